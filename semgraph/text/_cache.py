@@ -1,0 +1,85 @@
+"""Where embedded texts are kept: in memory for the process, and optionally on disk."""
+
+import sqlite3
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from hashlib import blake2b
+from os import PathLike
+from pathlib import Path
+
+from xxhash import xxh3_64_digest
+
+
+def cache_key(settings: str, text: str) -> bytes:
+    """A digest that stands for a text under given settings, so that no cache holds text."""
+    return blake2b(f"{settings}\0{text}".encode(errors="surrogatepass"), digest_size=20).digest()
+
+
+class MemoryCache:
+    """Bytes by key. Past ``max_bytes`` of values, the least recently used are dropped."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self.max_bytes = max_bytes
+        self._entries: OrderedDict[bytes, bytes] = OrderedDict()
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def get(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
+        with self._lock:
+            found = {key: self._entries[key] for key in keys if key in self._entries}
+            for key in found:
+                self._entries.move_to_end(key)
+        return found
+
+    def put(self, entries: Mapping[bytes, bytes]) -> None:
+        with self._lock:
+            for key, value in entries.items():
+                self._size += len(value) - len(self._entries.pop(key, b""))
+                self._entries[key] = value
+            while self._size > self.max_bytes:
+                self._size -= len(self._entries.popitem(last=False)[1])
+
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+            self._size = 0
+
+
+class DiskCache:
+    """Bytes by key in an SQLite file, whose transactions outlast kills and rival writers.
+
+    An entry that fails its checksum counts as missing, and is replaced when next written.
+    """
+
+    def __init__(self, folder: str | PathLike[str], name: str) -> None:
+        self.path = Path(folder).expanduser() / f"{name}.sqlite"
+
+    def get(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
+        query = "SELECT key, value, checksum FROM entries WHERE key = ?"
+        with self._transaction() as database:
+            database.execute("BEGIN")
+            rows = [row for key in keys for row in database.execute(query, (key,))]
+        return {key: value for key, value, check in rows if xxh3_64_digest(value) == check}
+
+    def put(self, entries: Mapping[bytes, bytes]) -> None:
+        rows = [(key, value, xxh3_64_digest(value)) for key, value in entries.items()]
+        with self._transaction() as database:
+            database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with closing(sqlite3.connect(self.path, timeout=120)) as database, database:
+                database.execute(
+                    "CREATE TABLE IF NOT EXISTS entries "
+                    "(key BLOB PRIMARY KEY, value BLOB, checksum BLOB)"
+                )
+                yield database
+        except sqlite3.DatabaseError as error:
+            raise OSError(
+                f"The cache {self.path} cannot be used: {error}. "
+                "Free some space, delete that file, or choose another cache_dir."
+            ) from error

@@ -1,0 +1,61 @@
+"""Recognising and checking a column of texts."""
+
+from collections.abc import Iterator, Mapping, Set
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+
+def holds_texts(X: Any) -> bool:
+    """Whether ``X`` is meant as texts, well formed or not, rather than as vectors."""
+    if sparse.issparse(X):
+        return False
+    if isinstance(X, str | bytes | Iterator | Mapping | Set):
+        return True
+    if isinstance(X, list | tuple):
+        rows = (row if isinstance(row, list | tuple) else [row] for row in X)
+        return any(isinstance(value, str) for row in rows for value in row[:1])
+    values = np.asarray(X)
+    if values.dtype.kind not in "OUT" or values.ndim == 0:
+        return False
+    # A column with nothing but blanks is still a column of texts.
+    return values.ndim == 1 or any(isinstance(value, str) for value in values.flat)
+
+
+def check_texts(X: Any, name: str = "X") -> list[str]:
+    """Return a list, array, Series or one-column frame of texts as a list."""
+    if isinstance(X, str | bytes):
+        raise TypeError(
+            f"{name} must be a list of texts, not the single string {X[:40]!r}. "
+            "Wrap it in a list: [text]."
+        )
+    values = np.asarray(X, dtype=object)
+    if values.ndim == 0:
+        raise TypeError(
+            f"{name} must be a list, array, Series or one-column frame of texts; "
+            f"got {type(X).__name__}."
+        )
+    if values.shape[1:] not in [(), (1,)]:
+        raise ValueError(
+            f"{name} must be one column of texts; got shape {values.shape}. "
+            "Select the text column, or use a ColumnTransformer."
+        )
+    if not len(values):
+        raise ValueError(f"{name} is empty; it needs at least one text.")
+    texts = values.ravel().tolist()
+    bad = [row for row, text in enumerate(texts) if not isinstance(text, str) or not text.strip()]
+    if bad:
+        raise ValueError(
+            f"{name} has a missing, blank or non-text value in {name_row(X, bad[0])}: "
+            f"{texts[bad[0]]!r:.60} ({len(bad)} in all). Fill in or drop those rows."
+        )
+    return [str(text) for text in texts]
+
+
+def name_row(table: Any, position: int) -> str:
+    """A row's position for an error message, with its pandas index where that differs."""
+    index = getattr(table, "index", None)
+    if index is None or callable(index) or str(index[position]) == str(position):
+        return f"row {position}"
+    return f"row {position} (index {index[position]})"

@@ -1,0 +1,122 @@
+"""The one step from texts or vectors to unit vectors."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import validate_data
+
+from semgraph._estimator import Estimator
+from semgraph.text._input import check_texts, holds_texts, name_row
+from semgraph.text._sentence import SentenceEmbedder
+
+#: One float32 row a vector: a NumPy array or a CSR array.
+Vectors: TypeAlias = Any
+
+_ARRAY_CHECKS = {
+    "accept_sparse": "csr",
+    "dtype": [np.float64, np.float32],
+    "order": "C",
+    "ensure_all_finite": False,  # `unit_rows` finds these for free, and names the row
+}
+
+
+def unit_rows(vectors: Vectors, source: Any = None) -> Vectors:
+    """A float32 copy with rows of length one. Zero rows stay zero."""
+    if sparse.issparse(vectors):
+        vectors = sparse.csr_array(vectors, dtype=np.float64, copy=True)
+        vectors.sum_duplicates()
+        vectors.eliminate_zeros()
+        lengths = np.sqrt(vectors.power(2).sum(axis=1))
+    else:
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
+    bad = np.flatnonzero(~np.isfinite(lengths))
+    if bad.size:
+        raise ValueError(
+            f"X has NaN or infinity in {name_row(source, bad[0])} ({bad.size} in all). "
+            "Fill in or drop those rows."
+        )
+    lengths[lengths == 0] = 1
+    if sparse.issparse(vectors):
+        vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
+        return vectors.astype(np.float32)
+    lengths = lengths.astype(vectors.dtype)[:, None]
+    return np.divide(vectors, lengths, out=np.empty(vectors.shape, np.float32))
+
+
+def to_dense(matrix: Any) -> np.ndarray:
+    """A NumPy array, from either a sparse or a dense one."""
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def stack(parts: list[Vectors]) -> Vectors:
+    """The rows of several sets of vectors, one set after another."""
+    return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
+
+
+def group_sums(
+    vectors: Vectors,
+    groups: np.ndarray,
+    weights: np.ndarray | None = None,
+    n_groups: int | None = None,
+) -> Vectors:
+    """The weighted sum of the rows in each group, for groups numbered from zero."""
+    n_rows = len(groups)
+    weights = np.ones(n_rows) if weights is None else weights
+    shape = (groups.max() + 1 if n_groups is None else n_groups, n_rows)
+    entries = (weights.astype(vectors.dtype), (groups, np.arange(n_rows)))
+    return sparse.csr_array(entries, shape=shape) @ vectors
+
+
+class TextOrVectorEstimator(TransformerMixin, Estimator):
+    """Base class for transformers that have an ``embedder`` and take texts or vectors."""
+
+    _defaults: ClassVar[dict[str, Callable[[], BaseEstimator]]] = {"embedder": SentenceEmbedder}
+    embedder: Any
+
+    def _fit_vectors(self, X: Any, y: Any = None) -> tuple[Vectors, list[str] | None]:
+        """Start a fit: the unit vectors of ``X``, and its texts if it has any."""
+        self._forget()
+        if holds_texts(X):
+            texts = check_texts(X)
+            self.embedder_ = self._make("embedder")
+            vectors = check_array(self.embedder_.fit_transform(texts, y), **_ARRAY_CHECKS)
+        else:
+            texts, self.embedder_ = None, None
+            vectors = validate_data(self, X, **_ARRAY_CHECKS)
+        self._width, self._is_sparse = vectors.shape[1], sparse.issparse(vectors)
+        return unit_rows(vectors, X), texts
+
+    def _read_vectors(self, X: Any) -> tuple[Vectors, list[str] | None]:
+        """Like `_fit_vectors`, for rows that must match those seen in ``fit``."""
+        if holds_texts(X):
+            texts = check_texts(X)
+            vectors = check_array(self._fitted_embedder().transform(texts), **_ARRAY_CHECKS)
+        else:
+            texts, vectors = None, validate_data(self, X, reset=False, **_ARRAY_CHECKS)
+        if vectors.shape[1] != self._width:
+            raise ValueError(
+                f"X gives vectors of width {vectors.shape[1]}, but {type(self).__name__} "
+                f"was fitted on vectors of width {self._width}."
+            )
+        vectors = sparse.csr_array(vectors) if self._is_sparse else to_dense(vectors)
+        return unit_rows(vectors, X), texts
+
+    def _fitted_embedder(self) -> Any:
+        if self.embedder_ is not None:
+            return self.embedder_
+        if self.embedder is not None:
+            return self.embedder
+        raise ValueError(
+            f"X holds texts, but {type(self).__name__} was fitted on vectors and cannot know "
+            "which model made them. Pass vectors, or set embedder= to that model."
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
