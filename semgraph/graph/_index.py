@@ -1,0 +1,153 @@
+"""The one neighbour search: a bank's distinct vectors and who is near whom."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from xxhash import xxh3_64_intdigest
+
+from semgraph.graph._cells import cell_neighbors
+from semgraph.graph._edges import symmetrise
+from semgraph.graph._neighbors import Neighbors, exact_neighbors
+from semgraph.text._vectors import Vectors
+
+#: Above this many distinct dense vectors, ``search="auto"`` is approximate.
+EXACT_LIMIT = 8_000
+#: Lists hold at least this many neighbours, which measures of density rely on.
+MIN_WIDTH = 5
+
+
+def fingerprint(vectors: Vectors) -> np.ndarray:
+    """A 64-bit hash of each row."""
+    if sparse.issparse(vectors):
+        entries = np.column_stack([vectors.indices.astype(np.int32), vectors.data.view(np.int32)])
+        rows = np.split(entries, vectors.indptr[1:-1])
+    else:
+        rows = (row + 0 for row in vectors)  # adding zero turns -0.0 into 0.0
+    return np.fromiter(map(xxh3_64_intdigest, rows), np.uint64, vectors.shape[0])
+
+
+def distinct(vectors: Vectors) -> tuple[Vectors, np.ndarray, np.ndarray]:
+    """The distinct rows in order of their hashes, those hashes, and each row's place."""
+    hashes, first, places = np.unique(fingerprint(vectors), return_index=True, return_inverse=True)
+    return vectors[first], hashes, places
+
+
+def find(keys: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """The position of each key among distinct ``known`` keys, or -1."""
+    wanted, inverse = np.unique(keys, return_inverse=True)
+    matches = pd.Index(wanted).get_indexer(known)
+    hits = np.flatnonzero(matches >= 0)
+    positions = np.full(len(wanted), -1)
+    positions[matches[hits]] = hits
+    return positions[inverse]
+
+
+def link(vectors: Vectors, k: int, search: str) -> Neighbors:
+    """Each vector's ``k`` nearest others."""
+    n = vectors.shape[0]
+    if search == "exact" or sparse.issparse(vectors) or n <= max(EXACT_LIMIT, 200 * k):
+        return exact_neighbors(vectors, vectors, k, selves=np.arange(n))
+    return cell_neighbors(vectors, k)
+
+
+@dataclass(eq=False, repr=False)
+class NeighborIndex:
+    """Rows with the same vector share one *node*, and neighbours are found between nodes.
+
+    Nodes are ordered by their hashes. That makes everything built on them independent of the
+    order of the rows, and makes any run of nodes a fair sample.
+    """
+
+    vectors: Vectors
+    hashes: np.ndarray
+    node_of_row: np.ndarray
+    indices: np.ndarray
+    similarities: np.ndarray
+    n_neighbors: int
+    search: str
+
+    @classmethod
+    def build(cls, vectors: Vectors, k: int, search: str = "auto") -> Self:
+        nodes, hashes, node_of_row = distinct(vectors)
+        return cls(nodes, hashes, node_of_row, *link(nodes, max(k, MIN_WIDTH), search), k, search)
+
+    @property
+    def lists(self) -> Neighbors:
+        return Neighbors(self.indices, self.similarities)
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.hashes)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.node_of_row)
+
+    @cached_property
+    def graph(self) -> sparse.csr_matrix:
+        """The symmetric graph between rows."""
+        return symmetrise(*self.row_neighbors(self.n_neighbors).pairs(), self.n_rows)
+
+    @property
+    def node_graph(self) -> sparse.csr_matrix:
+        """The symmetric graph between nodes, in which duplicates crowd out no neighbour."""
+        return symmetrise(*self.lists.first(self.n_neighbors).pairs(), self.n_nodes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def nearest_nodes(self, queries: Vectors, k: int) -> Neighbors:
+        """The ``k`` nodes nearest each query. A query equal to a node reuses that node's list."""
+        k = min(k, self.n_nodes)
+        nodes = find(fingerprint(queries), self.hashes)
+        known = (nodes >= 0) & (k <= self.indices.shape[1] + 1)
+        found = Neighbors.empty(len(nodes), k)
+        if known.any():
+            found.put(known, self._lists_with_self(nodes[known]).first(k))
+        found.put(~known, exact_neighbors(queries[~known], self.vectors, k))
+        return Neighbors(found.indices, found.similarities.clip(-1, 1))
+
+    def nearest_rows(self, queries: Vectors, k: int) -> Neighbors:
+        """The ``k`` rows nearest each query, or all rows if there are fewer."""
+        return self._expand(self.nearest_nodes(queries, k), k)
+
+    def row_neighbors(self, k: int, *, include_self: bool = False) -> Neighbors:
+        """`nearest_rows` of the bank's own rows, by default with each row itself left out."""
+        width = k if include_self else k + 1
+        if width <= self.indices.shape[1] + 1:
+            lists = self._lists_with_self(np.arange(self.n_nodes))
+        else:
+            lists = self.nearest_nodes(self.vectors, width)
+        indices, similarities = (part[self.node_of_row] for part in self._expand(lists, width))
+        if include_self:
+            return Neighbors(indices, similarities)
+        is_self = indices == np.arange(self.n_rows)[:, None]
+        is_self[:, -1] |= ~is_self.any(axis=1)  # its duplicates crowded it out
+        shape = (self.n_rows, indices.shape[1] - 1)
+        return Neighbors(indices[~is_self].reshape(shape), similarities[~is_self].reshape(shape))
+
+    def _lists_with_self(self, nodes: np.ndarray) -> Neighbors:
+        lists = Neighbors(
+            np.column_stack([nodes, self.indices[nodes]]),
+            np.column_stack(
+                [np.ones(len(nodes), np.float32), self.similarities[nodes].clip(-1, 1)]
+            ),
+        )
+        return lists.first(self.n_nodes)
+
+    def _expand(self, lists: Neighbors, k: int) -> Neighbors:
+        """Replace each node by its rows, and keep the first ``k``."""
+        sizes = np.bincount(self.node_of_row)
+        rows_by_node, starts = np.argsort(self.node_of_row, kind="stable"), sizes.cumsum() - sizes
+        filled = sizes[lists.indices].cumsum(axis=1).clip(max=k)
+        taken = np.diff(filled, axis=1, prepend=0).ravel()
+        places = np.repeat(starts[lists.indices].ravel() - (taken.cumsum() - taken), taken)
+        shape = (len(filled), min(k, self.n_rows))
+        return Neighbors(
+            rows_by_node[places + np.arange(len(places))].reshape(shape),
+            np.repeat(lists.similarities.ravel(), taken).reshape(shape),
+        )
