@@ -1,0 +1,120 @@
+"""What the classifiers share: a read-out from communities to calibrated probabilities."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.base import ClassifierMixin
+
+from semgraph._parameters import check_count, check_number, check_option
+from semgraph.community._base import CommunityEstimator
+from semgraph.community._calibration import Calibration
+from semgraph.community._kernel_readout import KernelReadout
+from semgraph.community._majority_readout import MajorityReadout
+from semgraph.text._vectors import Vectors
+
+_CALIBRATION_ROWS = 2000
+
+
+class CommunityClassifier(ClassifierMixin, CommunityEstimator):
+    """Base class for classifiers that read labels out of communities."""
+
+    readout: str
+    n_prototypes: int
+    alpha: float
+    class_weight: Any
+    classes_: np.ndarray
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict each row's most probable label.
+
+        Parameters
+        ----------
+        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+            One of ``classes_`` a row.
+        """
+        best = self._logits(self._queries(X)).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Predict each label's probability, calibrated on leave-one-out scores.
+
+        Parameters
+        ----------
+        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, n_classes), dtype=float32
+            In the order of ``classes_``.
+        """
+        return softmax(self._logits(self._queries(X)), axis=1)
+
+    def _logits(self, vectors: Vectors) -> np.ndarray:
+        scores = self._readout.scores(vectors, self._communities)
+        return self._calibration.logits(scores) + self._log_weights
+
+    def _check_readout_parameters(self) -> None:
+        check_option("readout", self.readout, ["kernel", "majority"])
+        check_count("n_prototypes", self.n_prototypes)
+        check_number("alpha", self.alpha)
+        if isinstance(self.class_weight, Mapping):
+            for label, weight in self.class_weight.items():
+                check_number(f"class_weight[{label!r}]", weight, closed=True)
+        elif self.class_weight not in (None, "balanced"):
+            raise ValueError(
+                f"class_weight must be None, 'balanced' or a dict; got {self.class_weight!r}."
+            )
+
+    def _fit_readout(self, nodes: Vectors, counts: sparse.csr_array) -> None:
+        """Fit and calibrate the read-out, from each node's number of rows of each label."""
+        self._readout: KernelReadout | MajorityReadout = (
+            KernelReadout.fit(nodes, counts, self._communities, self.n_prototypes, self.alpha)
+            if self.readout == "kernel"
+            else MajorityReadout.fit(counts, self._communities)
+        )
+        self._keep_class_counts(counts.sum(axis=0))
+        sample = _calibration_sample(counts)
+        tallies = counts[sample].toarray()
+        scores = self._held_out_scores(nodes, tallies, sample)
+        seen = self.class_counts_ > 0
+        shares = tallies / tallies.sum(axis=1, keepdims=True)
+        self._calibration = Calibration.fit(scores[:, seen], shares[:, seen])
+
+    def _held_out_scores(self, nodes: Vectors, tallies: np.ndarray, which: Any) -> np.ndarray:
+        communities = self._communities
+        own = communities.of_node[which]
+        return self._readout.held_out_scores(nodes[which], tallies, communities, own)
+
+    def _keep_class_counts(self, totals: np.ndarray) -> None:
+        self.class_counts_ = totals.astype(np.int64)
+        if isinstance(self.class_weight, Mapping):
+            weights = np.array([self.class_weight.get(label, 1) for label in self.classes_])
+        else:
+            weights = 1 / totals.clip(min=1) if self.class_weight else np.ones(len(totals))
+        log_weights = np.log(np.maximum(weights, 1e-30))
+        self._log_weights = np.where(totals > 0, log_weights, -np.inf).astype(np.float32)
+
+    def _check_weighted_labels(self) -> None:
+        """Catch a misspelt key. A label may be absent from a fold if all present are weighted."""
+        if isinstance(self.class_weight, Mapping):
+            named, present = set(self.class_weight), set(self.classes_.tolist())
+            if named - present and present - named:
+                raise ValueError(
+                    f"class_weight names labels that are not in y: {list(named - present)}."
+                )
+
+
+def _calibration_sample(counts: sparse.csr_array) -> np.ndarray:
+    """Evenly spaced nodes, but none that is a label's only example: no model could get it."""
+    present = counts > 0
+    nodes = np.flatnonzero(present @ (present.sum(axis=0) > 1))
+    return nodes[:: max(1, round(len(nodes) / _CALIBRATION_ROWS))]

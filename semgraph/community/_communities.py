@@ -1,0 +1,44 @@
+"""Which community each node is in, and where the communities lie."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from semgraph.graph._neighbors import cosines, row_blocks
+from semgraph.text._vectors import Vectors, group_sums, unit_rows
+
+
+@dataclass(eq=False, repr=False)
+class Communities:
+    """``of_node`` holds positions in ``ids``, ``sums`` and ``centroids``.
+
+    ``sums`` adds up each community's rows, so that centroids can follow a stream. Ids outlive
+    a partition, and ``next_id`` keeps those that retire from being used again.
+    """
+
+    of_node: np.ndarray
+    ids: np.ndarray
+    next_id: int
+    sums: Vectors
+    centroids: Vectors
+
+    @classmethod
+    def summarise(
+        cls, nodes: Vectors, sizes: np.ndarray, id_of_node: np.ndarray, next_id: int = 0
+    ) -> Self:
+        """From the nodes, their numbers of rows, and their communities' ids."""
+        ids, of_node = np.unique(id_of_node, return_inverse=True)
+        sums = group_sums(nodes, of_node, sizes).astype(np.float64)
+        return cls(of_node, ids, max(next_id, int(ids[-1]) + 1), sums, unit_rows(sums))
+
+    @property
+    def id_of_node(self) -> np.ndarray:
+        return self.ids[self.of_node]
+
+    def similarities(self, vectors: Vectors) -> np.ndarray:
+        return cosines(vectors, self.centroids)
+
+    def nearest(self, vectors: Vectors) -> np.ndarray:
+        blocks = row_blocks(vectors.shape[0])
+        return np.concatenate([self.similarities(vectors[rows]).argmax(axis=1) for rows in blocks])

@@ -1,0 +1,100 @@
+"""Kernel ridge regression from a row's similarities to the prototypes onto its label."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from semgraph.community._communities import Communities
+from semgraph.community._prototypes import choose_prototypes
+from semgraph.graph._neighbors import cosines, row_blocks
+from semgraph.text._vectors import Vectors
+
+
+@dataclass(eq=False, repr=False)
+class KernelReadout:
+    """With features P and one-hot labels Y, ``weights = (PᵀP + αK)⁻¹ PᵀY``.
+
+    K is the prototypes' own kernel matrix, which makes this the Nyström form of kernel ridge
+    regression. The ``inverse`` is kept, because it gives exact leave-one-out scores and lets
+    new rows in without a pass over the old ones.
+    """
+
+    prototypes: Vectors
+    gamma: float
+    inverse: np.ndarray
+    weights: np.ndarray
+    totals: np.ndarray
+
+    @classmethod
+    def fit(
+        cls,
+        nodes: Vectors,
+        counts: sparse.csr_array,
+        communities: Communities,
+        n_prototypes: int,
+        alpha: float,
+    ) -> Self:
+        prototypes = choose_prototypes(nodes, counts, communities.of_node, n_prototypes)
+        gamma = kernel_sharpness(nodes)
+        gram = alpha * penalty(prototypes, gamma)
+        moments = np.zeros((counts.shape[1], len(gram)))
+        roots = np.sqrt(counts.sum(axis=1))[:, None]
+        for rows in row_blocks(len(roots), 2048):
+            # A node stands for all its rows, so it is weighted by their number.
+            weighted = features(nodes[rows], prototypes, gamma) * roots[rows]
+            gram += weighted.T @ weighted
+            moments += (counts[rows] / roots[rows]).T @ weighted
+        inverse = np.linalg.inv(gram)
+        inverse = (inverse + inverse.T) / 2
+        return cls(prototypes, gamma, inverse, inverse @ moments.T, counts.sum(axis=0))
+
+    def scores(self, vectors: Vectors, communities: Communities) -> np.ndarray:
+        weights = (self.weights * self._boost()).astype(np.float32)
+        return np.concatenate(
+            [
+                features(vectors[rows], self.prototypes, self.gamma) @ weights
+                for rows in row_blocks(vectors.shape[0], 1024)
+            ]
+        )
+
+    def held_out_scores(
+        self, vectors: Vectors, counts: np.ndarray, communities: Communities, own: np.ndarray
+    ) -> np.ndarray:
+        """Each node's scores had all its rows been left out: ``(s − h·y) / (1 − h·n)``."""
+        P = features(vectors, self.prototypes, self.gamma).astype(np.float64)
+        leverage = np.vecdot(P @ self.inverse, P)[:, None]
+        remaining = (1 - leverage * counts.sum(axis=1, keepdims=True)).clip(min=1e-9)
+        return (P @ self.weights - leverage * counts) / remaining * self._boost()
+
+    def _boost(self) -> np.ndarray:
+        """The penalty shrinks a small label's scores most. This gives back up to 1.8 times."""
+        return (1.1 / (self.totals / self.totals.max() + 0.1)) ** 0.25
+
+
+def features(vectors: Vectors, prototypes: Vectors, gamma: float) -> np.ndarray:
+    """``exp(γ·(cos − 1))`` to each prototype, and a last column of ones."""
+    block = cosines(vectors, prototypes)
+    block -= 1
+    block *= gamma
+    result = np.empty((block.shape[0], block.shape[1] + 1), block.dtype)
+    np.exp(block.clip(min=-60, out=block), out=result[:, :-1])  # subnormal numbers are slow
+    result[:, -1] = 1
+    return result
+
+
+def penalty(prototypes: Vectors, gamma: float) -> np.ndarray:
+    """The prototypes' kernel matrix, kept invertible, and a 1 for the constant feature."""
+    exact = prototypes.astype(np.float64)
+    kernel = np.pad(features(exact, exact, gamma)[:, :-1], (0, 1))
+    kernel[-1, -1] = 1
+    return kernel + 1e-3 * np.eye(len(kernel))
+
+
+def kernel_sharpness(nodes: Vectors) -> float:
+    """A γ that puts two typical rows at ``exp(−2.5)``, however narrow the embedder's cone."""
+    n = nodes.shape[0]
+    mean = np.asarray(nodes.sum(axis=0), np.float64) / n
+    typical_distance = (1 - mean @ mean) * n / (n - 1) if n > 1 else 1
+    return 2.5 / max(float(typical_distance), 0.01)

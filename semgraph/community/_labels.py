@@ -1,0 +1,82 @@
+"""Checking labels, and counting them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import column_or_1d
+
+from semgraph.text._input import name_row
+
+MAX_LABELS = 10_000
+
+
+def check_labels(y: Any, name: str = "y") -> np.ndarray:
+    """Labels as an array of only strings or only whole numbers."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    # Left to itself, NumPy would turn a list of strings and NaN into strings.
+    labels = column_or_1d(np.array(y, object) if isinstance(y, list | tuple) else y, warn=True)
+    codes, values = pd.factorize(labels)
+    blank = [code for code, value in enumerate(values) if not str(value).strip()]
+    missing = np.flatnonzero(np.isin(codes, [-1, *blank]))
+    if missing.size:
+        raise ValueError(
+            f"{name} has a blank or NaN label in {name_row(y, missing[0])} ({missing.size} in "
+            "all). Fill in or drop those rows."
+        )
+    if all(isinstance(value, str) for value in values):
+        return labels.astype(object)
+    values = np.array(values.tolist())
+    is_whole = values.dtype.kind == "f" and np.isfinite(values).all() and not (values % 1).any()
+    if values.dtype.kind not in "biu" and not is_whole:
+        raise ValueError(
+            f"Unknown label type: {name} must hold either strings or whole numbers, not a mix "
+            f"of them, continuous values or infinity; it starts {labels[:5].tolist()}."
+        )
+    return labels if labels.dtype.kind in "biuf" else values[codes]
+
+
+def check_length(values: np.ndarray, n_rows: int, name: str) -> None:
+    """Require one value a row."""
+    if len(values) != n_rows:
+        raise ValueError(
+            f"Found inconsistent numbers of samples: {n_rows} rows, but {len(values)} in {name}."
+        )
+
+
+def collect_classes(labels: np.ndarray, known: np.ndarray | None = None) -> np.ndarray:
+    """The sorted distinct labels, together with those already ``known``."""
+    classes = np.sort(pd.unique(labels))
+    if known is not None:
+        if (classes.dtype == object) != (known.dtype == object):
+            raise ValueError(
+                f"Labels must be all strings or all numbers; got {classes.tolist()[0]!r}, "
+                f"after labels such as {known.tolist()[0]!r}."
+            )
+        classes = np.union1d(known, classes)
+    if len(classes) > MAX_LABELS:
+        raise ValueError(
+            f"There are {len(classes):,} distinct labels, and the limit is {MAX_LABELS:,}. "
+            "Is y a column of ids or texts?"
+        )
+    spellings: dict[str, str] = {}
+    for label in classes if classes.dtype == object else []:
+        if (other := spellings.setdefault(" ".join(label.casefold().split()), label)) != label:
+            raise ValueError(
+                f"The labels {other!r} and {label!r} differ only in case or spaces. Spell them "
+                "alike, as with y.str.strip().str.lower(), or rename one if they do differ."
+            )
+    return classes
+
+
+def encode(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Each label's position in ``classes``."""
+    codes, values = pd.factorize(labels)
+    return np.searchsorted(classes, values)[codes]
+
+
+def count_pairs(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    """How often each (row, column) occurs."""
+    return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)

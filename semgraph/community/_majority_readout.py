@@ -1,0 +1,41 @@
+"""The paper's read-out: the labels of the community with the nearest centroid."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from semgraph.community._communities import Communities
+from semgraph.text._vectors import Vectors, group_sums
+
+
+@dataclass(eq=False, repr=False)
+class MajorityReadout:
+    """``counts`` holds each community's number of rows of each label."""
+
+    counts: sparse.csr_array
+
+    @classmethod
+    def fit(cls, counts: sparse.csr_array, communities: Communities) -> Self:
+        return cls(group_sums(counts, communities.of_node))
+
+    def scores(self, vectors: Vectors, communities: Communities) -> np.ndarray:
+        return _shares(self.counts[communities.nearest(vectors)].toarray()).astype(np.float32)
+
+    def held_out_scores(
+        self, vectors: Vectors, counts: np.ndarray, communities: Communities, own: np.ndarray
+    ) -> np.ndarray:
+        """Each node's scores had its rows been left out of their ``own`` community."""
+        rows, sizes = np.arange(len(own)), counts.sum(axis=1)
+        rest = communities.sums[own] - sparse.diags_array(sizes) @ vectors
+        lengths = np.sqrt((rest * rest).sum(axis=1)).clip(min=1e-9)
+        is_alone = self.counts.sum(axis=1)[own] == sizes
+        similarities = communities.similarities(vectors)
+        similarities[rows, own] = np.where(is_alone, -2, (rest * vectors).sum(axis=1) / lengths)
+        nearest = similarities.argmax(axis=1)
+        return _shares(self.counts[nearest].toarray() - (nearest == own)[:, None] * counts)
+
+
+def _shares(counts: np.ndarray) -> np.ndarray:
+    return counts / counts.sum(axis=1, keepdims=True).clip(min=1)

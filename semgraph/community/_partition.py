@@ -1,0 +1,49 @@
+"""The one call to Leiden or Louvain."""
+
+import random
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import igraph
+import numpy as np
+
+from semgraph.graph._edges import edge_list, to_igraph
+
+_GENERATOR_LOCK = threading.Lock()
+
+
+def partition(graph: Any, resolution: float, algorithm: str, seed: int) -> np.ndarray:
+    """Communities of high modularity, numbered from the largest down.
+
+    Modularity is defined for positive weights only, so other edges are left out.
+    """
+    edges, weights = edge_list(graph)
+    positive = weights > 0
+    if not positive.any():
+        return np.arange(graph.shape[0])
+    network = to_igraph(graph.shape[0], edges[positive], weights[positive])
+    with _seeded(seed):
+        if algorithm == "leiden":
+            found = network.community_leiden("modularity", weights="weight", resolution=resolution)
+        else:
+            found = network.community_multilevel(weights="weight", resolution=resolution)
+    return number_by_size(np.array(found.membership))
+
+
+def number_by_size(groups: np.ndarray) -> np.ndarray:
+    """Renumber groups 0, 1, … from the largest down."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return np.argsort(np.argsort(-sizes, kind="stable"))[groups]
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """igraph has one generator a process: borrow it, and hand back its default."""
+    with _GENERATOR_LOCK:
+        igraph.set_random_number_generator(random.Random(seed))
+        try:
+            yield
+        finally:
+            igraph.set_random_number_generator(random)
