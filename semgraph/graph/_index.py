@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -69,6 +69,9 @@ class NeighborIndex:
     similarities: np.ndarray
     n_neighbors: int
     search: str
+
+    #: Set by `extend`, and not a field, so that it is never saved.
+    workspace = cast(Any, None)
 
     @classmethod
     def build(cls, vectors: Vectors, k: int, search: str = "auto") -> Self:

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from semgraph._estimator import atomic
 from semgraph._parameters import check_count, check_option
 from semgraph.graph._edges import edge_list, to_igraph
+from semgraph.graph._growth import extend
 from semgraph.graph._index import NeighborIndex
 from semgraph.graph._neighbors import Neighbors
 from semgraph.text._vectors import TextOrVectorEstimator, to_dense
@@ -95,6 +96,32 @@ class SemanticKNNGraph(
         self._check_parameters()
         vectors, _ = self._fit_vectors(X, y)
         self._keep(NeighborIndex.build(vectors, self.n_neighbors, self.search))
+        return self
+
+    @atomic
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Add rows to the graph, and update the earlier rows' neighbours.
+
+        This widens :meth:`transform`, so any later step of a pipeline needs a refit.
+
+        Parameters
+        ----------
+        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to add.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The grown graph.
+        """
+        if not hasattr(self, "n_samples_fit_"):
+            return self.fit(X, y)
+        self._check_parameters()
+        vectors, _ = self._read_vectors(X)
+        # Here the neighbours are the product, not just votes, so they are worth more effort.
+        self._keep(extend(self._index, vectors, effort=3)[0])
         return self
 
     def transform(self, X: Any) -> sparse.csr_matrix:
