@@ -1,4 +1,4 @@
-"""What the Leiden estimators share: a bank of rows, its graph and its communities."""
+"""What the Leiden estimators share: a bank of rows, its graph, and how both change."""
 
 from typing import Any
 
@@ -10,10 +10,24 @@ from sklearn.utils.validation import check_is_fitted
 from semgraph._parameters import check_count, check_number, check_option
 from semgraph.community._base import CommunityEstimator
 from semgraph.community._communities import Communities
-from semgraph.community._partition import partition
+from semgraph.community._partition import inherit_ids, partition
 from semgraph.community._precomputed import GivenGraph
+from semgraph.community._rows import Rows
+from semgraph.graph._growth import extend
 from semgraph.graph._index import NeighborIndex
 from semgraph.text._input import holds_texts
+from semgraph.text._vectors import Vectors
+
+#: Work on the whole bank is redone when it has grown by this factor, so the total cost of a
+#: stream is a few times that of one fit.
+REFRESH_GROWTH = 1.5
+
+
+def builds_own_graph(bank: "Bank") -> bool:
+    """For `available_if`: a precomputed graph can be neither searched nor extended."""
+    if bank.affinity == "precomputed":
+        raise AttributeError("This needs texts or vectors, not affinity='precomputed'.")
+    return True
 
 
 class Bank(CommunityEstimator):
@@ -23,6 +37,8 @@ class Bank(CommunityEstimator):
     resolution: float | str
     algorithm: str
     affinity: str
+    refresh: bool
+    min_similarity: float
     search: str
     random_state: Any
 
@@ -31,40 +47,100 @@ class Bank(CommunityEstimator):
         check_is_fitted(self)
         return self._index.graph
 
+    @property
+    def ids_(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self._rows.ids.copy()
+
     def _check_parameters(self) -> None:
         check_count("n_neighbors", self.n_neighbors)
         if not (isinstance(self.resolution, str) and self.resolution == "auto"):
             check_number("resolution", self.resolution)
         check_option("algorithm", self.algorithm, ["leiden", "louvain"])
         check_option("affinity", self.affinity, ["cosine", "precomputed"])
+        check_option("refresh", self.refresh, [True, False])
+        check_number("min_similarity", self.min_similarity, -1, 1, closed=True)
         check_option("search", self.search, ["auto", "exact"])
 
-    def _fit_bank(self, X: Any, y: Any) -> None:
-        """Embed, link and partition."""
+    def _link(self, X: Any, y: Any, ids: Any) -> None:
+        """Start a bank: embed the rows and link them."""
         is_given = self.affinity == "precomputed"
         if is_given and holds_texts(X):
             raise ValueError("With affinity='precomputed', X must be a graph, not texts.")
-        vectors, _ = self._fit_vectors(X, y)
+        vectors, texts = self._fit_vectors(X, y)
+        self._rows = Rows.empty().extended(vectors.shape[0], ids, texts)
         self._seed = int(check_random_state(self.random_state).randint(2**31))
         if is_given:
             self._index: Any = GivenGraph.read(check_array(X, accept_sparse="csr"))
             self._is_sparse = True
         else:
             self._index = NeighborIndex.build(vectors, self.n_neighbors, self.search)
-        self._summarise(self._partition())
 
-    def _partition(self) -> np.ndarray:
+    def _partition(self, previous: np.ndarray | None = None, next_id: int = 0) -> None:
+        """Find communities. They take over the ids that the nodes had ``previous``-ly."""
         graph = self._index.node_graph
-        # At √n / 5 a community holds some dozens of rows, which is about one topic.
-        automatic = float(np.clip(np.sqrt(graph.shape[0]) / 5, 1, 32))
+        automatic = float(np.clip(self._automatic_resolution(graph.shape[0]), 1, 32))
         self.resolution_ = automatic if self.resolution == "auto" else float(self.resolution)
-        return partition(graph, self.resolution_, self.algorithm, self._seed)
+        found = partition(graph, self.resolution_, self.algorithm, self._seed)
+        self._summarise(
+            found if previous is None else inherit_ids(found, previous, next_id), next_id
+        )
+        self._n_partitioned = graph.shape[0]
 
-    def _summarise(self, id_of_node: np.ndarray, next_id: int = 0) -> None:
+    def _automatic_resolution(self, n_nodes: int) -> float:
+        """Gives communities of some dozens of rows, which is about one topic."""
+        return n_nodes**0.5 / 5
+
+    def _summarise(self, id_of_node: np.ndarray, next_id: int) -> None:
         node_of_row = self._index.node_of_row
         sizes = np.bincount(node_of_row)
         communities = Communities.summarise(self._index.vectors, sizes, id_of_node, next_id)
         self._keep_communities(communities, node_of_row)
+
+    def _add(self, X: Any, ids: Any) -> Vectors:
+        """Add rows to the graph and to existing communities, and return their unit vectors."""
+        vectors, texts = self._read_vectors(X)
+        self._rows = self._rows.extended(vectors.shape[0], ids, texts)
+        before = self._index
+        self._index, earlier = extend(before, vectors)
+        joined = self._communities.place(
+            self._index.vectors[before.n_nodes :],
+            earlier.first(before.n_neighbors),
+            self.min_similarity,
+        )
+        node_of_row = self._index.node_of_row
+        grown = self._communities.extended(joined, vectors, node_of_row[before.n_rows :])
+        self._keep_communities(grown, node_of_row)
+        return vectors
+
+    def _is_outgrown(self) -> bool:
+        return self._index.n_nodes >= REFRESH_GROWTH * self._n_partitioned
+
+    def _refresh(self) -> None:
+        if self.refresh:
+            self._partition(self._communities.id_of_node, self._communities.next_id)
+        self._n_partitioned = self._index.n_nodes
+
+    def _rows_without(self, ids: Any) -> np.ndarray:
+        check_is_fitted(self)
+        kept = np.ones(self._index.n_rows, bool)
+        kept[self._rows.locate(ids)] = False
+        if not kept.any():
+            raise ValueError("Removing these ids would empty the bank. Fit a new model instead.")
+        return kept
+
+    def _keep_only(self, kept: np.ndarray) -> None:
+        """Rebuild from the kept rows: centroids and lists would otherwise remember the rest."""
+        self._rows = self._rows.only(kept)
+        vectors = self._index.vectors[self._index.node_of_row[kept]]
+        self._index = NeighborIndex.build(vectors, self.n_neighbors, self.search)
+        previous = np.empty(self._index.n_nodes, np.int64)
+        previous[self._index.node_of_row] = self.communities_[kept]
+        if self.refresh:
+            self._partition(previous, self._communities.next_id)
+        else:
+            self._summarise(previous, self._communities.next_id)
+        self._n_partitioned = self._index.n_nodes
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

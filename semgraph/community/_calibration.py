@@ -36,7 +36,10 @@ class Calibration:
             return loss, expected - observed + _PRIOR_PRECISION * offset
 
         bounds = [(0.1, None), (0, None)]
-        return cls(minimize(objective, _PRIOR_MEAN, jac=True, bounds=bounds, tol=1e-6).x)
+        # L-BFGS-B would wake SciPy's own BLAS threads, which then spin against NumPy's.
+        return cls(
+            minimize(objective, _PRIOR_MEAN, jac=True, bounds=bounds, method="TNC", tol=1e-4).x
+        )
 
     def logits(self, scores: np.ndarray) -> np.ndarray:
         (a, b), (linear, logarithm) = self.coefficients.tolist(), _terms(scores)

@@ -1,6 +1,7 @@
 """What the classifiers share: a read-out from communities to calibrated probabilities."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,16 @@ from semgraph.community._kernel_readout import KernelReadout
 from semgraph.community._majority_readout import MajorityReadout
 from semgraph.text._vectors import Vectors
 
-_CALIBRATION_ROWS = 2000
+_HELD_OUT_NODES = 2000
+
+
+@dataclass(eq=False, repr=False)
+class HeldOut:
+    """How the read-out sees a sample of nodes when each is left out. Thresholds come from it."""
+
+    nodes: np.ndarray
+    top_scores: np.ndarray
+    doubts: np.ndarray
 
 
 class CommunityClassifier(ClassifierMixin, CommunityEstimator):
@@ -59,7 +69,9 @@ class CommunityClassifier(ClassifierMixin, CommunityEstimator):
         return softmax(self._logits(self._queries(X)), axis=1)
 
     def _logits(self, vectors: Vectors) -> np.ndarray:
-        scores = self._readout.scores(vectors, self._communities)
+        return self._weigh(self._readout.scores(vectors, self._communities))
+
+    def _weigh(self, scores: np.ndarray) -> np.ndarray:
         return self._calibration.logits(scores) + self._log_weights
 
     def _check_readout_parameters(self) -> None:
@@ -82,12 +94,16 @@ class CommunityClassifier(ClassifierMixin, CommunityEstimator):
             else MajorityReadout.fit(counts, self._communities)
         )
         self._keep_class_counts(counts.sum(axis=0))
-        sample = _calibration_sample(counts)
+        n_nodes = counts.shape[0]
+        sample = np.arange(0, n_nodes, max(1, round(n_nodes / _HELD_OUT_NODES)))
         tallies = counts[sample].toarray()
         scores = self._held_out_scores(nodes, tallies, sample)
-        seen = self.class_counts_ > 0
+        # No model could get a label's only example right, so those say nothing of this one.
+        nodes_a_label = (counts > 0).sum(axis=0)
+        fair = np.ix_(tallies @ (nodes_a_label > 1) > 0, nodes_a_label > 0)
         shares = tallies / tallies.sum(axis=1, keepdims=True)
-        self._calibration = Calibration.fit(scores[:, seen], shares[:, seen])
+        self._calibration = Calibration.fit(scores[fair], shares[fair])
+        self._held_out = HeldOut(sample, scores.max(axis=1), doubt(self._weigh(scores)))
 
     def _held_out_scores(self, nodes: Vectors, tallies: np.ndarray, which: Any) -> np.ndarray:
         communities = self._communities
@@ -113,8 +129,9 @@ class CommunityClassifier(ClassifierMixin, CommunityEstimator):
                 )
 
 
-def _calibration_sample(counts: sparse.csr_array) -> np.ndarray:
-    """Evenly spaced nodes, but none that is a label's only example: no model could get it."""
-    present = counts > 0
-    nodes = np.flatnonzero(present @ (present.sum(axis=0) > 1))
-    return nodes[:: max(1, round(len(nodes) / _CALIBRATION_ROWS))]
+def doubt(logits: np.ndarray) -> np.ndarray:
+    """The runner-up's probability as a share of the winner's."""
+    if logits.shape[1] < 2:
+        return np.zeros(len(logits))
+    second, first = np.partition(logits, -2, axis=1)[:, -2:].T
+    return np.exp(second - first)

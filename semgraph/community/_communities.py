@@ -1,11 +1,11 @@
 """Which community each node is in, and where the communities lie."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from semgraph.graph._neighbors import cosines, row_blocks
+from semgraph.graph._neighbors import Neighbors, cosines, row_blocks
 from semgraph.text._vectors import Vectors, group_sums, unit_rows
 
 
@@ -42,3 +42,23 @@ class Communities:
     def nearest(self, vectors: Vectors) -> np.ndarray:
         blocks = row_blocks(vectors.shape[0])
         return np.concatenate([self.similarities(vectors[rows]).argmax(axis=1) for rows in blocks])
+
+    def place(self, nodes: Vectors, neighbors: Neighbors, min_similarity: float) -> np.ndarray:
+        """The commonest community among each new node's reliable neighbours.
+
+        A tie goes to the nearer neighbour, and a node with none to the nearest centroid.
+        """
+        votes, reliable = self.of_node[neighbors.indices], neighbors.similarities >= min_similarity
+        support = np.column_stack(
+            [((votes == vote[:, None]) & reliable).sum(axis=1) for vote in votes.T]
+        )
+        joined = votes[np.arange(len(votes)), support.argmax(axis=1)]
+        if (alone := ~reliable.any(axis=1)).any():
+            joined[alone] = self.nearest(nodes[alone])
+        return joined
+
+    def extended(self, joined: np.ndarray, vectors: Vectors, node_of_row: np.ndarray) -> Self:
+        """With new nodes in the communities they ``joined``, and new rows in the centroids."""
+        of_node = np.concatenate([self.of_node, joined])
+        sums = self.sums + group_sums(vectors, of_node[node_of_row], n_groups=len(self.ids))
+        return replace(self, of_node=of_node, sums=sums, centroids=unit_rows(sums))

@@ -1,6 +1,6 @@
 """Kernel ridge regression from a row's similarities to the prototypes onto its label."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -49,6 +49,28 @@ class KernelReadout:
         inverse = np.linalg.inv(gram)
         inverse = (inverse + inverse.T) / 2
         return cls(prototypes, gamma, inverse, inverse @ moments.T, counts.sum(axis=0))
+
+    def updated(
+        self, vectors: Vectors, labels: sparse.csr_array, joined: np.ndarray, columns: np.ndarray
+    ) -> Self:
+        """Add rows by recursive least squares, which is exact while the prototypes stay put.
+
+        ``labels`` is one-hot, and ``columns`` are the places of the earlier labels in it.
+        """
+        weights, totals = np.zeros((len(self.inverse), labels.shape[1])), labels.sum(axis=0)
+        weights[:, columns] = self.weights
+        totals[columns] += self.totals
+        inverse = self.inverse
+        for rows in row_blocks(labels.shape[0], 256):
+            P = features(vectors[rows], self.prototypes, self.gamma).astype(np.float64)
+            spread = P @ inverse
+            # Woodbury's identity, through a Cholesky factor so that the inverse stays symmetric.
+            whiten = np.linalg.inv(np.linalg.cholesky(np.eye(len(P)) + spread @ P.T))
+            gain = whiten @ spread
+            weights += gain.T @ (whiten @ (labels[rows].toarray() - P @ weights))
+            change = np.dot(gain.T, gain) if len(P) > 1 else np.outer(gain, gain)
+            inverse = np.subtract(inverse, change, out=change)
+        return replace(self, inverse=inverse, weights=weights, totals=totals)
 
     def scores(self, vectors: Vectors, communities: Communities) -> np.ndarray:
         weights = (self.weights * self._boost()).astype(np.float32)

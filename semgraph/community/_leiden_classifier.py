@@ -2,11 +2,13 @@
 
 from typing import Any, Self
 
-from scipy import sparse
+import numpy as np
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
 from semgraph._estimator import atomic
-from semgraph.community._bank import Bank
-from semgraph.community._classifier import CommunityClassifier
+from semgraph.community._bank import builds_own_graph
+from semgraph.community._kernel_readout import KernelReadout
 from semgraph.community._labels import (
     check_labels,
     check_length,
@@ -14,9 +16,16 @@ from semgraph.community._labels import (
     count_pairs,
     encode,
 )
+from semgraph.community._review import ReviewableBank
+from semgraph.text._vectors import Vectors
+
+# A new label needs prototypes of its own, which means refitting the read-out. Each 1% of growth
+# earns one such refit, and this many can be saved up. So a new label is learnt at once, while
+# a flood of them keeps the stream's cost proportional to its length.
+_MAX_REFITS = 32.0
 
 
-class LeidenClassifier(CommunityClassifier, Bank):
+class LeidenClassifier(ReviewableBank):
     """Classify texts or vectors from the communities of their semantic graph.
 
     The rows are linked to their nearest neighbours, the graph is split into communities, and
@@ -28,7 +37,7 @@ class LeidenClassifier(CommunityClassifier, Bank):
         Neighbours a row in the graph; see :class:`SemanticKNNGraph`.
     resolution : float or "auto", default="auto"
         Higher values give more and smaller communities. ``"auto"`` is √n / 5 for n distinct
-        rows, kept between 1 and 32.
+        rows, or (labels − 2) / 2 with the majority read-out, kept between 1 and 32.
     readout : {"kernel", "majority"}, default="kernel"
         ``"kernel"`` splits each community by label, takes the parts' centroids and the rows
         they fit worst as prototypes, and fits kernel ridge regression on them. ``"majority"``
@@ -48,6 +57,13 @@ class LeidenClassifier(CommunityClassifier, Bank):
     class_weight : dict or "balanced", default=None
         Multiplies each label's probability before they are normalised. ``"balanced"`` divides
         by the label's number of rows.
+    refresh : bool, default=True
+        Partition the graph again whenever :meth:`partial_fit` has grown the bank by half, and
+        after :meth:`remove`. Communities keep their ids. ``False`` keeps the first partition
+        for good, as the paper does.
+    min_similarity : float, default=0.3
+        In :meth:`partial_fit`, the least similarity of a neighbour that may vote on a new
+        row's community. A row with no such neighbour joins the nearest centroid.
     search : {"auto", "exact"}, default="auto"
         Whether a large bank's neighbours may be approximate; see :class:`SemanticKNNGraph`.
     embedder : transformer, default=None
@@ -63,6 +79,8 @@ class LeidenClassifier(CommunityClassifier, Bank):
         Number of rows of each label.
     communities_ : ndarray of shape (n_samples,)
         Each row's community id.
+    ids_ : ndarray of shape (n_samples,)
+        Each row's id.
     community_ids_ : ndarray of shape (n_communities_,)
         The ids in use, sorted.
     n_communities_ : int
@@ -96,6 +114,8 @@ class LeidenClassifier(CommunityClassifier, Bank):
         n_prototypes: int = 1200,
         alpha: float = 0.1,
         class_weight: Any = None,
+        refresh: bool = True,
+        min_similarity: float = 0.3,
         search: str = "auto",
         embedder: Any = None,
         random_state: Any = 0,
@@ -108,12 +128,14 @@ class LeidenClassifier(CommunityClassifier, Bank):
         self.n_prototypes = n_prototypes
         self.alpha = alpha
         self.class_weight = class_weight
+        self.refresh = refresh
+        self.min_similarity = min_similarity
         self.search = search
         self.embedder = embedder
         self.random_state = random_state
 
     @atomic
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, *, ids: Any = None) -> Self:
         """Build the graph, find its communities and learn their labels.
 
         Parameters
@@ -122,23 +144,185 @@ class LeidenClassifier(CommunityClassifier, Bank):
             The rows.
         y : array-like of shape (n_samples,)
             Their labels: strings or whole numbers.
+        ids : array-like of shape (n_samples,), default=None
+            Strings or whole numbers that name the rows. By default, a running number that is
+            never used twice.
 
         Returns
         -------
         self : object
             The fitted classifier.
         """
-        self._check_parameters()
-        self._check_readout_parameters()
-        labels = check_labels(y)
-        classes = collect_classes(labels)
-        self._fit_bank(X, y)
-        check_length(labels, len(self.communities_), "y")
-        self.classes_, self._codes = classes, encode(labels, classes)
+        self._start(X, y, ids, None)
         self._check_weighted_labels()
-        self._fit_readout(self._index.vectors, self._label_counts())
         return self
 
-    def _label_counts(self) -> sparse.csr_array:
-        shape = (self._index.vectors.shape[0], len(self.classes_))
-        return count_pairs(self._index.node_of_row, self._codes, shape)
+    @available_if(builds_own_graph)
+    @atomic
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, *, ids: Any = None) -> Self:
+        """Add rows, at a cost that hardly depends on the size of the bank.
+
+        Each row joins the commonest community among its neighbours, and the read-out is
+        updated. Now and then a call also renews the partition and the prototypes.
+
+        Parameters
+        ----------
+        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to add.
+        y : array-like of shape (n_samples,)
+            Their labels.
+        classes : array-like of shape (n_classes,), default=None
+            Fixes ``classes_``, and makes any other label an error from then on. Without it,
+            new labels may arrive at any time.
+        ids : array-like of shape (n_samples,), default=None
+            Strings or whole numbers that name the rows. By default, a running number that is
+            never used twice.
+
+        Returns
+        -------
+        self : object
+            The grown classifier.
+        """
+        declared = None if classes is None else collect_classes(check_labels(classes, "classes"))
+        if not hasattr(self, "classes_"):
+            self._start(X, y, ids, declared)
+            return self
+        self._check_parameters()
+        if declared is not None:
+            if not np.array_equal(declared, self.classes_):
+                raise ValueError(
+                    f"classes={declared.tolist()} is not the same as on the last call to "
+                    f"partial_fit, {self.classes_.tolist()}. Leave it out to allow new labels."
+                )
+            self._has_fixed_classes = True
+        labels = check_labels(y)
+        columns, codes = self._admit(labels)
+        vectors = self._add(X, ids)
+        check_length(labels, vectors.shape[0], "y")
+        self._codes = np.concatenate([columns[self._codes], codes])
+
+        self._refits = min(self._refits + 100 * len(codes) / len(self._codes), _MAX_REFITS)
+        if self._is_outgrown():
+            self._refresh()
+            self._learn_labels()
+        elif self._needs_prototypes() and self._refits >= 1:
+            self._refits -= 1
+            self._learn_labels()
+        else:
+            self._update_readout(vectors, codes, columns)
+        return self
+
+    @available_if(builds_own_graph)
+    @atomic
+    def remove(self, ids: Any) -> Self:
+        """Remove rows, and every trace of them.
+
+        The model is rebuilt from the remaining vectors, so this costs as much as ``fit``
+        without the embedding. Remove many rows in one call.
+
+        Parameters
+        ----------
+        ids : array-like
+            The rows' ids.
+
+        Returns
+        -------
+        self : object
+            The model without those rows.
+        """
+        kept = self._rows_without(ids)
+        if not kept.all():
+            self._keep_codes(self._codes[kept])
+            self._keep_only(kept)
+            self._learn_labels()
+        return self
+
+    @atomic
+    def relabel(self, ids: Any, y: Any) -> Self:
+        """Change the labels of some rows, and refit the read-out. The graph stays as it is.
+
+        Parameters
+        ----------
+        ids : array-like
+            The rows' ids.
+        y : array-like
+            One label an id. New labels are allowed unless ``classes`` was given.
+
+        Returns
+        -------
+        self : object
+            The corrected classifier.
+        """
+        check_is_fitted(self)
+        rows, labels = self._rows.locate(ids), check_labels(y)
+        check_length(labels, len(rows), "y")
+        if len(np.unique(rows)) < len(rows):
+            repeated = self._rows.ids.tolist()[np.bincount(rows).argmax()]
+            raise ValueError(f"The id {repeated!r} is repeated in ids; give each row one label.")
+        if len(rows):
+            columns, new_codes = self._admit(labels)
+            codes = columns[self._codes]
+            codes[rows] = new_codes
+            self._keep_codes(codes)
+            self._learn_labels()
+        return self
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        self._check_readout_parameters()
+
+    def _start(self, X: Any, y: Any, ids: Any, declared: np.ndarray | None) -> None:
+        self._check_parameters()
+        labels = check_labels(y)
+        classes = collect_classes(labels) if declared is None else declared
+        self._link(X, y, ids)
+        check_length(labels, len(self._rows.ids), "y")
+        self.classes_, self._has_fixed_classes = classes, declared is not None
+        _, self._codes = self._admit(labels)
+        self._partition()
+        self._learn_labels()
+        self._refits = _MAX_REFITS
+
+    def _admit(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Extend ``classes_``, and return the places in it of the old classes and ``labels``."""
+        known, classes = self.classes_, collect_classes(labels, self.classes_)
+        if len(classes) > len(known):
+            if self._has_fixed_classes:
+                strangers = np.setdiff1d(classes, known).tolist()
+                raise ValueError(
+                    f"y has labels that are not in classes: {strangers}. "
+                    "To allow new labels, never pass classes to partial_fit."
+                )
+            self.classes_ = classes
+        return np.searchsorted(classes, known), encode(labels, classes)
+
+    def _keep_codes(self, codes: np.ndarray) -> None:
+        """Store the rows' labels, and drop the classes that are left without rows."""
+        if not self._has_fixed_classes:
+            used, codes = np.unique(codes, return_inverse=True)
+            self.classes_ = self.classes_[used]
+        self._codes = codes
+
+    def _learn_labels(self) -> None:
+        self._fit_readout(self._index.vectors, self._label_counts())
+        self._n_learnt = len(self._codes)
+
+    def _update_readout(self, vectors: Vectors, codes: np.ndarray, columns: np.ndarray) -> None:
+        n_new, n_classes = len(codes), len(self.classes_)
+        one_hot = count_pairs(np.arange(n_new), codes, (n_new, n_classes))
+        joined = self._communities.of_node[self._index.node_of_row[-n_new:]]
+        self._readout = self._readout.updated(vectors, one_hot, joined, columns)
+        self._keep_class_counts(np.bincount(self._codes, minlength=n_classes))
+
+    def _needs_prototypes(self) -> bool:
+        """Whether some label has more than doubled its rows since prototypes were chosen."""
+        then, since = (
+            np.bincount(codes, minlength=len(self.classes_))
+            for codes in np.split(self._codes, [self._n_learnt])
+        )
+        return isinstance(self._readout, KernelReadout) and bool((since > then).any())
+
+    def _automatic_resolution(self, n_nodes: int) -> float:
+        if self.readout == "majority":  # wants only a few communities a label
+            return (len(self.classes_) - 2) / 2
+        return super()._automatic_resolution(n_nodes)

@@ -4,13 +4,15 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClusterMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from semgraph._estimator import atomic
-from semgraph.community._bank import Bank
+from semgraph.community._bank import builds_own_graph
+from semgraph.community._inspection import InspectableBank
 
 
-class LeidenClustering(ClusterMixin, Bank):
+class LeidenClustering(ClusterMixin, InspectableBank):
     """Group texts or vectors into the communities of their semantic graph.
 
     Parameters
@@ -26,6 +28,13 @@ class LeidenClustering(ClusterMixin, Bank):
         With ``"precomputed"``, ``X`` is a matrix of similarities to the fitted rows, such as
         :class:`SemanticKNNGraph` returns. In ``fit`` its diagonal is dropped, it is
         symmetrised, and that graph is partitioned.
+    refresh : bool, default=True
+        Partition the graph again whenever :meth:`partial_fit` has grown the bank by half, and
+        after :meth:`remove`. Communities keep their ids. ``False`` keeps the first partition
+        for good, as the paper does.
+    min_similarity : float, default=0.3
+        In :meth:`partial_fit`, the least similarity of a neighbour that may vote on a new
+        row's community. A row with no such neighbour joins the nearest centroid.
     search : {"auto", "exact"}, default="auto"
         Whether a large bank's neighbours may be approximate; see :class:`SemanticKNNGraph`.
     embedder : transformer, default=None
@@ -39,6 +48,8 @@ class LeidenClustering(ClusterMixin, Bank):
         Each row's community id. ``fit`` numbers them from the largest down.
     communities_ : ndarray of shape (n_samples,)
         The same, under the name that the classifiers use.
+    ids_ : ndarray of shape (n_samples,)
+        Each row's id.
     community_ids_ : ndarray of shape (n_communities_,)
         The ids in use, sorted.
     n_communities_ : int
@@ -68,6 +79,8 @@ class LeidenClustering(ClusterMixin, Bank):
         resolution: float | str = 1.0,
         algorithm: str = "leiden",
         affinity: str = "cosine",
+        refresh: bool = True,
+        min_similarity: float = 0.3,
         search: str = "auto",
         embedder: Any = None,
         random_state: Any = 0,
@@ -76,12 +89,14 @@ class LeidenClustering(ClusterMixin, Bank):
         self.resolution = resolution
         self.algorithm = algorithm
         self.affinity = affinity
+        self.refresh = refresh
+        self.min_similarity = min_similarity
         self.search = search
         self.embedder = embedder
         self.random_state = random_state
 
     @atomic
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, ids: Any = None) -> Self:
         """Build the graph and find its communities.
 
         Parameters
@@ -90,6 +105,9 @@ class LeidenClustering(ClusterMixin, Bank):
             The rows.
         y : None
             Ignored.
+        ids : array-like of shape (n_samples,), default=None
+            Strings or whole numbers that name the rows. By default, a running number that is
+            never used twice.
 
         Returns
         -------
@@ -97,7 +115,59 @@ class LeidenClustering(ClusterMixin, Bank):
             The fitted clusterer.
         """
         self._check_parameters()
-        self._fit_bank(X, None)
+        self._link(X, None, ids)
+        self._partition()
+        return self
+
+    @available_if(builds_own_graph)
+    @atomic
+    def partial_fit(self, X: Any, y: Any = None, *, ids: Any = None) -> Self:
+        """Add rows. Each joins the commonest community among its neighbours.
+
+        Parameters
+        ----------
+        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to add.
+        y : None
+            Ignored.
+        ids : array-like of shape (n_samples,), default=None
+            Strings or whole numbers that name the rows. By default, a running number that is
+            never used twice.
+
+        Returns
+        -------
+        self : object
+            The grown clusterer. ``labels_`` covers all rows so far.
+        """
+        if not hasattr(self, "communities_"):
+            return self.fit(X, ids=ids)
+        self._check_parameters()
+        self._add(X, ids)
+        if self._is_outgrown():
+            self._refresh()
+        return self
+
+    @available_if(builds_own_graph)
+    @atomic
+    def remove(self, ids: Any) -> Self:
+        """Remove rows, and every trace of them.
+
+        The model is rebuilt from the remaining vectors, so this costs as much as ``fit``
+        without the embedding. Remove many rows in one call.
+
+        Parameters
+        ----------
+        ids : array-like
+            The rows' ids.
+
+        Returns
+        -------
+        self : object
+            The model without those rows.
+        """
+        kept = self._rows_without(ids)
+        if not kept.all():
+            self._keep_only(kept)
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -20,6 +20,17 @@ class MajorityReadout:
     def fit(cls, counts: sparse.csr_array, communities: Communities) -> Self:
         return cls(group_sums(counts, communities.of_node))
 
+    def updated(
+        self, vectors: Vectors, labels: sparse.csr_array, joined: np.ndarray, columns: np.ndarray
+    ) -> Self:
+        """Count rows in the communities they ``joined``.
+
+        ``labels`` is one-hot, and ``columns`` are the places of the earlier labels in it.
+        """
+        added = group_sums(labels, joined, n_groups=self.counts.shape[0])
+        moved = (self.counts.data, columns[self.counts.indices], self.counts.indptr)
+        return type(self)(sparse.csr_array(moved, shape=added.shape) + added)
+
     def scores(self, vectors: Vectors, communities: Communities) -> np.ndarray:
         return _shares(self.counts[communities.nearest(vectors)].toarray()).astype(np.float32)
 

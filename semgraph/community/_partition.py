@@ -38,6 +38,22 @@ def number_by_size(groups: np.ndarray) -> np.ndarray:
     return np.argsort(np.argsort(-sizes, kind="stable"))[groups]
 
 
+def inherit_ids(found: np.ndarray, previous: np.ndarray, next_id: int) -> np.ndarray:
+    """Give each ``found`` community the id of the ``previous`` one it shares most nodes with.
+
+    An id goes to one community only, largest overlap first. The rest get ids from ``next_id``.
+    """
+    pairs, overlaps = np.unique(found * next_id + previous, return_counts=True)
+    ids, taken = np.full(found.max() + 1, -1), set()
+    for pair in pairs[np.argsort(-overlaps, kind="stable")].tolist():
+        community, old_id = divmod(pair, next_id)
+        if ids[community] < 0 and old_id not in taken:
+            ids[community] = old_id
+            taken.add(old_id)
+    ids[ids < 0] = next_id + np.arange((ids < 0).sum())
+    return ids[found]
+
+
 @contextmanager
 def _seeded(seed: int) -> Iterator[None]:
     """igraph has one generator a process: borrow it, and hand back its default."""
