@@ -4,9 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from semgraph import datasets
+    from semgraph import datasets, evaluation
     from semgraph.community import ClusterClassifier, LeidenClassifier, LeidenClustering
     from semgraph.graph import SemanticKNNGraph
+    from semgraph.persistence import load, save
     from semgraph.text import SentenceEmbedder
 
 __version__ = "0.1.0"
@@ -18,12 +19,17 @@ __all__ = [
     "SemanticKNNGraph",
     "SentenceEmbedder",
     "datasets",
+    "evaluation",
+    "load",
+    "save",
 ]
 
 # Names load on first use, so that each program imports only the libraries it needs.
 _MODULES = {
     "community": ["ClusterClassifier", "LeidenClassifier", "LeidenClustering"],
     "datasets": [],
+    "evaluation": [],
+    "persistence": ["load", "save"],
     "graph": ["SemanticKNNGraph"],
     "text": ["SentenceEmbedder"],
 }
