@@ -1,0 +1,189 @@
+import hdbscan
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import adjusted_rand_score
+from sklearn.mixture import GaussianMixture
+from toys import topics, unit
+
+from semgraph import ClusterClassifier, LeidenClassifier, LeidenClustering, SemanticKNNGraph
+from semgraph.community import _labels
+
+readouts = pytest.mark.parametrize("readout", ["kernel", "majority"])
+
+
+@pytest.mark.parametrize("algorithm", ["leiden", "louvain"])
+def test_clustering_finds_the_topics(algorithm):
+    X, y = topics(301)
+    model = LeidenClustering(algorithm=algorithm).fit(X)
+    assert adjusted_rand_score(y, model.labels_) > 0.98
+    assert np.bincount(model.labels_).tolist() == sorted(np.bincount(model.labels_), reverse=True)
+    assert (model.predict(X) == model.labels_).mean() > 0.98
+    assert LeidenClustering(algorithm=algorithm, resolution=8).fit(X).n_communities_ > 8
+
+
+def test_transform_is_the_cosine_to_each_centroid():
+    X, y = topics()
+    clf = LeidenClassifier().fit(X, y)
+    centroids = unit([unit(X[clf.communities_ == i]).mean(axis=0) for i in clf.community_ids_])
+    table = clf.set_output(transform="pandas").transform(X)
+    np.testing.assert_allclose(table, unit(X) @ centroids.T, atol=1e-6)
+    assert table.columns[0] == "community0"
+
+
+@readouts
+def test_probabilities_are_calibrated(readout):
+    (X, y), (new, truth) = topics(1500, noise=0.45), topics(3000, noise=0.45, seed=1)
+    clf = LeidenClassifier(readout=readout).fit(X, y)
+    confidence, right = clf.predict_proba(new).max(axis=1), clf.predict(new) == truth
+    assert 0.7 < right.mean() < 0.95
+    gaps = np.bincount((confidence * 5).astype(int), right - confidence)
+    assert np.abs(gaps).sum() / len(new) < 0.04
+
+
+def test_the_kernel_separates_labels_finer_than_communities():
+    (X, y), (new, truth) = topics(600, 40, noise=0.1), topics(400, 40, noise=0.1, seed=1)
+    assert LeidenClassifier(30, resolution=0.5).fit(X, y).score(new, truth) > 0.95
+    assert (
+        LeidenClassifier(30, resolution=0.5, readout="majority").fit(X, y).score(new, truth) < 0.5
+    )
+
+
+@readouts
+def test_class_weight_multiplies_probabilities(readout):
+    X, y = topics(noise=0.5)
+    y[y == "topic 1"] = "topic 0"
+    plain = LeidenClassifier(readout=readout).fit(X, y).predict_proba(X)
+    for class_weight, factors in [({"topic 2": 5}, [1, 5, 1]), ("balanced", [1, 2, 2])]:
+        clf = LeidenClassifier(readout=readout, class_weight=class_weight).fit(X, y)
+        expected = plain * factors / (plain * factors).sum(axis=1, keepdims=True)
+        np.testing.assert_allclose(clf.predict_proba(X), expected, atol=1e-5)
+
+
+def test_a_label_with_one_example_is_learnt():
+    X, y = topics(n_topics=5)
+    kept = np.r_[np.flatnonzero(y != "topic 4"), np.argmax(y == "topic 4")]
+    clf = LeidenClassifier().fit(X[kept], y[kept])
+    assert clf.predict(X[kept]).tolist() == y[kept].tolist()
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        [True, False] * 2,
+        [-1, 2**60] * 2,
+        [1.0, 2.0] * 2,
+        pd.Categorical(list("abab")),
+        pd.array([1, 2] * 2),
+    ],
+)
+def test_kinds_of_labels(y):
+    X = [[1, 0], [0, 1], [1, 0.1], [0.1, 1]]
+    assert LeidenClassifier().fit(X, y).predict(X).tolist() == list(y)
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        (["a", None, "b"], "row 1"),
+        (["a", "b", np.nan], "row 2"),
+        (["a", " ", "b"], "row 1"),
+        (pd.array(["a", None, "b"]), "row 1"),
+        (["a", 1, "b"], "not a mix"),
+        ([0.5, 1, 2], "continuous"),
+        (["Biology", "biology ", "b"], "differ only in case or spaces"),
+        (["a", "b"], "3 rows, but 2 in y"),
+    ],
+)
+@pytest.mark.parametrize("estimator", [LeidenClassifier, ClusterClassifier])
+def test_bad_labels(estimator, y, message):
+    with pytest.raises(ValueError, match=message):
+        estimator().fit(np.eye(3), y)
+
+
+def test_too_many_labels_are_refused():
+    n = _labels.MAX_LABELS + 1
+    with pytest.raises(ValueError, match="limit is 10,000"):
+        LeidenClassifier().fit(np.ones((n, 2)), np.arange(n))
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"n_neighbors": 0},
+        {"n_neighbors": 2.5},
+        {"resolution": "fine"},
+        {"resolution": 0},
+        {"readout": "vote"},
+        {"algorithm": "walktrap"},
+        {"affinity": "rbf"},
+        {"alpha": np.nan},
+        {"class_weight": "even"},
+        {"class_weight": {"topic 0": -1}},
+        {"class_weight": {"topic 9": 2}},
+        {"refresh": "never"},
+        {"min_similarity": 2},
+    ],
+)
+def test_bad_parameters_are_named(parameters):
+    with pytest.raises(ValueError, match=next(iter(parameters))):
+        LeidenClassifier(**parameters).fit(*topics(20))
+
+
+@readouts
+def test_sparse_vectors_classify_like_dense_ones(readout):
+    (X, y), (new, _) = topics(), topics(50, seed=1)
+    dense = LeidenClassifier(readout=readout).fit(X, y)
+    clf = LeidenClassifier(readout=readout).fit(sparse.csr_array(X[:250]), y[:250])
+    clf.partial_fit(X[250:], y[250:])
+    np.testing.assert_array_equal(clf.predict(sparse.csc_matrix(new)), dense.predict(new))
+    assert clf.describe()["size"].sum() == 300
+
+
+def test_any_transformer_can_embed(questions):
+    clf = LeidenClassifier(embedder=TfidfVectorizer()).fit(*questions)
+    assert clf.predict(["the derivative of a function"]).tolist() == ["mathematics"]
+
+
+def test_a_precomputed_graph_is_used_as_given():
+    (X, y), (new, truth) = topics(), topics(100, seed=1)
+    graph = SemanticKNNGraph(7)
+    clf = LeidenClassifier(affinity="precomputed").fit(graph.fit_transform(X), y)
+    np.testing.assert_allclose(clf.graph_.toarray(), graph.graph_.toarray(), atol=1e-6)
+    assert clf.score(graph.transform(new), truth) > 0.95
+    assert not hasattr(clf, "partial_fit")
+    assert not hasattr(clf, "explain")
+    with pytest.raises(ValueError, match="square"):
+        clf.fit(X, y)
+    with pytest.raises(ValueError, match="like distances"):
+        clf.fit(SemanticKNNGraph(mode="distance").fit_transform(X), y)
+
+
+@pytest.mark.parametrize(
+    "clusterer",
+    [KMeans(8), GaussianMixture(6), HDBSCAN(copy=True), hdbscan.HDBSCAN()],
+    ids=["k-means", "mixture", "scikit-learn HDBSCAN", "hdbscan"],
+)
+@readouts
+def test_cluster_classifier(clusterer, readout):
+    (X, y), (new, truth) = topics(), topics(100, seed=1)
+    clf = ClusterClassifier(clusterer, readout=readout).fit(X, y)
+    assert clf.score(new, truth) > 0.95
+    assert clf.communities_.min() >= 0
+    assert not hasattr(clusterer, "n_features_in_")
+
+
+def test_noise_joins_the_nearest_cluster_or_forms_one():
+    X, y = topics(noise=0.2)
+    clf = ClusterClassifier(HDBSCAN(copy=True)).fit(X, y)
+    clusters = HDBSCAN(copy=True).fit_predict(unit(X))
+    centroids = unit([unit(X[clusters == i]).sum(axis=0) for i in range(clusters.max() + 1)])
+    assert (clusters < 0).sum() > 10
+    expected = np.where(clusters < 0, (X @ centroids.T).argmax(axis=1), clusters)
+    assert adjusted_rand_score(expected, clf.communities_) == 1
+    clf = ClusterClassifier(HDBSCAN(200, copy=True)).fit(X[:299], y[:299])
+    assert clf.n_communities_ == 1
+    assert len(set(clf.predict(X))) == 1

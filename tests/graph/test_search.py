@@ -1,0 +1,113 @@
+import copy
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
+from toys import best_similarities, recall, topics, unit
+
+from semgraph import SemanticKNNGraph
+from semgraph.graph import _growth, _neighbors
+from semgraph.graph._cells import cell_neighbors
+from semgraph.graph._neighbors import Neighbors, exact_neighbors, top_k
+
+seeds = st.integers(0, 2**31)
+
+
+@given(seeds, st.integers(1, 700), st.integers(1, 20), st.booleans())
+def test_top_k_equals_a_sort(seed, width, k, has_ties):
+    block = np.random.default_rng(seed).normal(size=(5, width))
+    block = block.round() if has_ties else block
+    indices, values = top_k(block, k)
+    np.testing.assert_array_equal(values, -np.sort(-block)[:, :k])
+    np.testing.assert_array_equal(np.take_along_axis(block, indices, 1), values)
+    assert all(len(set(row)) == len(row) for row in indices)
+
+
+def test_exact_search_across_blocks(monkeypatch):
+    monkeypatch.setattr(_neighbors, "_BLOCK_ENTRIES", 512 * 100)
+    X = unit(topics(700)[0]).astype(np.float32)
+    found = exact_neighbors(X, X, 7, selves=np.arange(700))
+    np.testing.assert_allclose(found.similarities, best_similarities(X, 7), atol=1e-6)
+    np.testing.assert_allclose(
+        (X[:, None] * X[found.indices]).sum(2), found.similarities, atol=1e-6
+    )
+
+
+@given(seeds, st.integers(1, 6))
+def test_offers_keep_the_best_distinct_candidates(seed, k):
+    rng = np.random.default_rng(seed)
+    table, lists = rng.uniform(-1, 1, (4, 9)).astype(np.float32), Neighbors.empty(4, k)
+    offered = set()
+    for _ in range(3):
+        rows, columns = rng.integers(0, 4, 8), rng.integers(0, 9, 8)
+        lists.offer(rows, columns, table[rows, columns])
+        offered |= set(zip(rows, columns, strict=True))
+    for row in range(4):
+        expected = sorted((c for r, c in offered if r == row), key=lambda c: -table[row, c])
+        assert lists.indices[row].tolist() == [*expected, *[-1] * k][:k]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda rng: topics(4000, 40, 32)[0],
+        lambda rng: rng.normal(size=(4000, 64)),
+        lambda rng: rng.normal(size=(4000, 3)),
+        lambda rng: rng.normal(size=(4000, 32)) + 5,
+        lambda rng: rng.permutation(
+            np.r_[rng.normal(size=(2000, 32)), rng.normal(1, 0.01, (2000, 32))]
+        ),
+    ],
+    ids=["topics", "no structure", "narrow", "one cone", "near-copies"],
+)
+def test_cell_search_holds_its_recall(make):
+    X = unit(make(np.random.default_rng(0))).astype(np.float32)
+    indices, similarities = cell_neighbors(X, 10)
+    np.testing.assert_allclose((X[:, None] * X[indices]).sum(2), similarities, atol=1e-5)
+    assert all(len({row, *found}) == 11 for row, found in enumerate(indices.tolist()))
+    assert (similarities >= best_similarities(X, 10)[:, -1:] - 1e-6).mean() >= 0.98
+
+
+def test_a_large_graph_is_the_same_on_any_number_of_threads():
+    X, _ = topics(9000, 30)
+    with threadpool_limits(1):
+        single = SemanticKNNGraph().fit(X)
+    np.testing.assert_array_equal(single.kneighbors()[1], SemanticKNNGraph().fit(X).kneighbors()[1])
+    assert (single.fit_transform(X) != single.transform(X)).nnz == 0
+
+
+@given(seeds, st.lists(st.integers(1, 25), min_size=2, max_size=6))
+def test_a_grown_graph_equals_a_fitted_one(seed, sizes):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(60, 5))[rng.integers(0, 60, sum(sizes))]  # with duplicates
+    graph = SemanticKNNGraph(4)
+    for block in np.split(X, np.cumsum(sizes)[:-1]):
+        graph.partial_fit(block)
+    expected = best_similarities(X, min(4, len(X) - 1))
+    np.testing.assert_allclose(1 - graph.kneighbors()[0], expected, atol=1e-5)
+    assert recall(graph, X) == 1
+
+
+@pytest.mark.parametrize("hnsw_start", [100, 10**9])
+def test_recall_survives_five_vectors_repeated_200_times(hnsw_start, monkeypatch):
+    monkeypatch.setattr(_growth, "HNSW_START", hnsw_start)
+    X, _ = topics(4000, 20, 24)
+    X = np.random.default_rng(0).permutation(np.r_[X, np.repeat(X[:5], 200, axis=0)])
+    graph = SemanticKNNGraph()
+    for block in np.split(X, 20):
+        graph.partial_fit(block)
+    assert (graph._index.workspace.n_indexed > 3000) == (hnsw_start == 100)
+    assert recall(graph, X) >= 0.99
+
+
+def test_shallow_copies_grow_apart():
+    X, _ = topics(120)
+    first = SemanticKNNGraph(3).fit(X[:90]).partial_fit(X[90:100])
+    second = copy.copy(first)
+    first.partial_fit(X[100:110])
+    second.partial_fit(X[110:])
+    assert first.kneighbors(X[100:110], 1)[1].ravel().tolist() == list(range(100, 110))
+    np.testing.assert_allclose(first.to_pyg().x, unit(X[:110]), atol=1e-6)
+    np.testing.assert_allclose(second.to_pyg().x[100:], unit(X[110:]), atol=1e-6)

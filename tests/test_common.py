@@ -1,0 +1,150 @@
+"""scikit-learn's checks, and the same promises for texts, which those checks never send."""
+
+import pickle
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from toys import run_python, topics
+
+import semgraph
+from semgraph import (
+    ClusterClassifier,
+    LeidenClassifier,
+    LeidenClustering,
+    SemanticKNNGraph,
+    SentenceEmbedder,
+)
+from semgraph.text._vectors import to_dense
+
+ON_VECTORS = [
+    SemanticKNNGraph(),
+    LeidenClustering(),
+    LeidenClassifier(),
+    LeidenClassifier(readout="majority", algorithm="louvain"),
+    ClusterClassifier(),
+]
+on_vectors = pytest.mark.parametrize("estimator", ON_VECTORS, ids=repr)
+
+
+def output(model, X):
+    return to_dense(getattr(model, "predict_proba", model.transform)(X))
+
+
+@parametrize_with_checks(ON_VECTORS)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("estimator", [*ON_VECTORS, SentenceEmbedder()], ids=repr)
+def test_contract_on_texts(estimator, questions):
+    X, y = questions
+    train, labels, new = list(X[:200]), list(y[:200]), list(X[200:230])
+    model = clone(estimator).fit(train, labels)
+    expected = output(model, new)
+    assert (train, labels) == (list(X[:200]), list(y[:200]))
+    assert model.get_params() == estimator.get_params()
+    np.testing.assert_array_equal(output(pickle.loads(pickle.dumps(model)), new), expected)
+    np.testing.assert_allclose(output(model, new[3:4]), expected[3:4], atol=1e-4)
+    refitted = clone(estimator).fit(X[250:], y[250:]).fit(pd.DataFrame(X[:200]), y[:200])
+    np.testing.assert_array_equal(output(refitted, new), expected)
+
+
+@on_vectors
+def test_texts_equal_their_vectors(estimator, questions):
+    X, y = questions
+    vectors = SentenceEmbedder().transform(X)
+    direct = clone(estimator).fit(X[:200], y[:200])
+    staged = clone(estimator).fit(vectors[:200], y[:200])
+    np.testing.assert_array_equal(output(direct, X[200:]), output(staged, vectors[200:]))
+    np.testing.assert_array_equal(output(direct, vectors[200:]), output(direct, X[200:]))
+    with pytest.raises(ValueError, match="fitted on vectors"):
+        output(staged, X[200:])
+    with pytest.raises(ValueError, match="width 3"):
+        output(direct, np.ones((2, 3)))
+
+
+@pytest.mark.parametrize("estimator", ON_VECTORS[1:], ids=repr)
+def test_row_order_changes_nothing(estimator):
+    X, y = topics(noise=0.4)
+    X[:20] = X[20:40]
+    order = np.random.default_rng(0).permutation(len(X))
+    first, second = clone(estimator).fit(X, y), clone(estimator).fit(X[order], y[order])
+    np.testing.assert_array_equal(output(first, X), output(second, X))
+    np.testing.assert_array_equal(first.communities_[order], second.communities_)
+
+
+@on_vectors
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        ([[1, 2], [3, np.nan], [1, 1]], "row 1"),
+        ([[1, 2], [3, 1], [np.inf, 1]], "row 2"),
+        (["a", "", "c"], "row 1"),
+        ([None, "b", "c"], "row 0"),
+        ("one text", "single string"),
+    ],
+)
+def test_bad_input_leaves_the_model_as_it_was(estimator, X, message):
+    good, y = topics(60)
+    model = clone(estimator).fit(good, y)
+    before = pickle.dumps(model)
+    with pytest.raises((TypeError, ValueError), match=message):
+        model.fit(X, ["a", "b", "a"])
+    assert pickle.dumps(model) == before
+    with pytest.raises((TypeError, ValueError), match=message):
+        (model := clone(estimator)).fit(X, ["a", "b", "a"])
+    with pytest.raises(NotFittedError):
+        output(model, good)
+
+
+@on_vectors
+@pytest.mark.parametrize(
+    "X",
+    [
+        [[1, 0]],
+        [[1, 0], [-1, 0], [0, 0]],
+        [[0, 0]] * 3,
+        [[1, 2]] * 40,
+        np.eye(4),
+        [[1e30, 1], [1, 1e-30]],
+    ],
+    ids=["one row", "opposite", "zeros", "duplicates", "orthogonal", "extreme"],
+)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_awkward_vectors_just_work(estimator, X):
+    y = [f"label {i % 3}" for i in range(len(X))]
+    assert np.isfinite(output(clone(estimator).fit(X, y), X)).all()
+
+
+@on_vectors
+def test_global_generators_are_untouched(estimator):
+    before = pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
+    clone(estimator).fit(*topics())
+    assert pickle.dumps((random.getstate(), np.random.get_state())) == before  # noqa: NPY002
+
+
+@on_vectors
+def test_a_default_embedder_can_be_searched(estimator):
+    model = clone(estimator).set_params(embedder__model="mpnet")
+    assert model.get_params()["embedder__model"] == "mpnet"
+    assert estimator.embedder is None
+
+
+def test_every_public_name_loads():
+    assert all(getattr(semgraph, name) is not None for name in semgraph.__all__)
+    assert not hasattr(semgraph, "LeidenRegressor")
+
+
+def test_imports_stay_light():
+    printed = run_python(
+        "import sys, semgraph;"
+        "print('numpy' in sys.modules);"
+        "semgraph.LeidenClassifier().fit([[1, 0], [0, 1]], [0, 1]).predict([[1, 1]]);"
+        "print(sorted({'torch', 'transformers', 'numba'} & set(sys.modules)))"
+    )
+    assert printed.split("\n") == ["False", "[]"]

@@ -1,0 +1,75 @@
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC
+
+from semgraph import LeidenClassifier, SemanticKNNGraph, SentenceEmbedder
+
+PEERS = [SVC(), RandomForestClassifier(50, random_state=0), KNeighborsClassifier()]
+QUICKSTART = Path(__file__).parents[1] / "examples" / "quickstart.py"
+
+
+@pytest.mark.parametrize(
+    ("steps", "grid"),
+    [
+        ([], {"last": [LeidenClassifier(), *PEERS]}),
+        (
+            [("graph", SemanticKNNGraph())],
+            {"last": [LeidenClassifier(), LeidenClassifier(affinity="precomputed"), *PEERS]},
+        ),
+        (
+            [("graph", SemanticKNNGraph(mode="distance"))],
+            {"last": [KNeighborsClassifier(metric="precomputed")], "graph__n_neighbors": [5, 9]},
+        ),
+    ],
+    ids=["vectors", "graph", "distances"],
+)
+def test_pipelines_in_a_parallel_search(steps, grid, questions):
+    pipeline = Pipeline([("embed", SentenceEmbedder()), *steps, ("last", LeidenClassifier())])
+    search = GridSearchCV(pipeline, grid, cv=3, n_jobs=2, error_score="raise").fit(*questions)
+    assert search.cv_results_["mean_test_score"].min() > 0.7
+    assert search.predict(["Why did the Roman Empire fall?"]).tolist() == ["history"]
+
+
+def test_the_classifier_alone_in_a_parallel_search(questions):
+    grid = {"n_neighbors": [5, 15], "embedder__model": ["minilm"]}
+    search = GridSearchCV(LeidenClassifier(), grid, cv=3, error_score="raise")
+    serial = search.fit(*questions).cv_results_["mean_test_score"]
+    parallel = search.set_params(n_jobs=2).fit(*questions).cv_results_["mean_test_score"]
+    assert serial.tolist() == parallel.tolist()
+    assert serial.min() > 0.85
+
+
+def test_a_search_embeds_each_text_once(questions, embedded):
+    X, y = (column[:90] for column in questions)
+    grid = {"n_neighbors": [3, 5, 10], "resolution": [1, 2], "readout": ["kernel", "majority"]}
+    GridSearchCV(LeidenClassifier(), grid, cv=3, error_score="raise").fit(X, y)
+    assert sorted(embedded) == sorted(X)
+
+
+def quickstart(monkeypatch, *arguments):
+    monkeypatch.setattr(sys, "argv", ["quickstart.py", *map(str, arguments)])
+    runpy.run_path(str(QUICKSTART), run_name="__main__")
+
+
+def test_quickstart(monkeypatch, capsys):
+    quickstart(monkeypatch)
+    assert "360 questions, 6 labels" in capsys.readouterr().out
+
+
+def test_quickstart_on_a_users_file(monkeypatch, capsys, tmp_path, questions):
+    X, y = questions
+    path = tmp_path / "bank.csv"
+    frame = X.to_frame("Stem").assign(Topic=y.replace("history", "NA"))
+    frame.loc[0, "Topic"] = "only one"
+    path.write_text(frame.to_csv(index=False) + ",\n")
+    quickstart(monkeypatch, path, "--text", "Stem", "--label", "Topic")
+    assert "360 questions, 7 labels" in capsys.readouterr().out
+    with pytest.raises(SystemExit, match=r"no column 'text'.*stem"):
+        quickstart(monkeypatch, path)

@@ -1,0 +1,100 @@
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import numpy as np
+import pytest
+from toys import run_python
+
+from semgraph import SentenceEmbedder
+from semgraph.text import _sentence
+from semgraph.text._cache import DiskCache, MemoryCache
+
+TEXTS = ["What is a gene?", "Who won at Waterloo in the year 1815?", "Solve."]
+WRITER = """
+import sys
+from semgraph.text._cache import DiskCache
+cache, start = DiskCache(sys.argv[1], "test"), int(sys.argv[2])
+for i in range(start, start + int(sys.argv[3])):
+    cache.put({b"%d" % i: b"%d" % i * 500, b"shared": b"value"})
+    print(i, flush=True)
+"""
+
+
+def test_memory_drops_the_least_recently_used():
+    cache = MemoryCache(max_bytes=4)
+    cache.put({b"a": b"11", b"b": b"22"})
+    cache.get([b"a"])
+    cache.put({b"c": b"33"})
+    assert cache.get([b"a", b"b", b"c"]) == {b"a": b"11", b"c": b"33"}
+
+
+def test_a_job_larger_than_the_memory_cache_is_right(monkeypatch):
+    expected = SentenceEmbedder().transform(TEXTS)
+    monkeypatch.setattr(_sentence, "_MEMORY", MemoryCache(max_bytes=10))
+    np.testing.assert_allclose(SentenceEmbedder().transform(TEXTS), expected, atol=1e-6)
+
+
+def test_a_new_process_reads_the_disk_without_a_model(tmp_path):
+    vectors = SentenceEmbedder(cache_dir=tmp_path).fit_transform(TEXTS)
+    printed = run_python(
+        "import sys, semgraph;"
+        "v = semgraph.SentenceEmbedder(cache_dir=sys.argv[1]).fit_transform(sys.argv[2:]);"
+        "print(float(v[1, 0]), 'torch' in sys.modules)",
+        tmp_path,
+        *TEXTS,
+    )
+    assert printed == f"{float(vectors[1, 0])} False"
+    assert b"Waterloo" not in (tmp_path / "embeddings.sqlite").read_bytes()
+
+
+def test_models_do_not_share_entries(tmp_path):
+    cls, mean = (
+        SentenceEmbedder(model, cache_dir=tmp_path).transform(TEXTS)
+        for model in ["bert-cls", "bert-mean"]
+    )
+    assert not np.allclose(cls, mean, atol=0.01)
+
+
+def test_an_interrupted_job_keeps_its_finished_batches(tmp_path, embedded, monkeypatch):
+    def interrupt(self, n):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(_sentence.tqdm, "update", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            SentenceEmbedder(cache_dir=tmp_path).transform(TEXTS)
+    _sentence._MEMORY.clear()
+    embedded.clear()
+    SentenceEmbedder(cache_dir=tmp_path).transform(TEXTS)
+    assert embedded == TEXTS[:2]
+
+
+def test_a_corrupt_entry_is_embedded_again(tmp_path, embedded):
+    embedder = SentenceEmbedder(cache_dir=tmp_path)
+    expected = embedder.transform(TEXTS)
+    with closing(sqlite3.connect(tmp_path / "embeddings.sqlite")) as database, database:
+        database.execute("UPDATE entries SET value = zeroblob(1540) WHERE rowid = 1")
+    _sentence._MEMORY.clear()
+    np.testing.assert_allclose(embedder.transform(TEXTS), expected, atol=1e-6)
+    assert len(embedded) == 4
+
+
+def test_a_ruined_file_is_named(tmp_path):
+    (tmp_path / "embeddings.sqlite").write_bytes(b"not a database" * 100)
+    with pytest.raises(OSError, match=r"embeddings\.sqlite cannot be used"):
+        SentenceEmbedder(cache_dir=tmp_path).transform(TEXTS)
+
+
+def test_rival_writers_and_a_kill_lose_nothing(tmp_path):
+    def start(first, count):
+        command = [sys.executable, "-c", WRITER, str(tmp_path), str(first), str(count)]
+        return subprocess.Popen(command, stdout=subprocess.PIPE)
+
+    with start(0, 40) as one, start(40, 40) as two, start(1000, 100_000) as victim:
+        confirmed = [int(victim.stdout.readline()) for _ in range(10)]
+        victim.kill()
+        assert one.wait() == two.wait() == 0
+    keys = [b"%d" % i for i in [*range(80), *confirmed]]
+    assert DiskCache(tmp_path, "test").get(keys) == {key: key * 500 for key in keys}
