@@ -1,0 +1,61 @@
+"""Quality and speed of LeidenClassifier beside SVC and KNN."""
+
+import numpy as np
+from common import banking77, calibration_error, embed, macro_f1, openstax, report, run, seconds
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+
+from semgraph import LeidenClassifier, SemanticKNNGraph
+
+
+def banking(options):
+    X, y, X_test, y_test = banking77(options.data)
+    ours, svc, knn = LeidenClassifier(), SVC(C=10), KNeighborsClassifier().fit(X, y)
+    report("fit, s", seconds(lambda: ours.fit(X, y)), "SVC", seconds(lambda: svc.fit(X, y)))
+    for rows, repeats in [(X_test, 7), (X_test[:1], 201)]:
+        spent = seconds(lambda: ours.predict(rows), 3 * repeats)
+        for name, peer in [("SVC", svc), ("KNN", knn)]:
+            theirs = seconds(lambda: peer.predict(rows), repeats)
+            report(f"predict {len(rows)} rows, s", spent, name, theirs)
+    predicted = ours.predict(X_test)
+    report("macro-F1", macro_f1(y_test, predicted), "SVC", macro_f1(y_test, svc.predict(X_test)))
+    confidence = ours.predict_proba(X_test).max(axis=1)
+    report("calibration error", calibration_error(predicted == y_test, confidence))
+    paper = LeidenClassifier(readout="majority").fit(X, y)
+    report("macro-F1, majority read-out", macro_f1(y_test, paper.predict(X_test)))
+
+
+def subjects(options):
+    table = openstax(options.data)
+    y, train = table.subject.to_numpy(str), (table.split == "train").to_numpy()
+    chapters = table.groupby(["book", "chapter"]).ngroup()
+    models = {
+        "SVC()": SVC(),
+        "default": LeidenClassifier(),
+        "majority read-out": LeidenClassifier(readout="majority"),
+        "after the graph": make_pipeline(SemanticKNNGraph(), LeidenClassifier()),
+        "after the graph, precomputed": make_pipeline(
+            SemanticKNNGraph(), LeidenClassifier(affinity="precomputed")
+        ),
+    }
+    for encoding in ["minilm", "mpnet"]:
+        X = embed(table.text, encoding)
+        for name, model in models.items():
+            pooled = cross_val_predict(model, X, y, groups=chapters, cv=GroupKFold(5))
+            report(f"{encoding}, {name}: macro-F1 in five folds", macro_f1(y, pooled))
+        for name in ["default", "majority read-out"]:
+            accuracies = [
+                models[name]
+                .set_params(random_state=seed)
+                .fit(X[train], y[train])
+                .score(X[~train], y[~train])
+                for seed in range(10)
+            ]
+            report(f"{encoding}, {name}: accuracy on the split, ten seeds", np.mean(accuracies))
+            models[name].set_params(random_state=0)
+
+
+if __name__ == "__main__":
+    run(__doc__, banking, subjects)

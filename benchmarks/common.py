@@ -1,0 +1,85 @@
+"""What the benchmarks share: the data folder, embedded data sets, timing and the report."""
+
+import argparse
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import f1_score
+
+from semgraph import SentenceEmbedder
+
+CACHE = Path(__file__).parent / ".cache"
+
+
+def run(description, *parts, configure=None):
+    """Run the parts named on the command line, or all of them."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the data folder; see docs/benchmarks.rst")
+    parser.add_argument("--only", nargs="+", choices=by_name, default=list(by_name))
+    if configure:
+        configure(parser)
+    options = parser.parse_args()
+    CACHE.mkdir(exist_ok=True)
+    for name in options.only:
+        print(f"\n== {name}", flush=True)
+        by_name[name](options)
+
+
+def embed(texts, model="minilm"):
+    return SentenceEmbedder(model, cache_dir=CACHE).fit_transform(texts)
+
+
+def banking77(folder):
+    """Training vectors and labels, then test vectors and labels."""
+    train, test = (pd.read_csv(folder / "banking77" / f"{part}.csv") for part in ["train", "test"])
+    return embed(train.text), train.label.to_numpy(str), embed(test.text), test.label.to_numpy(str)
+
+
+def openstax(folder):
+    return pd.read_csv(folder / "openstax" / "questions.csv")
+
+
+def opentrivia(folder):
+    """Shuffled vectors and labels."""
+    table = pd.read_csv(folder / "opentrivia" / "questions.csv").sample(frac=1, random_state=0)
+    return embed(table.text), table.label.to_numpy(str)
+
+
+def macro_f1(truth, predicted):
+    return f1_score(truth, predicted, average="macro")
+
+
+def calibration_error(is_right, confidence, n_bins=15):
+    """Expected calibration error of the top label, in bins of equal width."""
+    bins = np.minimum((confidence * n_bins).astype(int), n_bins - 1)
+    return np.abs(np.bincount(bins, is_right - confidence)).sum() / len(bins)
+
+
+@contextmanager
+def stopwatch(times):
+    """Append the seconds that the block took to ``times``."""
+    start = time.perf_counter()
+    yield
+    times.append(time.perf_counter() - start)
+
+
+def seconds(call, repeats=3):
+    """The median time of a call."""
+    times = []
+    for _ in range(repeats):
+        with stopwatch(times):
+            call()
+    return median(times)
+
+
+def report(measure, ours, peer_name=None, peer=None):
+    line = f"{measure:<58} {ours:>9.4g}"
+    print(
+        line if peer is None else f"{line}   {peer_name} {peer:.4g} ({peer / ours:.3g}×)",
+        flush=True,
+    )
