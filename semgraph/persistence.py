@@ -7,6 +7,7 @@ import shutil
 import zipfile
 from collections.abc import Iterable
 from dataclasses import is_dataclass
+from importlib import metadata
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
@@ -15,8 +16,6 @@ from uuid import uuid4
 
 import skops.io
 from sklearn.base import BaseEstimator
-
-import semgraph
 
 #: Raise this, and migrate in `load`, whenever a saved class or attribute changes.
 FORMAT_VERSION = 1
@@ -79,7 +78,7 @@ def save(model: BaseEstimator, path: str | PathLike[str]) -> None:
     target = Path(path).expanduser().resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"The folder {target.parent} does not exist.")
-    header = {"format": FORMAT_VERSION, "semgraph": semgraph.__version__}
+    header = {"format": FORMAT_VERSION, "semgraph": metadata.version("semgraph")}
     draft = target.with_name(f".{target.name}.{uuid4().hex}.tmp")
     try:
         with draft.open("x+b") as file:

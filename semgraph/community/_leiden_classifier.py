@@ -103,6 +103,8 @@ class LeidenClassifier(ReviewableBank):
     array(['history', 'mathematics'], dtype=object)
     """
 
+    _refits: float
+
     def __init__(
         self,
         n_neighbors: int = 15,

@@ -44,7 +44,7 @@ class Rows:
         return type(self)(
             np.concatenate([self.ids, new]),
             np.concatenate([self.keys, keys]),
-            np.concatenate([self.texts, np.array(texts or [None] * n_rows, object)]),
+            np.concatenate([self.texts, np.array(texts, object) if texts else np.full(n_rows, None)]),
             max([self.next_id, *(number + 1 for number in numbers if number < 2**62)]),
         )
 

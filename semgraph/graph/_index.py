@@ -1,5 +1,6 @@
 """The one neighbour search: a bank's distinct vectors and who is near whom."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self, cast
@@ -24,7 +25,7 @@ def fingerprint(vectors: Vectors) -> np.ndarray:
     """A 64-bit hash of each row."""
     if sparse.issparse(vectors):
         entries = np.column_stack([vectors.indices.astype(np.int32), vectors.data.view(np.int32)])
-        rows = np.split(entries, vectors.indptr[1:-1])
+        rows: Iterable[Any] = np.split(entries, vectors.indptr[1:-1])
     else:
         rows = (row + 0 for row in vectors)  # adding zero turns -0.0 into 0.0
     return np.fromiter(map(xxh3_64_intdigest, rows), np.uint64, vectors.shape[0])

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from torch_geometric.data import Data
 
 
-class SemanticKNNGraph(
+class SemanticKNNGraph(  # type: ignore[call-arg]
     ClassNamePrefixFeaturesOutMixin,
     TextOrVectorEstimator,
     auto_wrap_output_keys=None,

@@ -45,7 +45,7 @@ class Encoder:
     def _count_tokens(self, texts: list[str]) -> tuple[np.ndarray, float]:
         """Lengths, counted to one past the model's limit, and that limit."""
         tokenizer, limit = self.model.tokenizer, self.model.max_seq_length
-        if not isinstance(tokenizer, PreTrainedTokenizerBase):  # static word vectors
+        if limit is None or not isinstance(tokenizer, PreTrainedTokenizerBase):  # static vectors
             return np.array([len(text.split()) for text in texts]), np.inf
         lengths: list[int] = []
         for start in range(0, len(texts), 4096):

@@ -83,4 +83,4 @@ def _digest_folder(folder: Path) -> str:
 def _digest_file(path: Path, size: int, changed: int) -> bytes:
     """The size and the time of change only tell the cache when to read the file again."""
     with path.open("rb") as file:
-        return file_digest(file, xxh3_128).digest()  # type: ignore[arg-type]
+        return file_digest(file, xxh3_128).digest()
