@@ -33,7 +33,7 @@ class CommunityClassifier(ClassifierMixin, CommunityEstimator):
 
     readout: str
     n_prototypes: int
-    alpha: float
+    alpha: float | str
     class_weight: Any
     classes_: np.ndarray
 
@@ -77,7 +77,8 @@ class CommunityClassifier(ClassifierMixin, CommunityEstimator):
     def _check_readout_parameters(self) -> None:
         check_option("readout", self.readout, ["kernel", "majority"])
         check_count("n_prototypes", self.n_prototypes)
-        check_number("alpha", self.alpha)
+        if self.alpha != "auto":
+            check_number("alpha", self.alpha)
         if isinstance(self.class_weight, Mapping):
             for label, weight in self.class_weight.items():
                 check_number(f"class_weight[{label!r}]", weight, closed=True)
@@ -88,8 +89,11 @@ class CommunityClassifier(ClassifierMixin, CommunityEstimator):
 
     def _fit_readout(self, nodes: Vectors, counts: sparse.csr_array) -> None:
         """Fit and calibrate the read-out, from each node's number of rows of each label."""
+        # Many labels have few rows each, which a strong penalty would shrink too far.
+        automatic = np.clip(2 / np.count_nonzero(counts.sum(axis=0)), 0.1, 0.4)
+        alpha = float(automatic if self.alpha == "auto" else self.alpha)
         self._readout: KernelReadout | MajorityReadout = (
-            KernelReadout.fit(nodes, counts, self._communities, self.n_prototypes, self.alpha)
+            KernelReadout.fit(nodes, counts, self._communities, self.n_prototypes, alpha)
             if self.readout == "kernel"
             else MajorityReadout.fit(counts, self._communities)
         )

@@ -37,7 +37,7 @@ class ClusterClassifier(CommunityClassifier):
         How clusters become labels; see :class:`LeidenClassifier`.
     n_prototypes : int, default=1200
         The most prototypes that the kernel read-out keeps.
-    alpha : float, default=0.1
+    alpha : float or "auto", default="auto"
         The kernel read-out's ridge penalty.
     class_weight : dict or "balanced", default=None
         Multiplies each label's probability; see :class:`LeidenClassifier`.
@@ -87,7 +87,7 @@ class ClusterClassifier(CommunityClassifier):
         *,
         readout: str = "majority",
         n_prototypes: int = 1200,
-        alpha: float = 0.1,
+        alpha: float | str = "auto",
         class_weight: Any = None,
         embedder: Any = None,
         random_state: Any = 0,

@@ -91,8 +91,8 @@ class KernelReadout:
         return (P @ self.weights - leverage * counts) / remaining * self._boost()
 
     def _boost(self) -> np.ndarray:
-        """The penalty shrinks a small label's scores most. This gives back up to 1.8 times."""
-        return (1.1 / (self.totals / self.totals.max() + 0.1)) ** 0.25
+        """The penalty shrinks a small label's scores most. This about doubles them at most."""
+        return (1.1 / (self.totals / self.totals.max() + 0.1)) ** 0.3
 
 
 def features(vectors: Vectors, prototypes: Vectors, gamma: float) -> np.ndarray:

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import column_or_1d
 
-from semgraph.text._input import name_row
+from semgraph._ids import check_spellings, name_row
 
 MAX_LABELS = 10_000
 
@@ -61,13 +61,8 @@ def collect_classes(labels: np.ndarray, known: np.ndarray | None = None) -> np.n
             f"There are {len(classes):,} distinct labels, and the limit is {MAX_LABELS:,}. "
             "Is y a column of ids or texts?"
         )
-    spellings: dict[str, str] = {}
-    for label in classes if classes.dtype == object else []:
-        if (other := spellings.setdefault(" ".join(label.casefold().split()), label)) != label:
-            raise ValueError(
-                f"The labels {other!r} and {label!r} differ only in case or spaces. Spell them "
-                "alike, as with y.str.strip().str.lower(), or rename one if they do differ."
-            )
+    if classes.dtype == object:
+        check_spellings(classes, "the labels")
     return classes
 
 

@@ -52,8 +52,8 @@ class LeidenClassifier(ReviewableBank):
     n_prototypes : int, default=1200
         The most prototypes that the kernel read-out keeps, though never fewer than labels.
         More can help a large bank; ``predict`` slows in proportion.
-    alpha : float, default=0.1
-        The kernel read-out's ridge penalty. Raise it for noisy labels.
+    alpha : float or "auto", default="auto"
+        The kernel read-out's ridge penalty. ``"auto"`` is 2 / labels, kept between 0.1 and 0.4.
     class_weight : dict or "balanced", default=None
         Multiplies each label's probability before they are normalised. ``"balanced"`` divides
         by the label's number of rows.
@@ -114,7 +114,7 @@ class LeidenClassifier(ReviewableBank):
         algorithm: str = "leiden",
         affinity: str = "cosine",
         n_prototypes: int = 1200,
-        alpha: float = 0.1,
+        alpha: float | str = "auto",
         class_weight: Any = None,
         refresh: bool = True,
         min_similarity: float = 0.3,

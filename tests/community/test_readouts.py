@@ -11,7 +11,7 @@ from semgraph.community._labels import count_pairs
 from semgraph.community._prototypes import choose_prototypes
 
 
-def ridge(readout, X, Y, alpha=0.1):
+def ridge(readout, X, Y, alpha=0.4):
     P = features(unit(X), readout.prototypes.astype(float), readout.gamma)
     return np.linalg.solve(P.T @ P + alpha * penalty(readout.prototypes, readout.gamma), P.T @ Y)
 
@@ -35,7 +35,7 @@ def test_with_a_prototype_a_row_it_is_kernel_ridge_regression(bank):
     clf, new = LeidenClassifier().fit(X, y), unit(topics(20, seed=1)[0])
     readout = clf._readout
     kernel = lambda A: np.exp(readout.gamma * (A @ unit(X).T - 1)) + 1  # noqa: E731
-    expected = KernelRidge(0.1, kernel="precomputed").fit(kernel(unit(X)), Y).predict(kernel(new))
+    expected = KernelRidge(0.4, kernel="precomputed").fit(kernel(unit(X)), Y).predict(kernel(new))
     found = readout.scores(new, clf._communities) / readout._boost()
     np.testing.assert_allclose(found, expected, atol=0.01)
 
