@@ -1,47 +1,60 @@
 """Semantic graphs of learning activities, as scikit-learn estimators."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from semgraph._lazy import lazy_names
 
 if TYPE_CHECKING:
     from semgraph import datasets, evaluation
     from semgraph.community import ClusterClassifier, LeidenClassifier, LeidenClustering
     from semgraph.graph import SemanticKNNGraph
     from semgraph.persistence import load, save
+    from semgraph.sequence import (
+        HistoryFeatures,
+        PerTargetRegressor,
+        SequenceRegressor,
+        STGNNRegressor,
+        make_histories,
+    )
     from semgraph.text import SentenceEmbedder
 
 __version__ = "0.1.0"
 
 __all__ = [
     "ClusterClassifier",
+    "HistoryFeatures",
     "LeidenClassifier",
     "LeidenClustering",
+    "PerTargetRegressor",
+    "STGNNRegressor",
     "SemanticKNNGraph",
     "SentenceEmbedder",
+    "SequenceRegressor",
     "datasets",
     "evaluation",
     "load",
+    "make_histories",
     "save",
 ]
 
-# Names load on first use, so that each program imports only the libraries it needs.
-_MODULES = {
-    "community": ["ClusterClassifier", "LeidenClassifier", "LeidenClustering"],
-    "datasets": [],
-    "evaluation": [],
-    "persistence": ["load", "save"],
-    "graph": ["SemanticKNNGraph"],
-    "text": ["SentenceEmbedder"],
-}
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name == module:
-            return import_module(f"semgraph.{module}")
-        if name in names:
-            return getattr(import_module(f"semgraph.{module}"), name)
-    raise AttributeError(f"module 'semgraph' has no attribute {name!r}")
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "community": ["ClusterClassifier", "LeidenClassifier", "LeidenClustering"],
+        "datasets": [],
+        "evaluation": [],
+        "graph": ["SemanticKNNGraph"],
+        "persistence": ["load", "save"],
+        "sequence": [
+            "HistoryFeatures",
+            "PerTargetRegressor",
+            "STGNNRegressor",
+            "SequenceRegressor",
+            "make_histories",
+        ],
+        "text": ["SentenceEmbedder"],
+    },
+)
 
 
 def __dir__() -> list[str]:

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ClassVar, Self, TypeVar, cast
 
+import numpy as np
 from sklearn.base import BaseEstimator, clone
+from sklearn.utils import check_random_state
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -25,6 +27,11 @@ def atomic(method: Method) -> Method:
             raise
 
     return cast(Method, guarded)
+
+
+def make_generator(random_state: Any) -> np.random.Generator:
+    """A generator of the estimator's own, seeded from its ``random_state``."""
+    return np.random.default_rng(check_random_state(random_state).randint(2**31))
 
 
 class Estimator(BaseEstimator):

@@ -1,12 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.linear_model import SGDClassifier
-from sklearn.metrics import f1_score
+from sklearn.linear_model import Ridge, SGDClassifier
+from sklearn.metrics import f1_score, mean_absolute_error, roc_auc_score
 from sklearn.svm import SVC
 from toys import topics
 
-from semgraph import LeidenClassifier
-from semgraph.evaluation import simulate_growth
+from semgraph import LeidenClassifier, PerTargetRegressor
+from semgraph.evaluation import simulate_growth, smape, target_scorer
 
 
 def test_growth_equals_the_loop_by_hand():
@@ -31,3 +32,29 @@ def test_growth_equals_the_loop_by_hand():
 def test_growth_names_bad_arguments(bad):
     with pytest.raises((TypeError, ValueError), match=next(iter(bad))):
         simulate_growth({"svm": SVC()}, *topics(20), **{"eval_set": topics(5), **bad})
+
+
+def test_smape():
+    assert smape([0, 0, 10, -5], [0, 3, 30, -5]) == pytest.approx((0 + 200 + 100 + 0) / 4)
+    assert smape([[10], [20]], [30, 20]) == 50
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_scorers_and_the_wrapper_skip_blanks(as_array):
+    X, topic = topics(80, noise=0.6)
+    y = pd.DataFrame({"score": (topic < "topic 2") * 100.0, "seconds": X[:, 0] ** 2})
+    y.loc[:9, "score"] = y.loc[70:, "seconds"] = np.nan
+    given = y.to_numpy() if as_array else y
+    model = PerTargetRegressor(Ridge()).fit(X, given)
+    scores, times = Ridge().fit(X[10:], y.score[10:]), Ridge().fit(X[:70], y.seconds[:70])
+    auc = roc_auc_score(y.score[10:], scores.predict(X[10:]))
+    error = mean_absolute_error(y.seconds[:70], times.predict(X[:70]))
+    assert target_scorer("score", "roc_auc")(model, X, given) == pytest.approx(auc)
+    for target, metric in [("seconds", "mae"), (1, mean_absolute_error)]:
+        assert target_scorer(target, metric)(model, X, given) == pytest.approx(-error)
+    r2 = scores.score(X[10:], y.score[10:]) + times.score(X[:70], y.seconds[:70])
+    assert model.score(X, given) == pytest.approx(r2 / 2)
+    with pytest.raises(ValueError, match="no target 'marks'"):
+        target_scorer("marks", "r2")(model, X, given)
+    with pytest.raises(ValueError, match="partial credit"):
+        target_scorer("seconds", "auc")(model, X, given)

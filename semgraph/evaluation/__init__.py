@@ -1,5 +1,7 @@
 """Measuring and comparing estimators."""
 
 from semgraph.evaluation._growth import simulate_growth
+from semgraph.evaluation._metrics import smape, target_scorer
+from semgraph.sequence import PerTargetRegressor
 
-__all__ = ["simulate_growth"]
+__all__ = ["PerTargetRegressor", "simulate_growth", "smape", "target_scorer"]

@@ -6,7 +6,8 @@ import hnswlib
 import numpy as np
 from scipy import sparse
 
-from semgraph.graph._index import NeighborIndex, distinct, find, link
+from semgraph._ids import find
+from semgraph.graph._index import NeighborIndex, distinct, link
 from semgraph.graph._neighbors import Neighbors, exact_neighbors
 from semgraph.graph._threads import blas_threads
 from semgraph.text._vectors import Vectors, stack

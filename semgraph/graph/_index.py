@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
+from semgraph._ids import find
 from semgraph.graph._cells import cell_neighbors
 from semgraph.graph._edges import symmetrise
 from semgraph.graph._neighbors import Neighbors, exact_neighbors
@@ -35,16 +35,6 @@ def distinct(vectors: Vectors) -> tuple[Vectors, np.ndarray, np.ndarray]:
     """The distinct rows in order of their hashes, those hashes, and each row's place."""
     hashes, first, places = np.unique(fingerprint(vectors), return_index=True, return_inverse=True)
     return vectors[first], hashes, places
-
-
-def find(keys: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """The position of each key among distinct ``known`` keys, or -1."""
-    wanted, inverse = np.unique(keys, return_inverse=True)
-    matches = pd.Index(wanted).get_indexer(known)
-    hits = np.flatnonzero(matches >= 0)
-    positions = np.full(len(wanted), -1)
-    positions[matches[hits]] = hits
-    return positions[inverse]
 
 
 def link(vectors: Vectors, k: int, search: str) -> Neighbors:

@@ -4,7 +4,10 @@ from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
+
+from semgraph._ids import name_row
 
 
 def holds_texts(X: Any) -> bool:
@@ -53,9 +56,13 @@ def check_texts(X: Any, name: str = "X") -> list[str]:
     return [str(text) for text in texts]
 
 
-def name_row(table: Any, position: int) -> str:
-    """A row's position for an error message, with its pandas index where that differs."""
-    index = getattr(table, "index", None)
-    if index is None or callable(index) or str(index[position]) == str(position):
-        return f"row {position}"
-    return f"row {position} (index {index[position]})"
+def join_columns(table: pd.DataFrame) -> pd.Series:
+    """One text a row from several columns, such as stem, options and answer. Blanks are skipped."""
+
+    def write(cell: Any) -> str:
+        if isinstance(cell, list | tuple | np.ndarray):
+            return "; ".join(map(str, cell))
+        return "" if pd.isna(cell) else str(cell).strip()
+
+    rows = table.itertuples(index=False, name=None)
+    return pd.Series(["\n".join(filter(None, map(write, row))) for row in rows], table.index)

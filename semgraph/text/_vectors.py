@@ -10,7 +10,8 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import validate_data
 
 from semgraph._estimator import Estimator
-from semgraph.text._input import check_texts, holds_texts, name_row
+from semgraph._ids import name_row
+from semgraph.text._input import check_texts, holds_texts
 from semgraph.text._sentence import SentenceEmbedder
 
 #: One float32 row a vector: a NumPy array or a CSR array.

@@ -1,0 +1,77 @@
+"""Ids of rows, students and activities. An id is what it reads as: 7, 7.0 and "7" are one."""
+
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from xxhash import xxh3_64_intdigest
+
+
+def name_row(table: Any, position: int) -> str:
+    """A row's position for an error message, with its pandas index where that differs."""
+    index = getattr(table, "index", None)
+    if index is None or callable(index) or str(index[position]) == str(position):
+        return f"row {position}"
+    return f"row {position} (index {index[position]})"
+
+
+def check_ids(ids: Any, name: str = "ids") -> np.ndarray:
+    """Ids as an array of int64 if they all fit one, and of Python objects otherwise."""
+    if isinstance(ids, set | frozenset | list | tuple):
+        values = np.array(list(ids), object)
+    else:
+        values = np.asarray(ids)
+    if values.ndim != 1:
+        raise TypeError(f"{name} must be a list of strings or whole numbers; got {ids!r:.60}.")
+    if values.dtype.kind == "i":
+        return values.astype(np.int64)
+    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    clean = [_clean(value) for value in distinct]
+    if None in clean:
+        row = int(np.argmax(codes == clean.index(None)))
+        raise ValueError(
+            f"{name} must hold strings or whole numbers, but {name_row(ids, row)} is missing or "
+            f"is neither: {values[row : row + 1].tolist()[0]!r}."
+        )
+    fits = all(isinstance(value, int) and abs(value) < 2**63 for value in clean)
+    return np.array(clean, np.int64 if fits else object)[codes]
+
+
+def _clean(value: Any) -> int | str | None:
+    if isinstance(value, str):
+        return str(value) if value.strip() else None
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return None
+    # Floats come from a column with blanks, and are exact only up to 2⁵³.
+    is_whole = isinstance(value, Integral) or (float(value).is_integer() and abs(value) <= 2**53)
+    return int(value) if is_whole else None  # type: ignore[call-overload]
+
+
+def id_keys(ids: np.ndarray) -> np.ndarray:
+    """A 64-bit hash of each checked id."""
+    codes, distinct = pd.factorize(ids)
+    written = (str(value).encode(errors="surrogatepass") for value in distinct.tolist())
+    return np.fromiter(map(xxh3_64_intdigest, written), np.uint64, len(distinct))[codes]
+
+
+def find(keys: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """The position of each key among distinct ``known`` keys, or -1."""
+    inverse, wanted = pd.factorize(keys)
+    matches = pd.Index(wanted).get_indexer(known)
+    hits = np.flatnonzero(matches >= 0)
+    positions = np.full(len(wanted), -1)
+    positions[matches[hits]] = hits
+    return positions[inverse]
+
+
+def check_spellings(values: Iterable[Any], name: str) -> None:
+    """Refuse distinct values that are probably one value typed in two ways."""
+    spellings: dict[str, str] = {}
+    for value in map(str, values):
+        if (other := spellings.setdefault(" ".join(value.casefold().split()), value)) != value:
+            raise ValueError(
+                f"In {name}, {other!r} and {value!r} differ only in case or spaces. Spell them "
+                "alike, as with .str.strip().str.lower(), or rename one if they do differ."
+            )

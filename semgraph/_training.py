@@ -1,0 +1,149 @@
+"""The one torch training loop: seeding, device, early stopping and progress."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm.auto import tqdm
+
+from semgraph._device import choose_device
+from semgraph._parameters import check_count, check_number, check_option
+
+_OPTIMIZERS = {"adamw": torch.optim.AdamW, "adam": torch.optim.Adam, "radam": torch.optim.RAdam}
+_GENERATOR_LOCK = threading.RLock()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """These networks are too small to gain from threads, and sums would vary with ``n_jobs``."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Borrow torch's generators, which all threads share, and hand them back unchanged."""
+    gpus = [device] if device.type == "cuda" else []
+    with _GENERATOR_LOCK, torch.random.fork_rng(gpus), one_thread():
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            with torch.cuda.device(gpu):
+                torch.cuda.manual_seed(seed)
+        yield
+
+
+@dataclass(eq=False, repr=False)
+class Weights:
+    """A trained network as plain data, which any device and any file can hold."""
+
+    architecture: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+    def network(self, build: Callable[..., nn.Module], device: torch.device) -> Any:
+        """The network in evaluation mode, built on first use."""
+        built = vars(self).setdefault("_built", {})
+        if device not in built:
+            with seeded(0, device):
+                network = build(**self.architecture)
+            network.load_state_dict({name: torch.tensor(a) for name, a in self.arrays.items()})
+            built[device] = network.to(device).eval()
+        return built[device]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"architecture": self.architecture, "arrays": self.arrays}
+
+
+class NetworkMixin:
+    """For estimators that train a network. It owns the parameters that they all have."""
+
+    hidden_size: int
+    dropout: float
+    learning_rate: float
+    weight_decay: float
+    optimizer: str
+    max_epochs: int
+    patience: int
+    device: str
+    progress: bool
+    random_state: Any
+
+    def _check_training_parameters(self) -> None:
+        for name in ("hidden_size", "max_epochs", "patience"):
+            check_count(name, getattr(self, name))
+        check_number("dropout", self.dropout, 0, 0.99, closed=True)
+        check_number("learning_rate", self.learning_rate)
+        check_number("weight_decay", self.weight_decay, closed=True)
+        check_option("optimizer", self.optimizer, _OPTIMIZERS)
+        choose_device(self.device)
+
+    def _train(
+        self,
+        build: Callable[..., nn.Module],
+        architecture: dict[str, Any],
+        losses: Callable[[Any], Iterable[Tensor]],
+        validate: Callable[[Any], float],
+        rng: np.random.Generator,
+        averaging: float = 0.0,
+    ) -> Weights:
+        """Train until ``validate`` has not fallen for ``patience`` epochs, and keep the best.
+
+        ``losses`` yields one epoch's batch losses. With ``averaging``, the weights that are
+        judged and kept are a moving average that retains that share at each step.
+        """
+        device = choose_device(self.device)
+        self.loss_curve_: list[float] = []
+        self.validation_curve_: list[float] = []
+        bar = tqdm(desc="Training", unit="epoch", delay=2, disable=not self.progress)
+        with seeded(int(rng.integers(2**31)), device), bar, torch.enable_grad():
+            network = build(**architecture).to(device)
+            judged = deepcopy(network).eval()
+            optimizer = _OPTIMIZERS[self.optimizer](
+                network.parameters(),
+                self.learning_rate,
+                weight_decay=self.weight_decay,
+                foreach=True,
+            )
+            best, best_epoch, n_steps = np.inf, 0, 0
+            for epoch in range(self.max_epochs):
+                history = []
+                for loss in losses(network):
+                    optimizer.zero_grad()
+                    loss.backward()
+                    nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
+                    optimizer.step()
+                    history.append(loss.detach())
+                    n_steps += 1
+                    if averaging:  # short at first, so that the initial weights fade
+                        _blend(judged, network, min(averaging, n_steps / (n_steps + 5)))
+                if not averaging:
+                    _blend(judged, network, 0)
+                with torch.no_grad():
+                    current = float(validate(judged))
+                self.loss_curve_.append(torch.stack(history).mean().item())
+                self.validation_curve_.append(current)
+                bar.set_postfix(validation=current, refresh=False)
+                bar.update()
+                if current < best:
+                    best, best_epoch, state = current, epoch, deepcopy(judged.state_dict())
+                if not np.isfinite(current) or epoch - best_epoch >= self.patience:
+                    break
+        if best == np.inf:
+            raise ValueError(f"Training diverged; lower learning_rate={self.learning_rate}.")
+        self.n_iter_, self.best_epoch_ = epoch + 1, best_epoch
+        return Weights(architecture, {name: a.cpu().numpy() for name, a in state.items()})
+
+
+@torch.no_grad()
+def _blend(average: nn.Module, network: nn.Module, retained: float) -> None:
+    for old, new in zip(average.parameters(), network.parameters(), strict=True):
+        old.lerp_(new, 1 - retained)

@@ -1,0 +1,154 @@
+"""What a platform does with predictions: choose the next activity, and show the evidence."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from semgraph._ids import check_ids
+from semgraph._parameters import check_count, check_number
+from semgraph.graph._neighbors import row_blocks
+from semgraph.sequence._regressor import HistoryRegressor
+from semgraph.sequence._sequences import Log, Rows, Sequences, ranges
+from semgraph.sequence._summaries import Repeats
+
+_PAIRS_A_BLOCK = 100_000
+
+
+class AdvisingRegressor(HistoryRegressor):
+    """Adds `recommend` and `explain` to `HistoryRegressor`."""
+
+    def recommend(
+        self,
+        X: Any,
+        target_score: float | None = None,
+        *,
+        n: int | None = 10,
+        candidates: Any = None,
+        unseen_only: bool = False,
+    ) -> pd.DataFrame:
+        """Rank activities for each student by how near their predicted score is to a target.
+
+        A student's history runs up to and including their latest row in ``X``. With
+        ``stamps="start"``, that row's stamp is taken as the present.
+
+        Parameters
+        ----------
+        X : DataFrame
+            Rows from :func:`make_histories`, of one student or many. A new student needs one
+            row with blank targets.
+        target_score : float, default=None
+            The score to aim at, in its own units. By default 70% of the way up ``score_range_``.
+        n : int or None, default=10
+            Activities a student. ``None`` ranks them all.
+        candidates : array-like, default=None
+            The activity ids to choose from. By default, the whole catalogue.
+        unseen_only : bool, default=False
+            Leave out the activities that the student has attempted.
+
+        Returns
+        -------
+        recommendations : DataFrame
+            ``student``, ``rank`` (from 1), ``activity``, and the predicted targets.
+        """
+        log = self._read(X)
+        if "score" not in self.target_names_:
+            raise ValueError("recommend ranks by score, and this model was fitted without one.")
+        low, high = self.score_range_
+        target_score = low + 0.7 * (high - low) if target_score is None else target_score
+        check_number("target_score", target_score, low, high, closed=True)
+        if n is not None:
+            check_count("n", n)
+        catalogue, options = self._catalogue, np.arange(len(self._catalogue))
+        if candidates is not None:
+            catalogue, options = catalogue.locate(check_ids(candidates, "candidates"))
+            options = np.unique(options)
+            if not options.size:
+                raise ValueError("candidates is empty.")
+
+        students, tables = log.latest(), []
+        for block in row_blocks(len(students), max(1, _PAIRS_A_BLOCK // len(options))):
+            who = np.repeat(np.arange(block.start, block.stop), len(options))
+            choices = np.tile(options, block.stop - block.start)
+            rows = replace(students[who], activity=catalogue.ids[choices])
+            table = self._predict(log, rows)
+            table.insert(0, "student", rows.student)
+            table.insert(1, "activity", rows.activity)
+            order = np.lexsort([np.abs(table["score"].to_numpy() - target_score), who])
+            if unseen_only:
+                order = order[~self._is_attempted(log, rows)[order]]
+            ranks = np.arange(len(order)) - np.searchsorted(who[order], who[order]) + 1
+            table = table.iloc[order]
+            table.insert(1, "rank", ranks)
+            tables.append(table[ranks <= (n or len(options))])
+        return pd.concat(tables, ignore_index=True)
+
+    def explain(self, X: Any, n_attempts: int = 5) -> pd.DataFrame:
+        """List the earlier attempts that are most related to each row's activity.
+
+        These are the attempts that the summaries weigh: those at the same content, and at its
+        neighbours in the graph. The latest unrelated attempts fill any places left.
+
+        Parameters
+        ----------
+        X : DataFrame
+            Rows from :func:`make_histories`.
+        n_attempts : int, default=5
+            The most attempts a row.
+
+        Returns
+        -------
+        attempts : DataFrame
+            ``query`` (a position in ``X``), ``rank`` (from 1; most similar, then latest,
+            first), the attempt's ``activity``, ``similarity`` (0 if not a neighbour),
+            ``steps_ago``, ``score`` and ``seconds``.
+        """
+        check_count("n_attempts", n_attempts)
+        log = self._read(X)
+        sequences = Sequences.gather(log, log.rows, self._catalogue)
+        rows, node = sequences.rows, sequences.catalogue.node
+        repeats, tables = Repeats(sequences, node[sequences.activity]), []
+        for block in row_blocks(len(rows), max(1, _PAIRS_A_BLOCK // (20 * n_attempts))):
+            query, step = _related_steps(sequences, repeats, block, n_attempts)
+            similarity = sequences.similarity(query, step)
+            order = np.lexsort([-step, -similarity, query])
+            ranks = np.arange(len(order)) - np.searchsorted(query[order], query[order]) + 1
+            best = order[ranks <= n_attempts]
+            query, step = query[best], step[best]
+            columns = {
+                "query": query,
+                "rank": ranks[ranks <= n_attempts],
+                "activity": sequences.catalogue.ids[sequences.activity[step]],
+                "similarity": similarity[best],
+                "steps_ago": rows.stop[query] - step,
+                "score": sequences.outcomes[step, 0],
+                "seconds": sequences.outcomes[step, 1],
+            }
+            tables.append(pd.DataFrame(columns))
+        return pd.concat(tables, ignore_index=True)
+
+    def _is_attempted(self, log: Log, rows: Rows) -> np.ndarray:
+        """Looks past any window: an attempt is no less made for being old."""
+        sequences = Sequences.gather(log, replace(rows, start=rows.earliest), self._catalogue)
+        rows = sequences.rows
+        return (
+            Repeats(sequences, sequences.activity).latest(rows.start, rows.stop, rows.activity) >= 0
+        )
+
+
+def _related_steps(
+    sequences: Sequences, repeats: Repeats, block: slice, n: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Distinct (row, step) pairs: the latest ``n`` at each related node, and the latest of all."""
+    rows, catalogue = sequences.rows[block], sequences.catalogue
+    everyone, nodes = np.arange(len(rows)), catalogue.node[rows.activity]
+    links = catalogue.links[nodes].tocoo()
+    row = np.concatenate([everyone, links.row])
+    found = repeats.latest(rows.start[row], rows.stop[row], np.concatenate([nodes, links.col]))
+    n_related, n_latest = repeats.count[found].clip(max=n), (rows.stop - rows.start).clip(max=n)
+    row = np.concatenate([np.repeat(row, n_related), np.repeat(everyone, n_latest)])
+    related = repeats.step[ranges(found - n_related + 1, n_related)]
+    step = np.concatenate([related, ranges(rows.stop - n_latest, n_latest)])
+    row, step = np.divmod(np.unique(row * len(sequences.first) + step), len(sequences.first))
+    return block.start + row, step

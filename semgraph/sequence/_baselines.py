@@ -1,0 +1,151 @@
+"""The paper's temporal baselines: a BiLSTM and a one-layer Transformer over a short window."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from semgraph._device import choose_device
+from semgraph._parameters import check_count, check_option
+from semgraph.sequence._advice import AdvisingRegressor
+from semgraph.sequence._sequences import Log
+from semgraph.sequence._summaries import Summaries, paper_similarities
+
+
+class WindowNetwork(nn.Module):
+    """Reads (rows, steps, variables). The Transformer has no positional embeddings."""
+
+    def __init__(self, architecture: str, n_variables: int, size: int, dropout: float) -> None:
+        super().__init__()
+        self.encoder: nn.Module
+        if architecture == "bilstm":
+            self.encoder = nn.LSTM(
+                n_variables, size, 2, batch_first=True, dropout=dropout, bidirectional=True
+            )
+        else:
+            n_heads = 4 if size % 4 == 0 else 1
+            layer = nn.TransformerEncoderLayer(size, n_heads, 2 * size, dropout, batch_first=True)
+            self.encoder = nn.Sequential(nn.Linear(n_variables, size), layer)
+        self.head = nn.Linear(2 * size if architecture == "bilstm" else size, 3)
+
+    def forward(self, windows: Tensor) -> Tensor:
+        if isinstance(self.encoder, nn.LSTM):
+            _, (states, _) = self.encoder(windows)
+            return self.head(torch.cat([states[-2], states[-1]], dim=-1))[None]
+        return self.head(self.encoder(windows).mean(dim=1))[None]
+
+
+@dataclass(eq=False, repr=False)
+class Windows:
+    """One window of variables a row."""
+
+    values: Tensor
+
+    def batches(
+        self, rows: np.ndarray, size: int, rng: np.random.Generator | None
+    ) -> Iterator[tuple[np.ndarray, tuple[Any, ...]]]:
+        rows = rows if rng is None else rng.permutation(rows)
+        for batch in np.array_split(rows, -(-len(rows) // size)):
+            yield batch, (self.values[batch],)
+
+
+class SequenceRegressor(AdvisingRegressor):
+    """The paper's baselines for score and time: a BiLSTM or a Transformer on the last attempts.
+
+    Each step has its score and seconds. With a catalogue it also has the paper's three
+    variables: its similarity to the target activity, the highest similarity so far, and the
+    mean of the three highest. Nothing else tells the network which activity it is predicting.
+
+    Parameters
+    ----------
+    architecture : {"bilstm", "transformer"}, default="bilstm"
+        Two bidirectional LSTM layers, or one Transformer layer without positional embeddings.
+    activities : dict, Series or DataFrame, default=None
+        The catalogue: texts or vectors by activity id. ``None`` is the paper's "no similarity".
+    graph : SemanticKNNGraph, default=None
+        Relates the activities. ``None`` means ``SemanticKNNGraph()``.
+    n_steps : int, default=10
+        Attempts in the window. A shorter history is padded with steps marked as blank.
+    score_range, loss, hidden_size, dropout, learning_rate, weight_decay, optimizer
+        As in :class:`STGNNRegressor`.
+    batch_size, max_epochs, patience, device, progress, random_state
+        As in :class:`STGNNRegressor`.
+
+    Attributes
+    ----------
+    target_names_, score_range_, loss_curve_, validation_curve_, n_iter_, best_epoch_
+        As in :class:`STGNNRegressor`.
+
+    Examples
+    --------
+    >>> from semgraph import SequenceRegressor, datasets, make_histories
+    >>> course = datasets.make_student_log()
+    >>> X, y = make_histories(course.log)
+    >>> model = SequenceRegressor("transformer", activities=course.activities, max_epochs=2)
+    >>> model.fit(X, y).predict(X[:3]).shape
+    (3, 2)
+    """
+
+    _build = WindowNetwork
+
+    def __init__(
+        self,
+        architecture: str = "bilstm",
+        *,
+        activities: Any = None,
+        graph: Any = None,
+        n_steps: int = 10,
+        score_range: tuple[float, float] | None = None,
+        loss: str = "auto",
+        hidden_size: int = 32,
+        dropout: float = 0.1,
+        learning_rate: float = 0.005,
+        weight_decay: float = 0.0,
+        optimizer: str = "adamw",
+        batch_size: int = 256,
+        max_epochs: int = 50,
+        patience: int = 3,
+        device: str = "auto",
+        progress: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.architecture = architecture
+        self.activities = activities
+        self.graph = graph
+        self.n_steps = n_steps
+        self.score_range = score_range
+        self.loss = loss
+        self.hidden_size = hidden_size
+        self.dropout = dropout
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.optimizer = optimizer
+        self.batch_size = batch_size
+        self.max_epochs = max_epochs
+        self.patience = patience
+        self.device = device
+        self.progress = progress
+        self.random_state = random_state
+
+    def _prepare(self, log: Log, rng: np.random.Generator) -> tuple[Windows, dict[str, Any]]:
+        check_option("architecture", self.architecture, ["bilstm", "transformer"])
+        check_count("n_steps", self.n_steps)
+        windows = self._inputs(self._fit_summaries(log))
+        return windows, {
+            "architecture": self.architecture,
+            "n_variables": windows.values.shape[2],
+            "size": self.hidden_size,
+            "dropout": self.dropout,
+        }
+
+    def _inputs(self, summaries: Summaries) -> Windows:
+        sequences = summaries.sequences
+        steps = sequences.recent(self.n_steps)
+        variables = [self._step_outcomes(sequences)[steps], (steps >= 0)[..., None]]
+        if sequences.catalogue.graph is not None:
+            variables.append(paper_similarities(sequences, steps))
+        values = np.concatenate(variables, axis=2, dtype=np.float32)
+        return Windows(torch.as_tensor(values, device=choose_device(self.device)))

@@ -1,0 +1,126 @@
+"""Reading a log's columns as people really have them."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype, is_timedelta64_dtype
+
+from semgraph._ids import name_row
+
+_DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?(\d{1,2})([./-])(\d{1,2})[./-](\d{4}|\d\d)\b"
+_HAS_ZONE = r"(?i)\d:\d\d.*(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)$"
+
+
+def refuse(column: pd.Series, bad: Any, problem: str, remedy: str = "") -> NoReturn:
+    """Raise an error that names the column and its first bad row."""
+    row = int(np.argmax(bad))
+    raise ValueError(
+        f"Column {column.name!r} has {problem} in {name_row(column, row)}: "
+        f"{column.iloc[row : row + 1].tolist()[0]!r} ({np.sum(bad)} in all). {remedy}".strip()
+    )
+
+
+def read_scores(column: pd.Series) -> np.ndarray:
+    """Numbers or booleans as floats, with NaN for blanks."""
+
+    def parse(words: pd.Series) -> pd.Series:
+        return _to_number(words.str.lower().replace({"true": "1", "false": "0"}))
+
+    return _read_floats(column, parse, "Map words to numbers, and use a decimal point.")
+
+
+def read_seconds(column: pd.Series) -> np.ndarray:
+    """Numbers or timedeltas as seconds, with NaN for blanks."""
+
+    def parse(words: pd.Series) -> pd.Series:
+        numbers = _to_number(words)
+        # pandas would read "1,5" as 15 nanoseconds, so ask for a unit or a colon.
+        spelt = words.where(numbers.isna() & words.str.contains(r"^[^,]*[A-Za-z:][^,]*$"))
+        return numbers.fillna(
+            pd.to_timedelta(spelt.astype(object), errors="coerce").dt.total_seconds()
+        )
+
+    if is_timedelta64_dtype(column):
+        column = column.dt.total_seconds()
+    seconds = _read_floats(column, parse, "Give seconds with a decimal point, or hh:mm:ss.")
+    if (seconds < 0).any():
+        refuse(column, seconds < 0, "a negative duration", "Make it blank if it is unknown.")
+    return seconds
+
+
+def read_stamps(column: pd.Series, time_format: str | None) -> pd.Series:
+    """Numbers, or datetimes. Strings with zones are converted to UTC."""
+    is_typed = is_numeric_dtype(column) or is_datetime64_any_dtype(column)
+    words = column if is_typed else _words(column)
+    if words.isna().any():
+        refuse(column, words.isna(), "a missing stamp", "Fill it in, or pass time=None.")
+    if is_timedelta64_dtype(column) or isinstance(column.iloc[0], timedelta):
+        return pd.to_timedelta(column).dt.total_seconds()
+    if is_datetime64_any_dtype(column):
+        return column
+    if time_format is not None:
+        stamps = pd.to_datetime(_words(column), format=time_format, utc=True, errors="coerce")
+    elif is_typed or _to_number(words.iloc[:1]).notna().all():
+        stamps = pd.to_numeric(words, errors="coerce").replace([np.inf, -np.inf], np.nan)
+    else:
+        stamps = _parse_dates(column, words)
+    if stamps.isna().any():
+        refuse(column, stamps.isna(), "an unreadable stamp", "Correct it, or pass time_format.")
+    return stamps
+
+
+def stamps_as_floats(stamps: pd.Series) -> np.ndarray:
+    """Numbers as they are, and datetimes as seconds since 1970."""
+    if is_datetime64_any_dtype(stamps):
+        stamps = (stamps - pd.Timestamp(0, tz=stamps.dt.tz and "UTC")).dt.total_seconds()
+    return stamps.to_numpy(np.float64)
+
+
+def _parse_dates(column: pd.Series, words: pd.Series) -> pd.Series:
+    has_zone = words.str.contains(_HAS_ZONE).to_numpy(bool)
+    if has_zone.any() and not has_zone.all():
+        odd = has_zone != has_zone[0]
+        refuse(column, odd, "stamps with and without a time zone", "Give all a zone, or none.")
+    stamps = pd.to_datetime(words, format="ISO8601", utc=True, errors="coerce")
+    if stamps.notna().all():
+        return stamps
+    parts = words.str.extract(_DAY_AND_MONTH)
+    first, second = (_to_number(parts[i]).to_numpy() for i in (0, 2))
+    remedy = "Pass time_format, such as '%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'."
+    if (first > 12).any() and (second > 12).any():
+        refuse(column, second > 12, "the month first here but the day first elsewhere")
+    # 24-01-02 may start with its year, so a number above 12 settles nothing there.
+    is_short = ((parts[1] == "-") & (parts[3].str.len() == 2)).to_numpy(bool, na_value=False)
+    is_open = (np.abs(first - second) > 0) & ~((first > 12).any() | (second > 12).any())
+    if (is_short | is_open).any():
+        refuse(column, is_short | is_open, "an ambiguous day and month", remedy)
+    # Without a year, pandas would supply one.
+    is_dated = ~np.isnan(first) | words.str.contains(r"\d{4}|\d-[A-Za-z]{3}-\d\d").to_numpy(bool)
+    for rows, day_first in [(~np.isnan(first), (first > 12).any()), (is_dated, False)]:
+        rest = words.where(rows & stamps.isna())
+        parsed = pd.to_datetime(rest, format="mixed", dayfirst=day_first, utc=True, errors="coerce")
+        stamps = stamps.dt.as_unit("us").fillna(parsed.dt.as_unit("us"))
+    return stamps
+
+
+def _read_floats(
+    column: pd.Series, parse: Callable[[pd.Series], pd.Series], remedy: str
+) -> np.ndarray:
+    given = column if is_numeric_dtype(column) else _words(column)
+    values = (given if is_numeric_dtype(column) else parse(given)).to_numpy(float, na_value=np.nan)
+    if (bad := ~np.isfinite(values) & given.notna().to_numpy()).any():
+        refuse(column, bad, "a value that is not a finite number", remedy)
+    return values
+
+
+def _words(column: pd.Series) -> pd.Series:
+    """Each value as a trimmed string, with blanks missing."""
+    words = column.astype("string").str.strip()
+    return words.mask((words == "").fillna(False))
+
+
+def _to_number(words: pd.Series) -> pd.Series:
+    return pd.to_numeric(words, errors="coerce").astype(float)

@@ -1,0 +1,56 @@
+"""Each activity's usual score and time, borrowed from similar activities where data is thin."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from semgraph.graph._catalogue import Catalogue
+
+#: How many attempts' worth of weight a prior has.
+_PRIOR = 5.0
+
+
+def on_model_scale(outcomes: np.ndarray) -> np.ndarray:
+    """Scores as they are, and seconds as ``log(1 + seconds)``."""
+    return np.column_stack([outcomes[:, 0], np.log1p(outcomes[:, 1])])
+
+
+@dataclass(eq=False, repr=False)
+class Tally:
+    """The sum and the number of each activity's scores and log seconds."""
+
+    sums: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, activities: np.ndarray, outcomes: np.ndarray, n_activities: int) -> Self:
+        values = on_model_scale(outcomes)
+        sums = _add_up(activities, np.nan_to_num(values), n_activities)
+        return cls(sums, _add_up(activities, ~np.isnan(values), n_activities))
+
+    def table(self, catalogue: Catalogue, hidden: np.ndarray | None = None) -> np.ndarray:
+        """For each activity: mean score, mean log seconds, the same for its text, log count.
+
+        An activity's mean shrinks to that of its text, that to its neighbours', and that to
+        the overall mean. ``hidden`` activities are treated as never attempted.
+        """
+        room = ((0, len(catalogue) - len(self.sums)), (0, 0))
+        sums, counts = np.pad(self.sums, room), np.pad(self.counts, room)
+        overall = sums.sum(axis=0) / counts.sum(axis=0).clip(min=1)
+        if hidden is not None:
+            sums[hidden] = counts[hidden] = 0
+        excess, n_nodes = sums - counts * overall, catalogue.links.shape[0]
+        node_excess = _add_up(catalogue.node, excess, n_nodes)
+        node_counts = _add_up(catalogue.node, counts, n_nodes)
+        weights, trust = catalogue.links.power(4), node_counts / (node_counts + _PRIOR)
+        nearby = weights @ (node_excess / (node_counts + _PRIOR)) / (weights @ trust + 0.2)
+        # An activity is not its own prior: that comes from the others with its text.
+        others = node_excess[catalogue.node] - excess + _PRIOR * nearby[catalogue.node]
+        prior = others / (node_counts[catalogue.node] - counts + _PRIOR)
+        means = (excess + _PRIOR * prior) / (counts + _PRIOR)
+        return np.column_stack([overall + means, overall + prior, np.log1p(counts.max(axis=1))])
+
+
+def _add_up(groups: np.ndarray, values: np.ndarray, n_groups: int) -> np.ndarray:
+    return np.column_stack([np.bincount(groups, column, n_groups) for column in values.T])

@@ -1,0 +1,149 @@
+"""Histories as a numeric table, for any scikit-learn regressor."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from semgraph._estimator import atomic, make_generator
+from semgraph._parameters import check_count
+from semgraph.sequence._base import HistoryEstimator
+from semgraph.sequence._difficulty import on_model_scale
+from semgraph.sequence._sequences import Log
+from semgraph.sequence._summaries import Summaries, paper_similarities
+
+_STEP_VARIABLES = ["score", "log_seconds", "similarity", "max_similarity", "top3_similarity"]
+
+
+class HistoryFeatures(TransformerMixin, HistoryEstimator):
+    """Turn histories into a table of numbers, for SVR, random forest, KNN or boosting.
+
+    The table has the activity's usual score and time; the student's mean residuals from those
+    over all, recent, repeated and similar attempts; and the paper's five variables for each of
+    the latest steps. It has no blanks. Scale it before SVR or KNN.
+
+    As with scikit-learn's ``TargetEncoder``, ``fit_transform(X)`` differs from
+    ``fit(X).transform(X)``: each training row gets the difficulties learnt from other students,
+    so that it cannot see its own outcome. A ``Pipeline`` calls the right one.
+
+    Parameters
+    ----------
+    activities : dict, Series or DataFrame, default=None
+        The catalogue: texts or vectors by activity id. ``None`` means ids only.
+    graph : SemanticKNNGraph, default=None
+        Relates the activities. ``None`` means ``SemanticKNNGraph()``.
+    n_steps : int, default=10
+        How many of the latest attempts get columns of their own. A step that is missing has
+        the activity's usual outcomes, and similarities of zero.
+    stamps : {"end", "start"}, default="end"
+        What a stamp marks. Only with ``"start"`` is a row's own stamp used, since the end of an
+        attempt gives away its duration.
+    random_state : int, RandomState or None, default=0
+        Deals the students into folds.
+
+    Examples
+    --------
+    >>> from semgraph import HistoryFeatures, datasets, make_histories
+    >>> course = datasets.make_student_log()
+    >>> X, y = make_histories(course.log)
+    >>> features = HistoryFeatures(course.activities).set_output(transform="pandas")
+    >>> list(features.fit_transform(X))[:2]
+    ['activity_score', 'activity_log_seconds']
+    """
+
+    def __init__(
+        self,
+        activities: Any = None,
+        *,
+        graph: Any = None,
+        n_steps: int = 10,
+        stamps: str = "end",
+        random_state: Any = 0,
+    ) -> None:
+        self.activities = activities
+        self.graph = graph
+        self.n_steps = n_steps
+        self.stamps = stamps
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn each activity's usual score and time from the rows of ``X``.
+
+        Parameters
+        ----------
+        X : DataFrame
+            Rows from :func:`make_histories`.
+        y : None
+            Ignored: the outcomes are in ``X``.
+
+        Returns
+        -------
+        self : object
+            The fitted transformer.
+        """
+        self.fit_transform(X)
+        return self
+
+    @atomic
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """Fit, and describe the training rows without their own outcomes.
+
+        Parameters
+        ----------
+        X : DataFrame
+            Rows from :func:`make_histories`. Attempts that are not among them are not read.
+        y : None
+            Ignored: the outcomes are in ``X``.
+
+        Returns
+        -------
+        table : ndarray of shape (n_samples, n_features_out_)
+            One row a row.
+        """
+        check_count("n_steps", self.n_steps, minimum=0)
+        log, order = Log.read(X).for_fit(make_generator(self.random_state))
+        self._names, table = self._describe(self._fit_summaries(log))
+        self.n_features_out_ = len(self._names)
+        return table[np.argsort(order)]
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Describe rows from their whole histories.
+
+        Parameters
+        ----------
+        X : DataFrame
+            Rows from :func:`make_histories`.
+
+        Returns
+        -------
+        table : ndarray of shape (n_samples, n_features_out_)
+            One row a row.
+        """
+        log = self._read(X)
+        return self._describe(self._summaries(log, log.rows))[1]
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the table's columns. ``step1_score`` is the latest attempt's score.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        names : ndarray of str
+            One name a column.
+        """
+        check_is_fitted(self)
+        return np.array(self._names, dtype=object)
+
+    def _describe(self, summaries: Summaries) -> tuple[list[str], np.ndarray]:
+        names, table = summaries.table()
+        steps = summaries.sequences.recent(self.n_steps)
+        outcomes = on_model_scale(summaries.sequences.outcomes).astype(np.float32)[steps]
+        outcomes = np.where(np.isnan(outcomes), table[:, None, :2], outcomes)
+        variables = np.dstack([outcomes, paper_similarities(summaries.sequences, steps)])
+        names += [f"step{i}_{name}" for i in range(self.n_steps, 0, -1) for name in _STEP_VARIABLES]
+        return names, np.hstack([table, variables.reshape(len(table), -1)])

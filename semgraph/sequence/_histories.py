@@ -1,0 +1,197 @@
+"""From a log of attempts to rows that each carry the attempts before them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from semgraph._ids import check_ids, check_spellings, id_keys
+from semgraph._parameters import check_count
+from semgraph.sequence._columns import read_scores, read_seconds, read_stamps, stamps_as_floats
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Store:
+    """One student's attempts in order. ``values`` has the columns time, score and seconds."""
+
+    activities: np.ndarray
+    values: np.ndarray
+    window: int | None
+
+
+class History:
+    """The attempts that a student made strictly before one row.
+
+    It is a handle on a store that all the student's rows share, so a table of histories stays
+    as small as the log however it is split or pickled. :func:`make_histories` makes them.
+
+    Examples
+    --------
+    >>> from semgraph import datasets, make_histories
+    >>> X, y = make_histories(datasets.make_student_log().log)
+    >>> X["history"][3]
+    History(3 attempts)
+    >>> list(X["history"][3].to_frame())
+    ['activity', 'time', 'score', 'seconds']
+    """
+
+    __slots__ = ("_own", "_stop", "_store")
+
+    def __init__(self, store: Store, stop: int, own: int) -> None:
+        # `own` is the place of the row's own attempt in the store, or -1 if it has no outcome.
+        self._store, self._stop, self._own = store, stop, own
+
+    def __len__(self) -> int:
+        return min(self._stop, self._store.window or self._stop)
+
+    def __repr__(self) -> str:
+        return f"History({len(self)} attempts)"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return History, (self._store, self._stop, self._own)
+
+    def to_frame(self) -> pd.DataFrame:
+        """List the attempts.
+
+        Returns
+        -------
+        attempts : DataFrame
+            ``activity``, ``time`` (datetimes as seconds since 1970), ``score`` and
+            ``seconds``, oldest first.
+        """
+        shown = slice(self._stop - len(self), self._stop)
+        frame = pd.DataFrame(self._store.values[shown].copy(), columns=["time", "score", "seconds"])
+        frame.insert(0, "activity", self._store.activities[shown].copy())
+        return frame
+
+
+def make_histories(
+    log: Any,
+    *,
+    student: str = "student",
+    activity: str = "activity",
+    time: str | None = "timestamp",
+    score: str | None = "score",
+    seconds: str | None = "seconds",
+    window: int | None = None,
+    time_format: str | None = None,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give each attempt in a log the student's earlier attempts.
+
+    No row is dropped. A row whose targets are all blank is a question to predict: it enters
+    no history and no loss. Attempts with equal stamps do not see each other.
+
+    Parameters
+    ----------
+    log : pandas or polars DataFrame
+        One row an attempt, in any order if it has stamps.
+    student, activity : str
+        The columns of ids: strings or whole numbers.
+    time : str or None, default="timestamp"
+        The column of stamps: numbers, datetimes or date strings. With ``None``, each student's
+        rows are taken to be in order.
+    score : str or None, default="score"
+        The column of scores: booleans, or numbers on any scale. It may have blanks.
+    seconds : str or None, default="seconds"
+        The column of durations: seconds or timedeltas. It may have blanks.
+    window : int, default=None
+        Show only this many of the latest attempts. The paper uses 10.
+    time_format : str, default=None
+        A ``strptime`` format for date strings, needed where day and month are ambiguous.
+
+    Returns
+    -------
+    X : DataFrame
+        ``student``, ``activity``, ``time`` and ``history``, with the log's index and order.
+    y : DataFrame
+        ``score``, then ``seconds``, leaving out one that is ``None``.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from semgraph import make_histories
+    >>> log = pd.DataFrame(
+    ...     {
+    ...         "student": ["s1", "s2", "s1"],
+    ...         "activity": ["fractions", "fractions", "ratios"],
+    ...         "timestamp": ["2026-03-02", "2026-03-01", "2026-03-01"],
+    ...         "score": [True, False, True],
+    ...     }
+    ... )
+    >>> X, y = make_histories(log, seconds=None)
+    >>> [len(history) for history in X["history"]]
+    [1, 0, 0]
+    """
+    if window is not None:
+        check_count("window", window)
+    if score is None and seconds is None:
+        raise ValueError("score and seconds cannot both be None: there would be no outcome.")
+    names = {
+        "student": student,
+        "activity": activity,
+        "time": time,
+        "score": score,
+        "seconds": seconds,
+    }
+    columns = {role: _column(log, role, name) for role, name in names.items() if name is not None}
+    index = columns["student"].index
+    students, activities = _read_ids(columns["student"]), _read_ids(columns["activity"])
+    who, _ = pd.factorize(id_keys(students))
+    if time is None:
+        stamps = pd.Series(who).groupby(who).cumcount()
+    else:
+        stamps = read_stamps(columns["time"], time_format)
+    readers = {"score": read_scores, "seconds": read_seconds}
+    y = pd.DataFrame(
+        {role: read(columns[role]) for role, read in readers.items() if role in columns}, index
+    )
+    values = np.column_stack([stamps_as_floats(stamps), y.reindex(columns=list(readers))])
+    histories = _link(who, pd.factorize(stamps, sort=True)[0], activities, values, window)
+    X = {"student": students, "activity": activities, "time": stamps.array, "history": histories}
+    return pd.DataFrame(X, index), y
+
+
+def _column(log: Any, role: str, name: str) -> pd.Series:
+    if not hasattr(log, "columns") or not hasattr(log, "shape"):
+        raise TypeError(f"log must be a pandas or polars DataFrame; got {type(log).__name__}.")
+    if (count := list(log.columns).count(name)) != 1:
+        optional = "" if role in ("student", "activity") else f", or {role}=None if there is none"
+        raise ValueError(
+            f"The log has {count or 'no'} columns named {name!r}; its columns are "
+            f"{list(log.columns)}. Pass {role}= with the right name{optional}."
+        )
+    if not len(log):
+        raise ValueError("The log has no rows.")
+    column = log[name]
+    return column if isinstance(column, pd.Series) else pd.Series(column.to_numpy(), name=name)
+
+
+def _read_ids(column: pd.Series) -> np.ndarray:
+    ids = check_ids(column, f"Column {column.name!r}")
+    if ids.dtype == object:
+        check_spellings(pd.unique(ids), f"column {column.name!r}")
+    return ids
+
+
+def _link(
+    who: np.ndarray,
+    when: np.ndarray,
+    activities: np.ndarray,
+    values: np.ndarray,
+    window: int | None,
+) -> np.ndarray:
+    """A `History` a row, from students and moments that are numbered from zero."""
+    moments = who * (when.max() + 1) + when
+    # Equal stamps are ordered by content, so that the log's row order changes nothing.
+    order = np.lexsort([values[:, 2], values[:, 1], id_keys(activities), moments])
+    order = order[~np.isnan(values[order, 1:]).all(axis=1)]
+    starts = np.searchsorted(who[order], np.arange(who.max() + 2))
+    stores = [
+        Store(activities[rows], values[rows], window) for rows in np.split(order, starts[1:-1])
+    ]
+    stops = np.searchsorted(moments[order], moments) - starts[who]
+    owns = np.full(len(who), -1)
+    owns[order] = np.arange(len(order)) - starts[who[order]]
+    handles = map(History, (stores[i] for i in who.tolist()), stops.tolist(), owns.tolist())
+    return np.fromiter(handles, object, len(who))

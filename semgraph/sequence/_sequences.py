@@ -1,0 +1,196 @@
+"""Histories as flat arrays, in which rows of one student share their attempts."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from semgraph._ids import check_ids, id_keys
+from semgraph.graph._catalogue import Catalogue
+from semgraph.sequence._columns import stamps_as_floats
+from semgraph.sequence._histories import History
+
+N_FOLDS = 10
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """``arange(start, start + length)`` for each pair, one after another."""
+    return np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
+
+
+@dataclass(eq=False, repr=False)
+class Rows:
+    """Rows of ``X``. Each sees the attempts ``start:stop`` and is the attempt ``own``, or -1.
+
+    Its student's attempts begin at ``earliest``, and it shows at most ``window`` of them.
+    """
+
+    student: np.ndarray
+    activity: np.ndarray
+    time: np.ndarray
+    start: np.ndarray
+    stop: np.ndarray
+    own: np.ndarray
+    earliest: np.ndarray
+    window: np.ndarray
+    fold: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.student)
+
+    def __getitem__(self, which: Any) -> Self:
+        return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
+
+
+@dataclass(eq=False, repr=False)
+class Log:
+    """The rows of ``X``, and their students' attempts end to end.
+
+    ``values`` has the columns time, score and seconds.
+    """
+
+    rows: Rows
+    activities: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def read(cls, X: Any) -> Self:
+        needed = ["student", "activity", "time", "history"]
+        if not isinstance(X, pd.DataFrame) or not set(needed) <= set(X):
+            raise TypeError(
+                f"X must be rows of the first table from make_histories, with the columns {needed}."
+            )
+        handles = X["history"].tolist()
+        if not handles or set(map(type, handles)) != {History}:
+            raise ValueError("X must have rows, each with a history from make_histories.")
+        stores = {id(handle._store): handle._store for handle in handles}
+        number, _ = pd.factorize(np.array([id(handle._store) for handle in handles]))
+        sizes = np.array([len(store.values) for store in stores.values()])
+        earliest = (sizes.cumsum() - sizes)[number]
+        window = np.array([store.window or 2**40 for store in stores.values()])[number]
+        stop = earliest + [handle._stop for handle in handles]
+        own = np.array([handle._own for handle in handles])
+        rows = Rows(
+            student=check_ids(X["student"], "Column 'student'"),
+            activity=check_ids(X["activity"], "Column 'activity'"),
+            time=stamps_as_floats(X["time"]),
+            start=np.maximum(earliest, stop - window),
+            stop=stop,
+            own=np.where(own < 0, -1, earliest + own),
+            earliest=earliest,
+            window=window,
+            fold=np.zeros(len(X), np.int64),
+        )
+        activities = np.concatenate([store.activities for store in stores.values()])
+        values = np.concatenate([store.values for store in stores.values()])
+        return cls(rows, activities, values)
+
+    def outcomes(self) -> np.ndarray:
+        """Each row's own score and seconds."""
+        return np.vstack([self.values[:, 1:], [np.nan, np.nan]])[self.rows.own]
+
+    def for_fit(
+        self, rng: np.random.Generator, usable: np.ndarray | None = None
+    ) -> tuple["Log", np.ndarray]:
+        """The usable rows, dealt into folds, with only the attempts that are those rows.
+
+        The rows come in an order of their own, so their positions in ``X`` are returned too.
+        """
+        keys = id_keys(self.rows.student)
+        order = np.lexsort([self.rows.own, self.rows.time, keys])
+        order = order if usable is None else order[usable[order]]
+        rows, is_kept = self.rows[order], np.zeros(len(self.values), bool)
+        is_kept[rows.own[rows.own >= 0]] = True
+        if not is_kept.any():
+            raise ValueError("There is nothing to fit: no row of X has an outcome in its log.")
+        # Stores are laid out in the rows' order too, so that nothing depends on the order of X.
+        stores, store = pd.unique(rows.earliest), pd.factorize(rows.earliest)[0]
+        ends = stores.copy()
+        np.maximum.at(ends, store, np.maximum(rows.stop, rows.own + 1))
+        attempts = ranges(stores, ends - stores)
+        before = np.concatenate([[0], is_kept.cumsum()])
+        sizes = before[ends] - before[stores]
+        shift = (sizes.cumsum() - sizes - before[stores])[store]
+        rows = replace(
+            rows,
+            start=before[rows.start] + shift,
+            stop=before[rows.stop] + shift,
+            earliest=before[rows.earliest] + shift,
+            own=np.where(rows.own < 0, -1, before[rows.own] + shift),
+            fold=_deal(keys[order], rng),
+        )
+        kept = attempts[is_kept[attempts]]
+        return Log(rows, self.activities[kept], self.values[kept]), order
+
+    def latest(self) -> Rows:
+        """For each student, a row that follows their last one and sees its outcome too."""
+        rows = self.rows
+        stop = np.maximum(rows.stop, rows.own + 1)
+        who, _ = pd.factorize(id_keys(rows.student))
+        order = np.lexsort([stop, rows.time, who])
+        last = order[np.diff(who[order], append=-1) != 0]
+        start = np.maximum(rows.earliest, stop - rows.window)
+        return replace(rows, start=start, stop=stop, own=np.full(len(rows), -1))[last]
+
+
+def _deal(students: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A fold for each row: by student, or by stretch of time if students are too few."""
+    _, first, who, sizes = np.unique(
+        students, return_index=True, return_inverse=True, return_counts=True
+    )
+    if len(sizes) >= N_FOLDS:
+        return (rng.permutation(len(sizes)) % N_FOLDS)[who]
+    from_end = sizes[who] - 1 - (np.arange(len(who)) - first[who])
+    return from_end * N_FOLDS // sizes[who]
+
+
+@dataclass(eq=False, repr=False)
+class Sequences:
+    """Rows that start at the same attempt, and are in the same fold, share one sequence.
+
+    A *step* is an attempt within a sequence; ``first`` is where its sequence begins. Here the
+    rows' ``start`` and ``stop`` count steps, and activities are positions in ``catalogue``.
+    """
+
+    catalogue: Catalogue
+    rows: Rows
+    first: np.ndarray
+    fold: np.ndarray
+    activity: np.ndarray
+    time: np.ndarray
+    outcomes: np.ndarray
+
+    @classmethod
+    def gather(cls, log: Log, rows: Rows, catalogue: Catalogue) -> Self:
+        _, leader, sequence = np.unique(
+            rows.start * N_FOLDS + rows.fold, return_index=True, return_inverse=True
+        )
+        seen, lengths = rows.stop - rows.start, np.zeros(len(leader), np.int64)
+        np.maximum.at(lengths, sequence, seen)
+        attempts, firsts = ranges(rows.start[leader], lengths), lengths.cumsum() - lengths
+        ids = np.concatenate([rows.activity, log.activities[attempts]])
+        catalogue, activities = catalogue.locate(ids)
+        start = firsts[sequence]
+        return cls(
+            catalogue,
+            replace(rows, activity=activities[: len(rows)], start=start, stop=start + seen),
+            # One spare step at the end is where rows with no history look, and find nothing.
+            np.append(np.repeat(firsts, lengths), len(attempts)),
+            np.append(np.repeat(rows.fold[leader], lengths), 0),
+            np.append(activities[len(rows) :], 0),
+            np.append(log.values[attempts, 0], 0),
+            np.vstack([log.values[attempts, 1:], [np.nan, np.nan]]),
+        )
+
+    def recent(self, n_steps: int) -> np.ndarray:
+        """Each row's latest steps, oldest first, with -1 where its history is shorter."""
+        steps = self.rows.stop[:, None] + np.arange(-n_steps, 0)
+        return np.where(steps >= self.rows.start[:, None], steps, -1)
+
+    def similarity(self, rows: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """The graph's edge between a row's activity and a step's: 1 if alike, 0 if unlinked."""
+        node = self.catalogue.node
+        a, b = np.broadcast_arrays(node[self.rows.activity[rows]], node[self.activity[steps]])
+        edges = self.catalogue.links[a.ravel(), b.ravel()].reshape(a.shape) if a.size else 0
+        return np.where(a == b, 1, edges) * (steps >= 0)

@@ -1,0 +1,199 @@
+"""The spatio-temporal graph network as a scikit-learn regressor."""
+
+from typing import Any
+
+import numpy as np
+
+from semgraph._device import choose_device
+from semgraph._parameters import check_option
+from semgraph.sequence._advice import AdvisingRegressor
+from semgraph.sequence._sequences import N_FOLDS, Log
+from semgraph.sequence._stgnn_inputs import STGNNInputs
+from semgraph.sequence._stgnn_network import STGNN
+from semgraph.sequence._summaries import Summaries
+
+#: With fewer attempts than this, an embedding of an activity's own would only overfit.
+_EMBEDDED_FROM = 100
+#: The share of activities that each training fold sees as new, to learn what to do with those.
+_HIDDEN_SHARE = 0.05
+_N_HEADS = 4
+
+
+class STGNNRegressor(AdvisingRegressor):
+    """Predict a student's next score and time from their history and the activities' texts.
+
+    One hop of weighted GraphSAGE on the semantic graph encodes each activity, and a GRU reads
+    the student's attempts. Its state, the target activity and the summaries of
+    :class:`HistoryFeatures` go into a small ensemble of perceptrons. It predicts for new
+    students, for empty histories, and for activities that nobody has attempted.
+
+    Parameters
+    ----------
+    activities : dict, Series or DataFrame, default=None
+        The catalogue: texts or vectors by activity id. ``None`` means ids only.
+    graph : SemanticKNNGraph, default=None
+        Relates the activities. ``None`` means ``SemanticKNNGraph()``.
+    use_target : bool, default=True
+        Tell the network which activity it is predicting. The paper does not.
+    use_summaries : bool, default=True
+        Give it the activities' difficulties and own embeddings, and the history's summaries,
+        and average several heads and recent weights. The paper does none of this.
+    stamps : {"end", "start"}, default="end"
+        What a stamp marks. Only with ``"start"`` is a row's own stamp used, since the end of an
+        attempt gives away its duration.
+    score_range : tuple of (lowest, highest), default=None
+        The scores that are possible. By default, the range of the training scores.
+    loss : {"auto", "absolute"}, default="auto"
+        The score's loss. ``"auto"`` is cross-entropy on its range, which learns the mean;
+        ``"absolute"`` learns the median. Seconds always have absolute error on a log scale.
+    hidden_size : int, default=32
+        Width of the activity encodings, the GRU and the heads.
+    dropout : float, default=0.2
+        Share of the encodings and states dropped in training.
+    learning_rate : float, default=0.006
+        The optimiser's step size.
+    weight_decay : float, default=0.3
+        The optimiser's weight decay.
+    optimizer : {"adamw", "adam", "radam"}, default="adamw"
+        The optimiser.
+    batch_size : int, default=1024
+        About how many rows make a batch; fewer in a small log.
+    max_epochs : int, default=50
+        The most passes over the rows.
+    patience : int, default=3
+        Stop after this many epochs without a better loss on the held-out students.
+    device : str, default="auto"
+        A torch device. ``"auto"`` takes CUDA if there is one.
+    progress : bool, default=True
+        Show a progress bar once training has run for two seconds.
+    random_state : int, RandomState or None, default=0
+        Seeds the held-out students, the weights and the batches.
+
+    Attributes
+    ----------
+    target_names_ : list of str
+        The columns of ``predict``: ``"score"``, ``"seconds"`` or both.
+    score_range_ : tuple of float
+        The range of the predicted scores.
+    loss_curve_, validation_curve_ : list of float
+        The training and held-out loss after each epoch.
+    n_iter_ : int
+        Epochs run.
+    best_epoch_ : int
+        The epoch, from 0, whose weights were kept.
+
+    Examples
+    --------
+    >>> from semgraph import STGNNRegressor, datasets, make_histories
+    >>> course = datasets.make_student_log()
+    >>> X, y = make_histories(course.log)
+    >>> train = X["student"] < 50
+    >>> model = STGNNRegressor(course.activities).fit(X[train], y[train])
+    >>> model.predict(X[~train]).shape
+    (400, 2)
+    """
+
+    _build = STGNN
+
+    def __init__(
+        self,
+        activities: Any = None,
+        *,
+        graph: Any = None,
+        use_target: bool = True,
+        use_summaries: bool = True,
+        stamps: str = "end",
+        score_range: tuple[float, float] | None = None,
+        loss: str = "auto",
+        hidden_size: int = 32,
+        dropout: float = 0.2,
+        learning_rate: float = 0.006,
+        weight_decay: float = 0.3,
+        optimizer: str = "adamw",
+        batch_size: int = 1024,
+        max_epochs: int = 50,
+        patience: int = 3,
+        device: str = "auto",
+        progress: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.activities = activities
+        self.graph = graph
+        self.use_target = use_target
+        self.use_summaries = use_summaries
+        self.stamps = stamps
+        self.score_range = score_range
+        self.loss = loss
+        self.hidden_size = hidden_size
+        self.dropout = dropout
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.optimizer = optimizer
+        self.batch_size = batch_size
+        self.max_epochs = max_epochs
+        self.patience = patience
+        self.device = device
+        self.progress = progress
+        self.random_state = random_state
+
+    def _prepare(self, log: Log, rng: np.random.Generator) -> tuple[STGNNInputs, dict[str, Any]]:
+        check_option("use_target", self.use_target, [True, False])
+        check_option("use_summaries", self.use_summaries, [True, False])
+        if self.use_summaries and not self.use_target:
+            raise ValueError(
+                "The summaries describe the target: use_target=False needs use_summaries=False."
+            )
+        self._is_summarised = self.use_summaries
+        self._averaging = 0.98 if self.use_summaries else 0.0
+        hidden = np.zeros((0, 0), bool)
+
+        def hide(n_activities: int) -> np.ndarray:
+            nonlocal hidden
+            hidden = rng.random((N_FOLDS, n_activities)) < _HIDDEN_SHARE
+            hidden[0] = False  # the held-out students are judged as new ones will be
+            return hidden
+
+        summaries = self._fit_summaries(log, hide)
+        is_embedded = (self._tally.counts.max(axis=1) >= _EMBEDDED_FROM) & self.use_summaries
+        self._embedding = is_embedded.cumsum() * is_embedded
+        steps, rows = self._tables(summaries)
+        self._moments = [
+            np.stack([t.mean(axis=0, dtype=float), t.std(axis=0, dtype=float)])
+            for t in (steps, rows)
+        ]
+        return self._assemble(summaries, steps, rows, self._embedding * ~hidden), {
+            "width": self._catalogue.vectors.shape[1],
+            "n_embeddings": int(is_embedded.sum()),
+            "n_step_inputs": steps.shape[1],
+            "n_summaries": rows.shape[1],
+            "size": self.hidden_size,
+            "dropout": self.dropout,
+            "use_target": self.use_target,
+            "n_heads": _N_HEADS if self.use_summaries else 1,
+        }
+
+    def _inputs(self, summaries: Summaries) -> STGNNInputs:
+        n_added = len(summaries.sequences.catalogue) - len(self._embedding)
+        embeddings = np.pad(self._embedding, (0, n_added))[None]
+        return self._assemble(summaries, *self._tables(summaries), embeddings)
+
+    def _tables(self, summaries: Summaries) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers that describe each step, the score first, and each row."""
+        outcomes = self._step_outcomes(summaries.sequences)
+        if not self._is_summarised:
+            return outcomes, np.empty((len(summaries.rows), 0), np.float32)
+        steps = np.column_stack([outcomes, summaries.evidence, summaries.gaps()])
+        return steps, summaries.table()[1]
+
+    def _assemble(
+        self, summaries: Summaries, steps: np.ndarray, rows: np.ndarray, embeddings: np.ndarray
+    ) -> STGNNInputs:
+        steps, rows = map(_standardise, (steps, rows), self._moments)
+        return STGNNInputs(summaries.sequences, steps, rows, embeddings, choose_device(self.device))
+
+
+def _standardise(table: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    """A column that was constant in training stays zero, since its weights are untrained."""
+    mean, deviation = moments.astype(np.float32)
+    scale = np.divide(1, deviation, out=np.zeros_like(mean), where=deviation > 1e-6)
+    return ((table.astype(np.float32, copy=False) - mean) * scale).clip(-6, 6)

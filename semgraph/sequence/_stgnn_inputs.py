@@ -1,0 +1,85 @@
+"""Batches for the STGNN: runs of attempts, the rows that read them, and their subgraph."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from semgraph.graph._catalogue import Catalogue
+from semgraph.sequence._sequences import Sequences, ranges
+from semgraph.text._vectors import to_dense
+
+# A long history is read in overlapping runs, side by side, so an epoch's time is linear in the
+# log however it is spread over students. The summaries carry what is older than a run.
+STRIDE, WARM_UP = 48, 16
+
+
+@dataclass(eq=False, repr=False)
+class STGNNInputs:
+    """``embeddings`` gives each fold's embedding of each activity, where 0 is none."""
+
+    sequences: Sequences
+    step_inputs: np.ndarray
+    summaries: np.ndarray
+    embeddings: np.ndarray
+    device: torch.device
+
+    def batches(
+        self, rows: np.ndarray, size: int, rng: np.random.Generator | None
+    ) -> Iterator[tuple[np.ndarray, tuple[Any, ...]]]:
+        start, stop = self.sequences.rows.start[rows], self.sequences.rows.stop[rows]
+        begin = start + (stop - start - WARM_UP - 1).clip(min=0) // STRIDE * STRIDE
+        begins, run, n_rows = np.unique(begin, return_inverse=True, return_counts=True)
+        turn = np.arange(len(begins)) if rng is None else rng.permutation(len(begins))
+        order = np.argsort(np.argsort(turn)[run], kind="stable")
+        ends = n_rows[turn].cumsum()
+        cuts = np.unique(ends[np.searchsorted(ends, np.arange(size, len(rows) - size // 2, size))])
+        for batch in np.split(order, cuts[cuts < len(rows)]):
+            yield rows[batch], self._arguments(rows[batch], begin[batch])
+
+    def _arguments(self, rows: np.ndarray, begin: np.ndarray) -> tuple[Any, ...]:
+        sequences, n_activities = self.sequences, len(self.sequences.catalogue)
+        begins, run = np.unique(begin, return_inverse=True)
+        seen, lengths = sequences.rows.stop[rows] - begin, np.zeros(len(begins), np.int64)
+        np.maximum.at(lengths, run, seen)
+        depth = np.arange(max(1, lengths.max()))[:, None]
+        steps = np.where(depth < lengths, begins + depth, -1)
+
+        of_steps = sequences.fold[steps] * n_activities + sequences.activity[steps]
+        of_rows = sequences.rows.fold[rows] * n_activities + sequences.rows.activity[rows]
+        pairs = np.concatenate([of_steps.ravel(), of_rows])
+        # Activities that share a node and lack an embedding are one to the network.
+        nodes = sequences.catalogue.node[pairs % n_activities]
+        kinds = self.embeddings.ravel()[pairs] * n_activities + nodes
+        kinds, local = np.unique(kinds, return_inverse=True)
+        embeddings, nodes = np.divmod(kinds, n_activities)
+        graph, nodes = _subgraph(sequences.catalogue, nodes)
+
+        def tensor(array: np.ndarray) -> torch.Tensor:
+            return torch.as_tensor(array, device=self.device)
+
+        return (
+            (tuple(map(tensor, graph)), tensor(nodes), tensor(embeddings)),
+            tensor(local[: steps.size].reshape(steps.shape)),
+            tensor(self.step_inputs[steps]),
+            tensor(seen * len(begins) + run),
+            tensor(local[steps.size :]),
+            tensor(self.summaries[rows]),
+        )
+
+
+def _subgraph(catalogue: Catalogue, nodes: np.ndarray) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
+    """The vectors, edges and normalised weights that ``nodes`` need, and their places in it."""
+    links, (wanted, places) = catalogue.links, np.unique(nodes, return_inverse=True)
+    degrees = links.indptr[wanted + 1] - links.indptr[wanted]
+    edges, target = (
+        ranges(links.indptr[wanted], degrees),
+        np.repeat(np.arange(len(wanted)), degrees),
+    )
+    members, local = np.unique(np.concatenate([wanted, links.indices[edges]]), return_inverse=True)
+    weights = links.data[edges] / np.bincount(target, links.data[edges])[target]
+    edge_index = np.stack([local[len(wanted) :], local[target]])
+    vectors = to_dense(catalogue.vectors[members])
+    return (vectors, edge_index, weights.astype(np.float32)), local[places]

@@ -1,0 +1,88 @@
+"""GraphSAGE over the activities, a GRU over the attempts, and a head on the target."""
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import GraphConv
+
+
+class ActivityEncoder(nn.Module):
+    r"""One-hop weighted GraphSAGE, plus an embedding for each often-attempted activity.
+
+    .. math:: h_i = \tanh\big(W_1 x_i + W_2 \textstyle\sum_j w_{ij} x_j / \sum_j w_{ij}\big) + e_i
+    """
+
+    def __init__(self, width: int, n_embeddings: int, size: int) -> None:
+        super().__init__()
+        # Projecting first keeps messages small. GraphConv is PyG's GraphSAGE with edge weights.
+        self.project = nn.Linear(width, size, bias=False) if width else None
+        self.sage = GraphConv(size, size) if width else None
+        self.embedding = nn.Embedding(n_embeddings + 1, size, padding_idx=0)
+        nn.init.zeros_(self.embedding.weight)
+
+    def forward(self, graph: tuple[Tensor, ...], nodes: Tensor, embeddings: Tensor) -> Tensor:
+        encoded = self.embedding(embeddings)
+        if self.project is None or self.sage is None:
+            return encoded
+        vectors, edge_index, edge_weight = graph
+        return encoded + self.sage(self.project(vectors), edge_index, edge_weight).tanh()[nodes]
+
+
+class Heads(nn.Module):
+    """Several small perceptrons on one input, trained apart and averaged."""
+
+    def __init__(self, n_heads: int, width: int, size: int) -> None:
+        super().__init__()
+        self.n_heads = n_heads
+        self.first = nn.Linear(width, n_heads * size)
+        self.weights = nn.ParameterList(
+            torch.randn(n_heads, size, out) / (3 * size) ** 0.5 for out in (size, 3)
+        )
+        self.biases = nn.ParameterList(torch.zeros(n_heads, 1, out) for out in (size, 3))
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.first(x).unflatten(1, (self.n_heads, -1)).transpose(0, 1)
+        for weight, bias in zip(self.weights, self.biases, strict=True):
+            x = torch.baddbmm(bias, nn.functional.silu(x), weight)
+        return x
+
+
+class STGNN(nn.Module):
+    """The GRU reads each run of attempts once, and each row takes its state at its cut-off."""
+
+    def __init__(
+        self,
+        width: int,
+        n_embeddings: int,
+        n_step_inputs: int,
+        n_summaries: int,
+        size: int,
+        dropout: float,
+        use_target: bool,
+        n_heads: int,
+    ) -> None:
+        super().__init__()
+        self.use_target, self.dropout = use_target, nn.Dropout(dropout)
+        self.activities = ActivityEncoder(width, n_embeddings, size)
+        self.gru = nn.GRU((1 + use_target) * size + n_step_inputs, size)
+        self.heads = Heads(n_heads, (1 + 2 * use_target) * size + n_summaries, size)
+
+    def forward(
+        self,
+        activities: tuple[tuple[Tensor, ...], Tensor, Tensor],
+        step_activities: Tensor,
+        step_inputs: Tensor,
+        cut_offs: Tensor,
+        targets: Tensor,
+        summaries: Tensor,
+    ) -> Tensor:
+        encoded = self.dropout(self.activities(*activities))
+        steps = nn.functional.embedding(step_activities, encoded)
+        # The product with the score says which kind of activity went well or badly.
+        parts = [steps, steps * step_inputs[..., :1]] if self.use_target else [steps]
+        states, _ = self.gru(torch.cat([*parts, step_inputs], dim=-1))
+        states = nn.functional.pad(states, (0, 0, 0, 0, 1, 0))  # the state before any attempt
+        state = self.dropout(states.flatten(0, 1).index_select(0, cut_offs))
+        if not self.use_target:
+            return self.heads(torch.cat([state, summaries], dim=-1))
+        target = nn.functional.embedding(targets, encoded)
+        return self.heads(torch.cat([state, target, state * target, summaries], dim=-1))

@@ -1,0 +1,183 @@
+"""What a row's history says about its activity, in time linear in the log."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from semgraph.graph._neighbors import row_blocks
+from semgraph.sequence._difficulty import on_model_scale
+from semgraph.sequence._sequences import Sequences
+
+Columns = Iterator[tuple[str, np.ndarray]]
+
+
+def running_sums(values: np.ndarray, first: np.ndarray, decay: float = 1.0) -> np.ndarray:
+    """``sums[i] = Σ decay^(i − j) · values[j]`` for ``first[i] ≤ j ≤ i``.
+
+    The sums double their reach each pass. Subtracting cumulative sums would be shorter, but
+    would let the rounding of other rows' outcomes into a row's features.
+    """
+    sums, depth, reach = values.copy(), np.arange(len(first)) - first, 1
+    while (is_deep := depth[reach:] >= reach).any() and decay**reach > 1e-9:
+        sums[reach:] += sums[:-reach] * (is_deep * decay**reach)[:, None]
+        reach *= 2
+    return sums
+
+
+class Summaries:
+    """``tables`` holds a `Tally.table` for each fold, and ``time_unit`` a typical gap."""
+
+    def __init__(
+        self, sequences: Sequences, tables: np.ndarray, time_unit: float, stamps: str
+    ) -> None:
+        self.sequences, self.rows, self.time_unit = sequences, sequences.rows, time_unit
+        self.of_row = tables[self.rows.fold, self.rows.activity]
+        self.of_step = tables[sequences.fold, sequences.activity]
+        residuals = on_model_scale(sequences.outcomes) - self.of_step[:, :2]
+        #: For each step: score residual, log-seconds residual, and whether each is known.
+        self.evidence = np.hstack([np.nan_to_num(residuals), ~np.isnan(residuals)])
+        self.last = sequences.recent(1)[:, 0]
+        # A stamp that marks the end of an attempt would give away its duration.
+        self.now = self.rows.time if stamps == "start" else sequences.time[self.last]
+        self.stamps = stamps
+
+    def table(self) -> tuple[list[str], np.ndarray]:
+        """The names of the summaries, and one row of them a row."""
+        sequences, node = self.sequences, self.sequences.catalogue.node
+        columns = dict(self._activity()) | dict(self._student())
+        same_activity = _RepeatSums(sequences, sequences.activity, self.evidence)
+        columns |= self._repeats("same_activity", same_activity, self.rows.activity)
+        if sequences.catalogue.graph is not None:
+            same_text = _RepeatSums(sequences, node[sequences.activity], self.evidence)
+            columns |= self._repeats("same_text", same_text, node[self.rows.activity])
+            blocks = row_blocks(len(self.rows), 16_384)
+            parts = [dict(self._neighbors(same_text, block)) for block in blocks]
+            columns |= {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return list(columns), np.stack(list(columns.values()), axis=1, dtype=np.float32)
+
+    def gaps(self) -> np.ndarray:
+        """For each step, the log of the time since the step before it."""
+        time, first = self.sequences.time, self.sequences.first
+        return self._log_time(np.diff(time, prepend=0) * (np.arange(len(time)) > first))
+
+    def _log_time(self, elapsed: np.ndarray) -> np.ndarray:
+        return np.log1p(elapsed.clip(min=0) / self.time_unit)
+
+    def _since(self, steps: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+        return self._log_time(self.now[rows] - self.sequences.time[steps]) * (steps >= 0)
+
+    def _activity(self) -> Columns:
+        names = ["activity_score", "activity_log_seconds", "similar_score", "similar_log_seconds"]
+        yield from zip([*names, "activity_log_count"], self.of_row.T, strict=True)
+
+    def _student(self) -> Columns:
+        first = self.sequences.first
+        yield "log_count", np.log1p(self.rows.stop - self.rows.start)
+        for name, decay in [("all", 1.0), ("recent", 0.9), ("latest", 0.6)]:
+            yield from _means(name, running_sums(self.evidence, first, decay)[self.last])
+        gaps = self.gaps()
+        yield "last_log_gap", gaps[self.last]
+        yield "recent_log_gap", running_sums(gaps[:, None], first, 0.9)[self.last, 0]
+        yield "log_time_since_first", self._since(np.where(self.last < 0, -1, self.rows.start))
+        if self.stamps == "start":
+            yield "log_time_since_last", self._since(self.last)
+
+    def _repeats(self, name: str, repeats: "_RepeatSums", groups: np.ndarray) -> Columns:
+        found = repeats.latest(self.rows.start, self.rows.stop, groups)
+        step, previous = repeats.step[found], repeats.previous[found]
+        yield f"{name}_log_count", np.log1p(repeats.count[found])
+        yield from _means(name, repeats.sums[found])
+        yield from _means(f"{name}_recent", repeats.recent_sums[found])
+        yield from _pair(f"{name}_last", self.evidence[step])
+        yield from _pair(f"{name}_second_last", self.evidence[previous])
+        yield f"{name}_log_steps_ago", np.log1p(self.rows.stop - step) * (step >= 0)
+        yield f"{name}_log_spacing", np.log1p(step - previous) * (previous >= 0)
+        yield f"{name}_log_time_ago", self._since(step)
+        yield f"{name}_second_last_log_time_ago", self._since(previous)
+
+    def _neighbors(self, repeats: "_RepeatSums", block: slice) -> Columns:
+        """Attempts at the graph's neighbours of each row's activity, weighted by similarity."""
+        rows, catalogue = self.rows[block], self.sequences.catalogue
+        links = catalogue.links[catalogue.node[rows.activity]].tocoo()
+        found = repeats.latest(rows.start[links.row], rows.stop[links.row], links.col)
+        row, similarity, found = (part[found >= 0] for part in (links.row, links.data, found))
+        steps_ago = rows.stop[row] - repeats.step[found]
+
+        def add_up(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+            return np.column_stack([np.bincount(row, weights * v, len(rows)) for v in values.T])
+
+        for name, weights, sums in [
+            ("related", similarity**2, repeats.sums),
+            ("close", similarity**8, repeats.sums),
+            ("related_recent", similarity**2 * 0.9**steps_ago, repeats.recent_sums),
+        ]:
+            totals = add_up(weights, sums[found])
+            yield f"{name}_log_weight", np.log1p(totals[:, 2:].max(axis=1))
+            yield from _means(name, totals)
+
+        closest, nearness = np.full(len(rows), -1), np.zeros(len(rows))
+        np.maximum.at(nearness, row, similarity)
+        is_closest = similarity == nearness[row]
+        closest[row[is_closest]] = found[is_closest]
+        step = repeats.step[closest]
+        yield "closest_similarity", nearness
+        yield "closest_log_count", np.log1p(repeats.count[closest])
+        yield from _means("closest", repeats.sums[closest])
+        yield from _pair("closest_last", self.evidence[step])
+        yield "closest_log_steps_ago", np.log1p(rows.stop - step) * (step >= 0)
+        yield "closest_log_time_ago", self._since(step, block)
+
+
+class Repeats:
+    """Steps ordered by sequence and then by group. The last place is blank."""
+
+    def __init__(self, sequences: Sequences, groups: np.ndarray) -> None:
+        n = len(groups)
+        self.n_groups = len(sequences.catalogue)
+        # Numbering the (sequence, group) pairs keeps the keys below within 64 bits.
+        self.pairs, pair = np.unique(sequences.first * self.n_groups + groups, return_inverse=True)
+        self.keys = np.sort(pair * n + np.arange(n))
+        self.step = self.keys % n
+        self.first = np.searchsorted(self.keys, self.keys - self.step)
+        self.count = np.arange(n) - self.first + 1
+        self.previous = np.where(self.count > 1, np.roll(self.step, 1), -1)
+        self.step[-1], self.count[-1] = -1, 0
+
+    def latest(self, start: np.ndarray, stop: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """The place of the latest step of each group within ``start:stop``, or -1."""
+        n, wanted = len(self.keys), start * self.n_groups + groups
+        pair = np.searchsorted(self.pairs, wanted).clip(max=len(self.pairs) - 1)
+        found = np.searchsorted(self.keys, pair * n + stop) - 1
+        return np.where(
+            (self.pairs[pair] == wanted) & (self.keys[found] // n == pair) & (stop > start),
+            found,
+            -1,
+        )
+
+
+class _RepeatSums(Repeats):
+    def __init__(self, sequences: Sequences, groups: np.ndarray, evidence: np.ndarray) -> None:
+        super().__init__(sequences, groups)
+        self.sums = running_sums(evidence[self.step], self.first)
+        self.recent_sums = running_sums(evidence[self.step], self.first, 0.6)
+
+
+def _means(name: str, sums: np.ndarray) -> Columns:
+    """Mean residuals, shrunk to zero by one attempt's worth."""
+    return _pair(name, sums[:, :2] / (sums[:, 2:] + 1))
+
+
+def _pair(name: str, residuals: np.ndarray) -> Columns:
+    yield f"{name}_score_residual", residuals[:, 0]
+    yield f"{name}_time_residual", residuals[:, 1]
+
+
+def paper_similarities(sequences: Sequences, steps: np.ndarray) -> np.ndarray:
+    """For each of a row's steps: its similarity, the highest so far, and the mean of the top 3."""
+    similarity = sequences.similarity(np.arange(len(steps))[:, None], steps)
+    result = np.zeros((*steps.shape, 3), np.float32)
+    top, n_seen = np.zeros((len(steps), 3)), (steps >= 0).cumsum(axis=1).clip(1, 3)
+    for i, column in enumerate(similarity.T):
+        top = np.sort(np.column_stack([top, column]), axis=1)[:, 1:]
+        result[:, i] = np.column_stack([column, top[:, -1], top.sum(axis=1) / n_seen[:, i]])
+    return result
