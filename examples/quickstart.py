@@ -12,7 +12,6 @@ import sys
 
 import pandas as pd
 from sklearn.metrics import classification_report
-from sklearn.model_selection import GroupShuffleSplit
 from sklearn.pipeline import make_pipeline
 
 from semgraph import LeidenClassifier, SentenceEmbedder
@@ -22,34 +21,45 @@ from semgraph.datasets import load_questions
 def read_bank(options):
     if options.file is None:
         return load_questions(return_X_y=True)
-    # Only an empty cell is missing: "NA" and "None" can be labels.
-    table = pd.read_csv(
-        options.file,
-        sep=options.sep,
-        encoding=options.encoding,
-        dtype=str,
-        keep_default_na=False,
-        index_col=False,
-    )
-    table.index += 2  # so that an error's index is the row number in a spreadsheet
-    table = table.fillna("").map(str.strip).rename(columns=lambda name: name.strip().lower())
+    try:
+        # Only an empty cell is missing: "NA" and "None" can be labels.
+        table = pd.read_csv(
+            options.file,
+            sep=options.sep.replace(r"\t", "\t"),
+            encoding=options.encoding,
+            dtype=str,
+            keep_default_na=False,
+            skip_blank_lines=False,
+            header=None,  # so that a row with too many cells is an error, not an index
+        )
+    except ValueError as error:
+        raise ValueError(f"{error}\nCheck the file, or pass its --sep and --encoding.") from error
+    table = table.fillna("").map(str.strip)
     table = table[(table != "").any(axis=1)]
+    header, table = table.iloc[0].str.lower().tolist(), table.iloc[1:]
+    columns = []
     for name in (options.text, options.label):
-        if name.strip().lower() not in table:
+        if header.count(name.strip().lower()) != 1:
             raise ValueError(
-                f"{options.file} has no column {name!r}; its columns are {list(table)}. "
+                f"{options.file} needs one column {name!r}; its first row is {header}. "
                 "Name yours with --text and --label, or another separator with --sep."
             )
-    return table[options.text.strip().lower()], table[options.label.strip().lower()]
+        columns.append(table[header.index(name.strip().lower())])
+        if (blank := table.index[columns[-1] == ""]).size:
+            raise ValueError(f"Column {name!r} is blank in row {blank[0] + 1} of {options.file}.")
+    return columns
 
 
 def classify(texts, labels):
     print(f"{len(texts)} questions, {labels.nunique()} labels")
     bank = LeidenClassifier().fit(texts, labels, ids=texts.index)
 
-    # A test on held-out questions. Copies of a question stay on one side of the split.
-    splitter = GroupShuffleSplit(test_size=0.25, random_state=0)
-    train, test = (texts.index[rows] for rows in next(splitter.split(texts, groups=texts)))
+    # Hold out every fourth distinct question of each label. Copies stay on one side.
+    number = texts.groupby(labels).rank(method="dense")
+    is_test = texts.isin(texts[number % 4 == 0])
+    if not is_test.any():
+        raise ValueError("A test needs some label to have at least four different questions.")
+    train, test = texts.index[~is_test], texts.index[is_test]
     pipeline = make_pipeline(SentenceEmbedder(), LeidenClassifier())
     predicted = pipeline.fit(texts[train], labels[train]).predict(texts[test])
     print(classification_report(labels[test], predicted, zero_division=0))

@@ -19,10 +19,7 @@ def name_row(table: Any, position: int) -> str:
 
 def check_ids(ids: Any, name: str = "ids") -> np.ndarray:
     """Ids as an array of int64 if they all fit one, and of Python objects otherwise."""
-    if isinstance(ids, set | frozenset | list | tuple):
-        values = np.array(list(ids), object)
-    else:
-        values = np.asarray(ids)
+    values = np.asarray(ids, object if isinstance(ids, list | tuple) else None)
     if values.ndim != 1:
         raise TypeError(f"{name} must be a list of strings or whole numbers; got {ids!r:.60}.")
     if values.dtype.kind == "i":
@@ -33,7 +30,7 @@ def check_ids(ids: Any, name: str = "ids") -> np.ndarray:
         row = int(np.argmax(codes == clean.index(None)))
         raise ValueError(
             f"{name} must hold strings or whole numbers, but {name_row(ids, row)} is missing or "
-            f"is neither: {values[row : row + 1].tolist()[0]!r}."
+            f"is neither: {values[row : row + 1].tolist()[0]!r}. Fill it in, or make it a str."
         )
     fits = all(isinstance(value, int) and abs(value) < 2**63 for value in clean)
     return np.array(clean, np.int64 if fits else object)[codes]
@@ -64,6 +61,22 @@ def find(keys: np.ndarray, known: np.ndarray) -> np.ndarray:
     positions = np.full(len(wanted), -1)
     positions[matches[hits]] = hits
     return positions[inverse]
+
+
+def admit(
+    ids: np.ndarray, known: np.ndarray, known_keys: np.ndarray, kind: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The known ids and keys followed by the new ones in key order, and the places of ``ids``."""
+    keys = id_keys(ids)
+    positions = find(keys, known_keys)
+    if not (is_new := positions < 0).any():
+        return known, known_keys, positions
+    new_keys, first, places = np.unique(keys[is_new], return_index=True, return_inverse=True)
+    positions[is_new] = len(known) + places
+    everyone = np.concatenate([known, ids[is_new][first]])
+    if everyone.dtype == object:
+        check_spellings(everyone, f"the {kind} ids")
+    return everyone, np.concatenate([known_keys, new_keys]), positions
 
 
 def check_spellings(values: Iterable[Any], name: str) -> None:

@@ -86,6 +86,8 @@ def test_row_order_changes_nothing(estimator):
         ([[1, 2], [3, 1], [np.inf, 1]], "row 2"),
         (["a", "", "c"], "row 1"),
         ([None, "b", "c"], "row 0"),
+        ([], "empty"),
+        (pd.Series([np.nan] * 3), "row 0"),
         ("one text", "single string"),
     ],
 )

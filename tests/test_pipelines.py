@@ -71,5 +71,5 @@ def test_quickstart_on_a_users_file(monkeypatch, capsys, tmp_path, questions):
     path.write_text(frame.to_csv(index=False) + ",\n")
     quickstart(monkeypatch, path, "--text", "Stem", "--label", "Topic")
     assert "360 questions, 7 labels" in capsys.readouterr().out
-    with pytest.raises(SystemExit, match=r"no column 'text'.*stem"):
+    with pytest.raises(SystemExit, match=r"needs one column 'text'.*stem"):
         quickstart(monkeypatch, path)

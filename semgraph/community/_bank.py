@@ -1,5 +1,6 @@
 """What the Leiden estimators share: a bank of rows, its graph, and how both change."""
 
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ from semgraph.community._rows import Rows
 from semgraph.graph._growth import extend
 from semgraph.graph._index import NeighborIndex
 from semgraph.text._input import holds_texts
-from semgraph.text._vectors import Vectors
+from semgraph.text._sentence import SentenceEmbedder
+from semgraph.text._vectors import Vectors, unit_rows
 
 #: Work on the whole bank is redone when it has grown by this factor, so the total cost of a
 #: stream is a few times that of one fit.
@@ -117,14 +119,16 @@ class Bank(CommunityEstimator):
         return self._index.n_nodes >= REFRESH_GROWTH * self._n_partitioned
 
     def _refresh(self) -> None:
-        if self.refresh:
+        if self.refresh and self._can_refit_embedder():
+            self._keep_only(np.ones(self._index.n_rows, bool))
+        elif self.refresh:
             self._partition(self._communities.id_of_node, self._communities.next_id)
         self._n_partitioned = self._index.n_nodes
 
     def _rows_without(self, ids: Any) -> np.ndarray:
         check_is_fitted(self)
         kept = np.ones(self._index.n_rows, bool)
-        kept[self._rows.locate(ids)] = False
+        kept[self._rows.locate(list(ids) if isinstance(ids, Set) else ids)] = False
         if not kept.any():
             raise ValueError("Removing these ids would empty the bank. Fit a new model instead.")
         return kept
@@ -132,7 +136,10 @@ class Bank(CommunityEstimator):
     def _keep_only(self, kept: np.ndarray) -> None:
         """Rebuild from the kept rows: centroids and lists would otherwise remember the rest."""
         self._rows = self._rows.only(kept)
-        vectors = self._index.vectors[self._index.node_of_row[kept]]
+        if self._can_refit_embedder():
+            vectors = unit_rows(self._fit_embedder(self._rows.texts.tolist(), self._targets()))
+        else:
+            vectors = self._index.vectors[self._index.node_of_row[kept]]
         self._index = NeighborIndex.build(vectors, self.n_neighbors, self.search)
         previous = np.empty(self._index.n_nodes, np.int64)
         previous[self._index.node_of_row] = self.communities_[kept]
@@ -141,6 +148,14 @@ class Bank(CommunityEstimator):
         else:
             self._summarise(previous, self._communities.next_id)
         self._n_partitioned = self._index.n_nodes
+
+    def _can_refit_embedder(self) -> bool:
+        """An embedder such as TF-IDF learns from the texts, so it must follow the bank."""
+        learns = self.embedder_ is not None and not isinstance(self.embedder_, SentenceEmbedder)
+        return learns and all(self._rows.texts)
+
+    def _targets(self) -> np.ndarray | None:
+        return None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -9,15 +9,15 @@ from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans
 
 from semgraph._estimator import atomic
-from semgraph.community._classifier import CommunityClassifier
-from semgraph.community._communities import Communities
-from semgraph.community._labels import (
+from semgraph._labels import (
     check_labels,
     check_length,
     collect_classes,
     count_pairs,
     encode,
 )
+from semgraph.community._classifier import CommunityClassifier
+from semgraph.community._communities import Communities
 from semgraph.graph._index import distinct
 from semgraph.text._vectors import Vectors
 

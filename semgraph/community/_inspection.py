@@ -206,6 +206,8 @@ class InspectableBank(Bank):
 
     def _novelty_threshold(self, false_alarm_rate: float) -> float:
         check_number("false_alarm_rate", false_alarm_rate, 0, 1)
+        if self._index.n_nodes == 1:  # nothing to compare with: only a copy is familiar
+            return 0.25
         # Weibull's positions give the stated rate on new rows, even from a small bank.
         return float(np.quantile(self._held_out_novelty(), 1 - false_alarm_rate, method="weibull"))
 

@@ -7,15 +7,15 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from semgraph._estimator import atomic
-from semgraph.community._bank import builds_own_graph
-from semgraph.community._kernel_readout import KernelReadout
-from semgraph.community._labels import (
+from semgraph._labels import (
     check_labels,
     check_length,
     collect_classes,
     count_pairs,
     encode,
 )
+from semgraph.community._bank import builds_own_graph
+from semgraph.community._kernel_readout import KernelReadout
 from semgraph.community._review import ReviewableBank
 from semgraph.text._vectors import Vectors
 
@@ -156,6 +156,8 @@ class LeidenClassifier(ReviewableBank):
             The fitted classifier.
         """
         self._start(X, y, ids, None)
+        if len(self.classes_) == len(self._codes) > max(20, 2 * self._index.vectors.shape[0]):
+            raise ValueError("X repeats a few values while every label differs. Are they swapped?")
         self._check_weighted_labels()
         return self
 
@@ -193,8 +195,8 @@ class LeidenClassifier(ReviewableBank):
         if declared is not None:
             if not np.array_equal(declared, self.classes_):
                 raise ValueError(
-                    f"classes={declared.tolist()} is not the same as on the last call to "
-                    f"partial_fit, {self.classes_.tolist()}. Leave it out to allow new labels."
+                    f"classes={declared.tolist()} is not the same as classes_, "
+                    f"{self.classes_.tolist()}. Leave it out to allow new labels; ids go in ids=."
                 )
             self._has_fixed_classes = True
         labels = check_labels(y)
@@ -262,7 +264,7 @@ class LeidenClassifier(ReviewableBank):
             repeated = self._rows.ids.tolist()[np.bincount(rows).argmax()]
             raise ValueError(f"The id {repeated!r} is repeated in ids; give each row one label.")
         if len(rows):
-            columns, new_codes = self._admit(labels)
+            columns, new_codes = self._admit(labels, will_shrink=True)
             codes = columns[self._codes]
             codes[rows] = new_codes
             self._keep_codes(codes)
@@ -285,9 +287,11 @@ class LeidenClassifier(ReviewableBank):
         self._learn_labels()
         self._refits = _MAX_REFITS
 
-    def _admit(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _admit(
+        self, labels: np.ndarray, will_shrink: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Extend ``classes_``, and return the places in it of the old classes and ``labels``."""
-        known, classes = self.classes_, collect_classes(labels, self.classes_)
+        known, classes = self.classes_, collect_classes(labels, self.classes_, will_shrink)
         if len(classes) > len(known):
             if self._has_fixed_classes:
                 strangers = np.setdiff1d(classes, known).tolist()
@@ -302,8 +306,11 @@ class LeidenClassifier(ReviewableBank):
         """Store the rows' labels, and drop the classes that are left without rows."""
         if not self._has_fixed_classes:
             used, codes = np.unique(codes, return_inverse=True)
-            self.classes_ = self.classes_[used]
+            self.classes_ = collect_classes(self.classes_[used])
         self._codes = codes
+
+    def _targets(self) -> np.ndarray:
+        return self.classes_[self._codes]
 
     def _learn_labels(self) -> None:
         self._fit_readout(self._index.vectors, self._label_counts())

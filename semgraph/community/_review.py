@@ -9,11 +9,11 @@ from scipy.special import softmax
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from semgraph._labels import count_pairs
 from semgraph.community._bank import builds_own_graph
 from semgraph.community._classifier import CommunityClassifier, doubt
 from semgraph.community._inspection import InspectableBank, remoteness
 from semgraph.community._kernel_readout import KernelReadout
-from semgraph.community._labels import count_pairs
 from semgraph.graph._index import MIN_WIDTH
 from semgraph.graph._neighbors import row_blocks
 from semgraph.text._vectors import Vectors
@@ -96,6 +96,8 @@ class ReviewableBank(CommunityClassifier, InspectableBank):
             support = (votes + softmax(self._weigh(scores), axis=1)) / 2
             best[rows] = support.argmax(axis=1)
             suspicion[rows] = 1 - support[at, self._codes[rows]] / support.max(axis=1)
+        # Nothing could support a label's only example, so nothing can contradict it.
+        suspicion[self.class_counts_[self._codes] == 1] = 0
         suspects = np.argsort(-suspicion, kind="stable")[: np.count_nonzero(suspicion)]
         table = self._table(suspects)
         table.insert(2, "suggested", self.classes_[best[suspects]])

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from semgraph._ids import check_ids, find, id_keys, name_row
-from semgraph.community._labels import check_length
+from semgraph._labels import check_length
 
 
 @dataclass(eq=False, repr=False)

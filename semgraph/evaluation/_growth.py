@@ -98,10 +98,15 @@ def _grow(
         began = perf_counter()
         guesses = model.predict(block) if start else None
         predicted = perf_counter()
-        if is_incremental:
-            model.partial_fit(block, y[start:stop], classes=classes)
-        else:
-            model.fit(so_far, y[:stop])
+        try:
+            if is_incremental:
+                model.partial_fit(block, y[start:stop], classes=classes)
+            else:
+                model.fit(so_far, y[:stop])
+        except ValueError as error:
+            hint = "" if number else " A larger n_initial, or shuffled rows, may help."
+            error.add_note(f"In round {number} of {type(model).__name__}.{hint}")
+            raise
         fitted = perf_counter()
         answers = model.predict(eval_set[0])
         yield {

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from semgraph._estimator import Estimator, atomic
-from semgraph._ids import check_ids, check_spellings, find, id_keys
+from semgraph._ids import admit, check_ids, find, id_keys
 from semgraph.graph._knn_graph import SemanticKNNGraph
 from semgraph.text._input import check_texts, holds_texts, join_columns
 from semgraph.text._vectors import Vectors
@@ -76,24 +76,17 @@ class Catalogue:
 
     def locate(self, ids: np.ndarray) -> tuple[Self, np.ndarray]:
         """A catalogue that has these ids, and their positions. Only one of ids alone can grow."""
-        keys = id_keys(ids)
-        positions = find(keys, self.keys)
-        if not (is_new := positions < 0).any():
+        everyone, keys, positions = admit(ids, self.ids, self.keys, "activity")
+        if (n := len(keys)) == len(self):
             return self, positions
         if self.graph is not None:
-            missing = pd.unique(ids[is_new]).tolist()
             raise ValueError(
-                f"The activity {missing[0]!r} is not in the catalogue ({len(missing)} such ids; "
-                f"the catalogue's look like {self.ids[:1].tolist()[0]!r}). Add it to activities, "
-                "or call add_activities on a fitted model."
+                f"The activity {ids[positions >= len(self)].tolist()[0]!r} is not in the catalogue "
+                f"({n - len(self)} such ids; the catalogue's look like {self.ids[:1].tolist()[0]!r}"
+                "). Add it to activities, or call add_activities on a fitted model."
             )
-        new_keys, first, places = np.unique(keys[is_new], return_index=True, return_inverse=True)
-        positions[is_new], n = len(self) + places, len(self) + len(new_keys)
-        all_ids = np.concatenate([self.ids, ids[is_new][first]])
-        if all_ids.dtype == object:
-            check_spellings(all_ids, "the activity ids")
-        all_keys, links = np.concatenate([self.keys, new_keys]), sparse.csr_array((n, n), dtype="f")
-        return type(self)(all_ids, all_keys, np.arange(n), links, None), positions
+        links = sparse.csr_array((n, n), dtype="f")
+        return type(self)(everyone, keys, np.arange(n), links, None), positions
 
 
 def _read(activities: Any) -> tuple[np.ndarray, Any]:

@@ -1,8 +1,8 @@
 """Adding rows to a `NeighborIndex` without searching the whole bank again."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
-import hnswlib
 import numpy as np
 from scipy import sparse
 
@@ -29,7 +29,7 @@ class Workspace:
     n_nodes: int
     effort: int
     room: np.ndarray | None = None
-    hnsw: hnswlib.Index | None = None
+    hnsw: Any = None
 
     @property
     def n_indexed(self) -> int:
@@ -48,6 +48,8 @@ class Workspace:
     def index_more(self, nodes: np.ndarray, n_more: int) -> None:
         start, stop = self.n_indexed, min(self.n_indexed + n_more, len(nodes))
         if self.hnsw is None:
+            import hnswlib
+
             self.hnsw = hnswlib.Index("ip", nodes.shape[1])
             self.hnsw.init_index(len(nodes), M=24, ef_construction=30 * self.effort, random_seed=0)
         if self.hnsw.max_elements < stop:

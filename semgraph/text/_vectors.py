@@ -83,13 +83,22 @@ class TextOrVectorEstimator(TransformerMixin, Estimator):
         self._forget()
         if holds_texts(X):
             texts = check_texts(X)
-            self.embedder_ = self._make("embedder")
-            vectors = check_array(self.embedder_.fit_transform(texts, y), **_ARRAY_CHECKS)
-        else:
-            texts, self.embedder_ = None, None
-            vectors = validate_data(self, X, **_ARRAY_CHECKS)
+            return unit_rows(self._fit_embedder(texts, y), X), texts
+        self.embedder_ = None
+        return unit_rows(self._keep_form(validate_data(self, X, **_ARRAY_CHECKS)), X), None
+
+    def _fit_embedder(self, texts: list[str], y: Any) -> Vectors:
+        if self.embedder is not None and not hasattr(self.embedder, "fit_transform"):
+            raise TypeError(
+                "embedder must be a transformer, such as SentenceEmbedder('mpnet'); "
+                f"got {self.embedder!r:.60}."
+            )
+        self.embedder_: Any = self._make("embedder")
+        return self._keep_form(check_array(self.embedder_.fit_transform(texts, y), **_ARRAY_CHECKS))
+
+    def _keep_form(self, vectors: Vectors) -> Vectors:
         self._width, self._is_sparse = vectors.shape[1], sparse.issparse(vectors)
-        return unit_rows(vectors, X), texts
+        return vectors
 
     def _read_vectors(self, X: Any) -> tuple[Vectors, list[str] | None]:
         """Like `_fit_vectors`, for rows that must match those seen in ``fit``."""

@@ -9,8 +9,13 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from toys import topics, unit
 
-from semgraph import ClusterClassifier, LeidenClassifier, LeidenClustering, SemanticKNNGraph
-from semgraph.community import _labels
+from semgraph import (
+    ClusterClassifier,
+    LeidenClassifier,
+    LeidenClustering,
+    SemanticKNNGraph,
+    _labels,
+)
 
 readouts = pytest.mark.parametrize("readout", ["kernel", "majority"])
 
@@ -77,12 +82,25 @@ def test_a_label_with_one_example_is_learnt():
         [-1, 2**60] * 2,
         [1.0, 2.0] * 2,
         pd.Categorical(list("abab")),
-        pd.array([1, 2] * 2),
+        pd.Series([2**60 + 1, 2**60 + 2] * 2, dtype="Int64"),
+        pd.array([True, False] * 2),
     ],
 )
 def test_kinds_of_labels(y):
     X = [[1, 0], [0, 1], [1, 0.1], [0.1, 1]]
-    assert LeidenClassifier().fit(X, y).predict(X).tolist() == list(y)
+    predicted = LeidenClassifier().fit(X, y).predict(X)
+    assert predicted.tolist() == list(y)
+    assert predicted.dtype.kind == np.array(list(y)).dtype.kind.replace("U", "O")
+
+
+def test_swapped_texts_and_labels(questions):
+    X, y = questions
+    with pytest.raises(ValueError, match="swapped"):
+        LeidenClassifier().fit(y, X)
+
+
+def test_half_an_emoji_is_read():
+    assert LeidenClassifier().fit(["cats \ud83d", "sums"], [0, 1]).predict(["cat \ud83d"]) == [0]
 
 
 @pytest.mark.parametrize(

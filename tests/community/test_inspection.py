@@ -118,3 +118,11 @@ def test_swapped_labels_are_suspected_first(readout):
     assert (worst["id"] < 30).mean() > 0.9
     assert (worst["suggested"] == truth[worst["id"]]).mean() > 0.9
     assert len(clf.relabel(worst["id"], worst["suggested"]).suspect_labels()) < 6
+
+
+def test_a_first_example_is_no_suspect_and_a_bank_of_one_flags_strangers():
+    X, y = topics()
+    y[0] = "alone"
+    assert 0 not in set(LeidenClassifier().fit(X, y).suspect_labels()["id"])
+    reasons = LeidenClassifier().fit([[1, 0]], ["a"]).review([[1, 0], [0, 1]])["reason"]
+    assert reasons.tolist() == ["", "novel"]

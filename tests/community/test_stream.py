@@ -11,6 +11,7 @@ import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import adjusted_rand_score
 from toys import best_similarities, topics, unit
 
@@ -167,6 +168,20 @@ def test_a_removed_row_leaves_no_trace(refresh, questions, tmp_path):
     assert secret not in set(clf.explain([secret], 400)["text"])
 
 
+def test_an_embedder_that_learns_follows_the_bank(questions):
+    X, y = (column[:60].tolist() for column in questions)
+    fresh = LeidenClassifier(embedder=TfidfVectorizer()).fit(X, y)
+    clf = LeidenClassifier(embedder=TfidfVectorizer()).fit(["Zeppelin marmalade"], y[:1])
+    assert clf.partial_fit(X, y).score(X, y) == 1
+    np.testing.assert_array_equal(clf.remove({0}).predict_proba(X), fresh.predict_proba(X))
+    assert b"zeppelin" not in pickle.dumps(clf)
+
+
+def test_a_label_can_be_respelt():
+    clf = LeidenClassifier().fit(np.eye(3), ["a", "a", "b"]).relabel([0, 1], ["A", "A"])
+    assert clf.classes_.tolist() == ["A", "b"]
+
+
 def test_running_ids_are_never_reused():
     X, y = topics(20)
     clf = LeidenClassifier().fit(X[:5], y[:5]).remove([4]).partial_fit(X[5:7], y[5:7])
@@ -192,6 +207,9 @@ def test_running_ids_are_never_reused():
         (lambda clf, X: clf.remove([True, False]), "row 0"),
         (lambda clf, X: clf.remove(clf.ids_), "empty the bank"),
         (lambda clf, X: clf.relabel([1, 1], ["a", "b"]), "id 1 is repeated"),
+        (lambda clf, X: clf.relabel({1, 2}, ["a", "b"]), "must be a list"),
+        (lambda clf, X: clf.relabel([1, 2], "a"), "one label a row"),
+        (lambda clf, X: clf.relabel([1], ["TOPIC 1"]), "differ only in case"),
         (lambda clf, X: clf.relabel([1, 2], ["a"]), "but 1 in y"),
     ],
 )

@@ -17,7 +17,12 @@ def check_labels(y: Any, name: str = "y") -> np.ndarray:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     # Left to itself, NumPy would turn a list of strings and NaN into strings.
-    labels = column_or_1d(np.array(y, object) if isinstance(y, list | tuple) else y, warn=True)
+    # pandas would turn its nullable integers and booleans into floats.
+    is_loose = isinstance(y, list | tuple | pd.DataFrame | pd.api.extensions.ExtensionArray)
+    is_loose |= isinstance(y, pd.Series) and not isinstance(y.dtype, np.dtype)
+    if np.isscalar(y):
+        raise TypeError(f"{name} must be a list with one label a row; got {y!r:.60}.")
+    labels = column_or_1d(np.asarray(y, object) if is_loose else y, warn=True)
     codes, values = pd.factorize(labels)
     blank = [code for code, value in enumerate(values) if not str(value).strip()]
     missing = np.flatnonzero(np.isin(codes, [-1, *blank]))
@@ -46,8 +51,13 @@ def check_length(values: np.ndarray, n_rows: int, name: str) -> None:
         )
 
 
-def collect_classes(labels: np.ndarray, known: np.ndarray | None = None) -> np.ndarray:
-    """The sorted distinct labels, together with those already ``known``."""
+def collect_classes(
+    labels: np.ndarray, known: np.ndarray | None = None, will_shrink: bool = False
+) -> np.ndarray:
+    """The sorted distinct labels, together with those already ``known``.
+
+    Two spellings of a label are an error, unless one may be about to replace the other.
+    """
     classes = np.sort(pd.unique(labels))
     if known is not None:
         if (classes.dtype == object) != (known.dtype == object):
@@ -61,7 +71,7 @@ def collect_classes(labels: np.ndarray, known: np.ndarray | None = None) -> np.n
             f"There are {len(classes):,} distinct labels, and the limit is {MAX_LABELS:,}. "
             "Is y a column of ids or texts?"
         )
-    if classes.dtype == object:
+    if classes.dtype == object and not will_shrink:
         check_spellings(classes, "the labels")
     return classes
 
