@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from hashlib import blake2b
 from os import PathLike
@@ -14,7 +14,7 @@ from xxhash import xxh3_64_digest
 
 def cache_key(settings: str, text: str) -> bytes:
     """A digest that stands for a text under given settings, so that no cache holds text."""
-    return blake2b(f"{settings}\0{text}".encode(errors="surrogatepass"), digest_size=20).digest()
+    return blake2b(f"{settings}\0{text}".encode(), digest_size=20).digest()
 
 
 class MemoryCache:
@@ -83,3 +83,21 @@ class DiskCache:
                 f"The cache {self.path} cannot be used: {error}. "
                 "Free some space, delete that file, or choose another cache_dir."
             ) from error
+
+
+def lookup(
+    keys: Collection[bytes], memory: MemoryCache, disk: DiskCache | None
+) -> dict[bytes, bytes]:
+    """The entries that either cache has. Those that only memory has are copied to disk."""
+    entries = disk.get(keys) if disk else {}
+    remembered = memory.get(key for key in keys if key not in entries)
+    if disk and remembered:
+        disk.put(remembered)
+    return entries | remembered
+
+
+def store(entries: Mapping[bytes, bytes], memory: MemoryCache, disk: DiskCache | None) -> None:
+    """Put entries in both caches."""
+    memory.put(entries)
+    if disk:
+        disk.put(entries)

@@ -18,12 +18,21 @@ def holds_texts(X: Any) -> bool:
         return True
     if isinstance(X, list | tuple):
         rows = (row if isinstance(row, list | tuple) else [row] for row in X)
-        return any(isinstance(value, str) for row in rows for value in row[:1])
+        firsts = [value for row in rows for value in row[:1]]
+        return any(isinstance(value, str) for value in firsts) or _is_blank_column(X)
     values = np.asarray(X)
+    if _is_blank_column(values):
+        return True
     if values.dtype.kind not in "OUT" or values.ndim == 0:
         return False
-    # A column with nothing but blanks is still a column of texts.
     return values.ndim == 1 or any(isinstance(value, str) for value in values.flat)
+
+
+def _is_blank_column(values: Any) -> bool:
+    """With no rows or only blanks, the error about texts is the more helpful one."""
+    return np.ndim(values[:1] if isinstance(values, list | tuple) else values) == 1 and bool(
+        np.all(pd.isna(list(values)))
+    )
 
 
 def check_texts(X: Any, name: str = "X") -> list[str]:
@@ -53,10 +62,11 @@ def check_texts(X: Any, name: str = "X") -> list[str]:
             f"{name} has a missing, blank or non-text value in {name_row(X, bad[0])}: "
             f"{texts[bad[0]]!r:.60} ({len(bad)} in all). Fill in or drop those rows."
         )
-    return [str(text) for text in texts]
+    # Half of an emoji, as JavaScript leaves when it cuts a string, becomes "?".
+    return [text.encode(errors="replace").decode() for text in texts]
 
 
-def join_columns(table: pd.DataFrame) -> pd.Series:
+def join_columns(table: pd.DataFrame, with_names: bool = False) -> pd.Series:
     """One text a row from several columns, such as stem, options and answer. Blanks are skipped."""
 
     def write(cell: Any) -> str:
@@ -64,5 +74,8 @@ def join_columns(table: pd.DataFrame) -> pd.Series:
             return "; ".join(map(str, cell))
         return "" if pd.isna(cell) else str(cell).strip()
 
-    rows = table.itertuples(index=False, name=None)
-    return pd.Series(["\n".join(filter(None, map(write, row))) for row in rows], table.index)
+    def join(row: tuple[Any, ...]) -> str:
+        cells = zip(table, map(write, row), strict=True)
+        return "\n".join(f"{name}: {cell}" if with_names else cell for name, cell in cells if cell)
+
+    return pd.Series(list(map(join, table.itertuples(index=False, name=None))), table.index)

@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 
 from semgraph._estimator import atomic
 from semgraph._parameters import check_option
-from semgraph.text._cache import DiskCache, MemoryCache, cache_key
+from semgraph.text._cache import DiskCache, MemoryCache, cache_key, lookup, store
 from semgraph.text._input import check_texts
 from semgraph.text._models import ModelSource, locate_model
 
@@ -177,11 +177,7 @@ class SentenceEmbedder(TransformerMixin, BaseEstimator):
     ) -> dict[bytes, bytes]:
         """An entry for each key: from disk, else from memory, else from the model."""
         disk = None if self.cache_dir is None else DiskCache(self.cache_dir, "embeddings")
-        entries = disk.get(texts) if disk else {}
-        remembered = _MEMORY.get(key for key in texts if key not in entries)
-        if disk and remembered:
-            disk.put(remembered)
-        entries |= remembered
+        entries = lookup(texts, _MEMORY, disk)
         missing = [key for key in texts if key not in entries]
         if not missing:
             return entries
@@ -197,9 +193,7 @@ class SentenceEmbedder(TransformerMixin, BaseEstimator):
             for batch, vectors, truncated in encoder.encode([texts[key] for key in missing]):
                 rows = np.column_stack([vectors, np.full(len(batch), truncated)]).astype(_ENTRY)
                 new = {missing[i]: row.tobytes() for i, row in zip(batch, rows, strict=True)}
-                _MEMORY.put(new)
-                if disk:
-                    disk.put(new)
+                store(new, _MEMORY, disk)
                 entries |= new
                 bar.update(len(batch))
         return entries
