@@ -16,20 +16,25 @@ if TYPE_CHECKING:
         STGNNRegressor,
         make_histories,
     )
-    from semgraph.text import SentenceEmbedder
+    from semgraph.signed import RaschClassifier, SheafletSignedClassifier, SignedGNNClassifier
+    from semgraph.text import KeywordEmbedder, SentenceEmbedder
 
 __version__ = "0.1.0"
 
 __all__ = [
     "ClusterClassifier",
     "HistoryFeatures",
+    "KeywordEmbedder",
     "LeidenClassifier",
     "LeidenClustering",
     "PerTargetRegressor",
+    "RaschClassifier",
     "STGNNRegressor",
     "SemanticKNNGraph",
     "SentenceEmbedder",
     "SequenceRegressor",
+    "SheafletSignedClassifier",
+    "SignedGNNClassifier",
     "datasets",
     "evaluation",
     "load",
@@ -52,7 +57,8 @@ __getattr__ = lazy_names(
             "SequenceRegressor",
             "make_histories",
         ],
-        "text": ["SentenceEmbedder"],
+        "signed": ["RaschClassifier", "SheafletSignedClassifier", "SignedGNNClassifier"],
+        "text": ["KeywordEmbedder", "SentenceEmbedder"],
     },
 )
 

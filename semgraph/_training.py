@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -61,6 +61,26 @@ class Weights:
 
     def __getstate__(self) -> dict[str, Any]:
         return {"architecture": self.architecture, "arrays": self.arrays}
+
+
+@dataclass(eq=False, repr=False)
+class Scaler:
+    """Standardises a network's inputs, and caps outliers at six deviations.
+
+    A column that was constant in training stays zero, since its weights are untrained.
+    """
+
+    mean: np.ndarray
+    scale: np.ndarray
+
+    @classmethod
+    def fit(cls, table: np.ndarray) -> Self:
+        mean, deviation = table.mean(axis=0, dtype=float), table.std(axis=0, dtype=float)
+        scale = np.divide(1, deviation, out=np.zeros_like(mean), where=deviation > 1e-6)
+        return cls(mean.astype(np.float32), scale.astype(np.float32))
+
+    def __call__(self, table: np.ndarray) -> np.ndarray:
+        return ((table.astype(np.float32, copy=False) - self.mean) * self.scale).clip(-6, 6)
 
 
 class NetworkMixin:

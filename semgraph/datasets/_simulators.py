@@ -75,6 +75,52 @@ def make_student_log(
     return Course(pd.DataFrame(log), activities)
 
 
+def make_answers(
+    n_students: int = 150, n_activities: int = 120, n_answers: int = 6000, *, random_state: Any = 0
+) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
+    """Simulate right and wrong answers, for examples and tests.
+
+    The students and questions are those of :func:`make_student_log`. Abilities differ by
+    subject, so there is more to find than a Rasch model can.
+
+    Parameters
+    ----------
+    n_students : int, default=150
+        Number of students.
+    n_activities : int, default=120
+        Number of questions.
+    n_answers : int, default=6000
+        Number of answers. Pairs are drawn with replacement.
+    random_state : int, RandomState or None, default=0
+        Seeds the simulation.
+
+    Returns
+    -------
+    X : DataFrame
+        ``student`` and ``activity``.
+    y : Series
+        1 for right and 0 for wrong.
+    activities : Series
+        Texts by activity id.
+
+    Examples
+    --------
+    >>> from semgraph.datasets import make_answers
+    >>> X, y, activities = make_answers()
+    >>> X.shape, len(activities)
+    ((6000, 2), 120)
+    """
+    check_count("n_answers", n_answers)
+    rng = make_generator(random_state)
+    activities, subjects, difficulty, ability = _population(n_students, n_activities, rng)
+    student, activity = (rng.integers(n, size=n_answers) for n in (n_students, n_activities))
+    right = rng.random(n_answers) < expit(
+        ability[student, subjects[activity]] - difficulty[activity]
+    )
+    X = pd.DataFrame({"student": student, "activity": activity})
+    return X, pd.Series(right.astype(int), name="right"), activities
+
+
 def _population(
     n_students: int, n_activities: int, rng: np.random.Generator
 ) -> tuple[pd.Series, np.ndarray, np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from semgraph._device import choose_device
 from semgraph._parameters import check_option
+from semgraph._training import Scaler
 from semgraph.sequence._advice import AdvisingRegressor
 from semgraph.sequence._sequences import N_FOLDS, Log
 from semgraph.sequence._stgnn_inputs import STGNNInputs
@@ -157,10 +158,7 @@ class STGNNRegressor(AdvisingRegressor):
         is_embedded = (self._tally.counts.max(axis=1) >= _EMBEDDED_FROM) & self.use_summaries
         self._embedding = is_embedded.cumsum() * is_embedded
         steps, rows = self._tables(summaries)
-        self._moments = [
-            np.stack([t.mean(axis=0, dtype=float), t.std(axis=0, dtype=float)])
-            for t in (steps, rows)
-        ]
+        self._scalers = Scaler.fit(steps), Scaler.fit(rows)
         return self._assemble(summaries, steps, rows, self._embedding * ~hidden), {
             "width": self._catalogue.vectors.shape[1],
             "n_embeddings": int(is_embedded.sum()),
@@ -188,12 +186,5 @@ class STGNNRegressor(AdvisingRegressor):
     def _assemble(
         self, summaries: Summaries, steps: np.ndarray, rows: np.ndarray, embeddings: np.ndarray
     ) -> STGNNInputs:
-        steps, rows = map(_standardise, (steps, rows), self._moments)
+        steps, rows = self._scalers[0](steps), self._scalers[1](rows)
         return STGNNInputs(summaries.sequences, steps, rows, embeddings, choose_device(self.device))
-
-
-def _standardise(table: np.ndarray, moments: np.ndarray) -> np.ndarray:
-    """A column that was constant in training stays zero, since its weights are untrained."""
-    mean, deviation = moments.astype(np.float32)
-    scale = np.divide(1, deviation, out=np.zeros_like(mean), where=deviation > 1e-6)
-    return ((table.astype(np.float32, copy=False) - mean) * scale).clip(-6, 6)

@@ -13,7 +13,7 @@ from semgraph.text._vectors import to_dense
 
 # A long history is read in overlapping runs, side by side, so an epoch's time is linear in the
 # log however it is spread over students. The summaries carry what is older than a run.
-STRIDE, WARM_UP = 48, 16
+STRIDE, WARM_UP = 64, 32
 
 
 @dataclass(eq=False, repr=False)

@@ -49,7 +49,9 @@ def test_features_equal_a_loop_over_each_history(window):
             "close": similarity**8,
         }.items():
             for kind, residuals in [("score", scores), ("time", times)]:
-                expected = np.nansum(weights * residuals) / (weights[~np.isnan(residuals)].sum() + 1)
+                expected = np.nansum(weights * residuals) / (
+                    weights[~np.isnan(residuals)].sum() + 1
+                )
                 assert found[f"{name}_{kind}_residual"] == pytest.approx(expected, abs=1e-5)
         assert found["same_text_log_count"] == pytest.approx(np.log1p(same_text.sum()))
         assert found["closest_similarity"] == pytest.approx(similarity.max(initial=0), abs=1e-6)

@@ -129,7 +129,7 @@ def test_stamps_that_mark_the_start_are_used():
 @pytest.mark.parametrize("window", [None, 10])
 def test_a_row_predicts_the_same_alone_or_in_a_batch(fitted, window):
     X, _ = make_histories(make_student_log(2, 24, 200, random_state=1).log, window=window)
-    rows = [0, 1, 11, 63, 64, 65, 112, 113, 199, 200, 399]
+    rows = [0, 1, 11, 95, 96, 97, 160, 161, 199, 200, 399]
     alone = np.vstack([fitted.predict(X.iloc[[row]]) for row in rows])
     np.testing.assert_allclose(fitted.predict(X[::-1])[::-1][rows], alone, rtol=1e-4)
 
