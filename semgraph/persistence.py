@@ -36,11 +36,14 @@ _DATA_TYPES = {
     "sklearn.calibration._SigmoidCalibration",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.metrics._dist_metrics.EuclideanDistance64",
+    "sklearn.metrics._scorer._CurveScorer",
     "sklearn.metrics._scorer._MultimetricScorer",
     "sklearn.metrics._scorer._PassthroughScorer",
     "sklearn.metrics._scorer._Scorer",
     "sklearn.neighbors._kd_tree.KDTree",
     "sklearn.tree._tree.Tree",
+    "sklearn.utils._metadata_requests.MetadataRequest",
+    "sklearn.utils._metadata_requests.MethodMetadataRequest",
 }
 # A fitted search refers to its splitter and its metric, which only compute on arrays.
 _SEARCH_MODULES = {
@@ -113,8 +116,12 @@ def load(path: str | PathLike[str], *, trusted: Iterable[str] = ()) -> Any:
 
     Examples
     --------
-    >>> from semgraph import load
-    >>> clf = load("bank.semgraph")  # doctest: +SKIP
+    >>> import tempfile
+    >>> from semgraph import LeidenClustering, load, save
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(LeidenClustering(resolution=2), f"{folder}/model.semgraph")
+    ...     load(f"{folder}/model.semgraph")
+    LeidenClustering(resolution=2)
     """
     data = Path(path).expanduser().read_bytes()
     _check_archive(data, path)
