@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import f1_score
 
-from semgraph import SentenceEmbedder
+from semgraph import SentenceEmbedder, datasets
 
 CACHE = Path(__file__).parent / ".cache"
 
@@ -19,7 +19,13 @@ def run(description, *parts, configure=None):
     """Run the parts named on the command line, or all of them."""
     by_name = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="the data folder; see docs/benchmarks.rst")
+    parser.add_argument(
+        "data",
+        type=Path,
+        nargs="?",
+        default="data",
+        help="the data folder; see docs/benchmarks.rst",
+    )
     parser.add_argument("--only", nargs="+", choices=by_name, default=list(by_name))
     if configure:
         configure(parser)
@@ -41,13 +47,22 @@ def banking77(folder):
 
 
 def openstax(folder):
-    return pd.read_csv(folder / "openstax" / "questions.csv")
+    """The OpenStax questions if the folder has them, and otherwise the paper's own EduQG."""
+    if (folder / "openstax").is_dir():
+        return pd.read_csv(folder / "openstax" / "questions.csv")
+    print(f"There is no {folder / 'openstax'}, so this uses EduQG.")
+    return datasets.fetch_eduqg().frame
 
 
 def opentrivia(folder):
     """Shuffled vectors and labels."""
     table = pd.read_csv(folder / "opentrivia" / "questions.csv").sample(frac=1, random_state=0)
     return embed(table.text), table.label.to_numpy(str)
+
+
+def keep_figure(display, name):
+    display.figure_.savefig(CACHE / f"{name}.png", dpi=110)
+    print("Wrote", CACHE / f"{name}.png")
 
 
 def macro_f1(truth, predicted):

@@ -6,6 +6,7 @@ from semgraph._lazy import lazy_names
 
 if TYPE_CHECKING:
     from semgraph import datasets, evaluation
+    from semgraph import plot as plot  # not in __all__, since it needs an extra
     from semgraph.community import ClusterClassifier, LeidenClassifier, LeidenClustering
     from semgraph.graph import SemanticKNNGraph
     from semgraph.persistence import load, save
@@ -48,6 +49,7 @@ __getattr__ = lazy_names(
         "community": ["ClusterClassifier", "LeidenClassifier", "LeidenClustering"],
         "datasets": [],
         "evaluation": [],
+        "plot": [],
         "graph": ["SemanticKNNGraph"],
         "persistence": ["load", "save"],
         "sequence": [

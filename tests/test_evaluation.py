@@ -1,13 +1,17 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge, SGDClassifier
 from sklearn.metrics import f1_score, mean_absolute_error, roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from toys import topics
 
 from semgraph import LeidenClassifier, PerTargetRegressor
-from semgraph.evaluation import simulate_growth, smape, target_scorer
+from semgraph.evaluation import compare, simulate_growth, smape, target_scorer
 
 
 def test_growth_equals_the_loop_by_hand():
@@ -58,3 +62,31 @@ def test_scorers_and_the_wrapper_skip_blanks(as_array):
         target_scorer("marks", "r2")(model, X, given)
     with pytest.raises(ValueError, match="partial credit"):
         target_scorer("seconds", "auc")(model, X, given)
+
+
+def test_compare_equals_the_loop_and_an_exact_test_by_hand():
+    (X, y), test = topics(80, noise=0.6), topics(200, noise=0.6, seed=1)
+    models = {"svm": SVC(), "sgd": make_pipeline(SGDClassifier())}
+    table = compare(
+        models, X, y, eval_set=test, scoring=["accuracy", "f1_macro"], n_seeds=6, reference="svm"
+    )
+    scores = np.array(
+        [SGDClassifier(random_state=seed).fit(X, y).score(*test) for seed in range(6)]
+    )
+    assert table.loc["sgd", "accuracy"] == f"{scores.mean():.3f} ± {scores.std(ddof=1):.3f}"
+    differences = scores - SVC().fit(X, y).score(*test)
+    flipped = np.abs(np.array(list(product([-1, 1], repeat=6))) @ differences)
+    assert table.loc["sgd", "accuracy_p"] == pytest.approx(
+        (flipped >= abs(differences.sum()) - 1e-12).mean()
+    )
+    assert np.isnan(table.loc["svm", "f1_macro_p"])
+
+
+def test_compare_shares_its_splits_and_keeps_groups_apart():
+    groups = np.arange(200) // 4
+    X, y = groups[:, None], np.random.default_rng(0).integers(2, size=50)[groups]
+    twins = {"a": KNeighborsClassifier(1), "b": KNeighborsClassifier(1)}
+    assert compare(twins, X, y)["score_mean"].min() > 0.95
+    table = compare(twins, X, y, groups=groups)
+    assert table["score_mean"].max() < 0.7
+    assert table.loc["b", "score_p"] == 1

@@ -12,6 +12,7 @@ from sklearn.metrics import accuracy_score, f1_score
 from sklearn.utils import _safe_indexing, check_consistent_length, indexable
 
 from semgraph._parameters import check_count
+from semgraph.evaluation._compare import check_estimators
 
 
 def simulate_growth(
@@ -67,8 +68,7 @@ def simulate_growth(
     >>> rounds["n_samples"].tolist()
     [100, 200, 300]
     """
-    if not isinstance(estimators, Mapping) or not estimators:
-        raise TypeError(f"estimators must be a dict of classifiers by name; got {estimators!r}.")
+    check_estimators(estimators)
     if unknown := set(refit) - set(estimators):
         raise ValueError(f"refit must list names in estimators; got {sorted(unknown)}.")
     if not isinstance(eval_set, tuple | list) or len(eval_set) != 2:

@@ -101,7 +101,7 @@ class NeighborIndex:
         known = (nodes >= 0) & (k <= self.indices.shape[1] + 1)
         found = Neighbors.empty(len(nodes), k)
         if known.any():
-            found.put(known, self._lists_with_self(nodes[known]).first(k))
+            found.put(known, self.lists_with_self(nodes[known]).first(k))
         found.put(~known, exact_neighbors(queries[~known], self.vectors, k))
         return Neighbors(found.indices, found.similarities.clip(-1, 1))
 
@@ -113,7 +113,7 @@ class NeighborIndex:
         """`nearest_rows` of the bank's own rows, by default with each row itself left out."""
         width = k if include_self else k + 1
         if width <= self.indices.shape[1] + 1:
-            lists = self._lists_with_self(np.arange(self.n_nodes))
+            lists = self.lists_with_self(np.arange(self.n_nodes))
         else:
             lists = self.nearest_nodes(self.vectors, width)
         indices, similarities = (part[self.node_of_row] for part in self._expand(lists, width))
@@ -124,7 +124,7 @@ class NeighborIndex:
         shape = (self.n_rows, indices.shape[1] - 1)
         return Neighbors(indices[~is_self].reshape(shape), similarities[~is_self].reshape(shape))
 
-    def _lists_with_self(self, nodes: np.ndarray) -> Neighbors:
+    def lists_with_self(self, nodes: np.ndarray) -> Neighbors:
         lists = Neighbors(
             np.column_stack([nodes, self.indices[nodes]]),
             np.column_stack(

@@ -27,6 +27,16 @@ class SheafletFilter(nn.Module):
         Whether those bands are kept at all.
     spread : float, default=0.1
         Coefficients start at one, plus uniform noise of this size.
+
+    Examples
+    --------
+    >>> import numpy as np, torch
+    >>> from semgraph.signed import Framelets, Sheaf, SheafletFilter, signed_maps
+    >>> sheaf = Sheaf(3, np.array([[0, 0], [1, 2]]), d=1)
+    >>> laplacian = sheaf.laplacian(signed_maps(torch.tensor([[1.0], [-1.0]])))
+    >>> smooth = SheafletFilter(Framelets(), channels=4, high_pass=False)
+    >>> smooth(laplacian, torch.ones(3, 4), torch.arange(3)).shape
+    torch.Size([3, 4])
     """
 
     kept: Tensor
@@ -73,6 +83,16 @@ class S2GNNLayer(nn.Module):
         Widths of the node features before and after. ``size`` is stalk dimension × channels.
     bands : SheafletFilter
         The filter.
+
+    Examples
+    --------
+    >>> import numpy as np, torch
+    >>> from semgraph.signed import Framelets, S2GNNLayer, Sheaf, SheafletFilter, signed_maps
+    >>> sheaf = Sheaf(3, np.array([[0, 0], [1, 2]]), d=1)
+    >>> laplacian = sheaf.laplacian(signed_maps(torch.tensor([[1.0], [-1.0]])))
+    >>> layer = S2GNNLayer(5, 4, SheafletFilter(Framelets(), channels=4))
+    >>> layer(laplacian, torch.ones(3, 5), torch.arange(3)).shape
+    torch.Size([3, 4])
     """
 
     def __init__(self, in_size: int, size: int, bands: SheafletFilter) -> None:
@@ -104,6 +124,18 @@ class CombineLayer(nn.Module):
         The paper's α, γ and λ.
     residual : bool, default=True
         Whether to add F (equation 21).
+
+    Examples
+    --------
+    >>> import numpy as np, torch
+    >>> from semgraph.signed import CombineLayer, Framelets, Sheaf, SheafletFilter, signed_maps
+    >>> sheaf = Sheaf(3, np.array([[0, 0], [1, 2]]), d=1)
+    >>> laplacian = sheaf.laplacian(signed_maps(torch.tensor([[1.0], [-1.0]])))
+    >>> filters = [SheafletFilter(Framelets(), 4, spread=spread) for spread in (0.1, 1.0)]
+    >>> layer = CombineLayer(4, *filters, depth=1, alpha=0.1, gamma=0.1, lam=0.5)
+    >>> x = torch.ones(3, 4)
+    >>> layer(laplacian, x, x, torch.arange(3)).shape
+    torch.Size([3, 4])
     """
 
     def __init__(

@@ -85,6 +85,16 @@ class Laplacian:
     """A normalised sheaf Laplacian, from :meth:`Sheaf.laplacian`. Apply it with ``@``.
 
     It is stored as ``Δ − I``, whose spectrum in [−1, 1] suits Chebyshev polynomials.
+
+    Examples
+    --------
+    >>> import numpy as np, torch
+    >>> from semgraph.signed import Sheaf, signed_maps
+    >>> sheaf = Sheaf(3, np.array([[0, 0], [1, 2]]), d=1)
+    >>> laplacian = sheaf.laplacian(signed_maps(torch.tensor([[1.0], [-1.0]])))
+    >>> balanced = torch.tensor([[2**0.5], [1.0], [-1.0]])
+    >>> bool((laplacian @ balanced).abs().max() < 1e-6)
+    True
     """
 
     def __init__(self, starts: Tensor, columns: Tensor, values: Tensor) -> None:

@@ -1,0 +1,117 @@
+"""Where a bank's rows lie on a map."""
+
+import warnings
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.extmath import randomized_svd
+from sklearn.utils.validation import check_is_fitted
+
+from semgraph._extras import require
+from semgraph._parameters import check_option
+from semgraph.community._bank import Bank
+from semgraph.graph._index import NeighborIndex
+
+# An index never changes, so its layouts hold for as long as it lives.
+_LAYOUTS: WeakKeyDictionary[NeighborIndex, dict[int, np.ndarray]] = WeakKeyDictionary()
+
+
+def layout(model: Any, n_components: int = 2) -> np.ndarray:
+    """Place a bank's rows with UMAP, on the neighbours that the model has already found.
+
+    The layout is seeded, and kept until the bank changes. The first one in a process waits some
+    seconds for UMAP to compile. Under 20 distinct rows, it is a linear projection.
+
+    Parameters
+    ----------
+    model : LeidenClassifier or LeidenClustering
+        A fitted bank.
+    n_components : {2, 3}, default=2
+        Dimensions of the map.
+
+    Returns
+    -------
+    coordinates : ndarray of shape (n_samples, n_components)
+        One point a row.
+
+    Examples
+    --------
+    >>> from semgraph import LeidenClustering, datasets, plot
+    >>> plot.layout(LeidenClustering().fit(datasets.load_questions().data)).shape
+    (360, 2)
+    """
+    check_option("n_components", n_components, [2, 3])
+    index = _index_of(model)
+    known = _LAYOUTS.setdefault(index, {})
+    if n_components not in known:
+        known[n_components] = _project(index, n_components)
+    return known[n_components][index.node_of_row]
+
+
+def _index_of(model: Any) -> NeighborIndex:
+    if not isinstance(model, Bank) or model.affinity == "precomputed":
+        raise TypeError(
+            "model must be a LeidenClassifier or LeidenClustering fitted on texts or vectors "
+            f"(from a pipeline, pipeline[-1]); got {model!r:.60}."
+        )
+    check_is_fitted(model)
+    return model._index
+
+
+def _project(index: NeighborIndex, n_components: int) -> np.ndarray:
+    left, scales, _ = randomized_svd(index.vectors, n_components + 1, random_state=0)
+    # The first direction is mostly the mean, unless there are too few to spare it.
+    linear = np.pad(left * scales, ((0, 0), (n_components, 0)))[:, -n_components:]
+    if index.n_nodes < 20:
+        return linear
+    lists = index.lists_with_self(np.arange(index.n_nodes))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "precomputed_knn|Tensorflow not installed")
+        umap = require("umap", "plot").UMAP(
+            n_neighbors=lists.indices.shape[1],
+            n_components=n_components,
+            precomputed_knn=(lists.indices, 1 - lists.similarities),
+            force_approximation_algorithm=True,
+            init=linear,
+            min_dist=0.3,
+            random_state=0,
+            n_jobs=1,
+        )
+        return umap.fit_transform(linear)
+
+
+def map_table(
+    model: Any, n_components: int, coordinates: Any, labels: Any
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """Each row's point, and its ``id``, ``label``, ``community`` and ``text``."""
+    n_rows = _index_of(model).n_rows
+    points = layout(model, n_components) if coordinates is None else np.asarray(coordinates, float)
+    if points.shape != (n_rows, n_components):
+        raise ValueError(
+            f"coordinates must have shape {(n_rows, n_components)}; got {points.shape}."
+        )
+    table = model._table(np.arange(n_rows))
+    if labels is not None:
+        if np.shape(labels) != (n_rows,):
+            raise ValueError(f"labels must have one value for each of the {n_rows} rows.")
+        table["label"] = pd.Series(np.asarray(labels, object)).fillna("(none)").astype(str)
+    elif "label" not in table:
+        table["label"] = table["community"]
+    return points, table
+
+
+def landmarks(points: np.ndarray, communities: pd.Series, n: int, room: Any) -> pd.DataFrame:
+    """The middles of the ``n`` largest communities that are ``room`` apart, as a share of the map.
+
+    A median stays on its community when UMAP tears a few rows away, where a mean would not.
+    """
+    middles = (
+        pd.DataFrame(points).groupby(communities).median().loc[communities.value_counts().index]
+    )
+    scaled, kept = middles.to_numpy() / (np.ptp(points, axis=0) + 1e-9), []  # type: ignore[var-annotated]
+    for i, middle in enumerate(scaled):
+        if len(kept) < n and (np.abs(scaled[kept] - middle) > room).any(axis=1).all():
+            kept.append(i)
+    return middles.iloc[kept]

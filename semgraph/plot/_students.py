@@ -1,0 +1,145 @@
+"""Pictures of students: one history, a log's outcomes, and abilities against difficulties."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+
+from semgraph._ids import check_ids, id_keys
+from semgraph.plot._style import COLOURS, Display, axes, legend, literal, shorten
+
+
+def student(model: Any, X: pd.DataFrame, y: Any, student: Any, *, ax: Any = None) -> Display:
+    """Draw one student's actual and predicted scores and times, attempt by attempt.
+
+    Parameters
+    ----------
+    model : regressor
+        Fitted on rows from :func:`~semgraph.make_histories`. If it has ``predict_interval``,
+        the 90% bounds on seconds are shaded.
+    X, y : DataFrame
+        The tables from :func:`~semgraph.make_histories`, with the model's targets.
+    student : str or int
+        The student's id.
+    ax : Axes, or one a target, default=None
+        Where to draw.
+
+    Returns
+    -------
+    display : Display
+        With, for each target, the artists ``"actual"``, ``"predicted"`` and any ``"90% interval"``.
+
+    Examples
+    --------
+    >>> from semgraph import STGNNRegressor, datasets, make_histories, plot
+    >>> X, y = make_histories(datasets.make_student_log().log)
+    >>> model = STGNNRegressor().fit(X[40:], y[40:])
+    >>> list(plot.student(model, X, y, student=0).artists_)
+    ['score', 'seconds']
+    """
+    rows = np.flatnonzero(id_keys(check_ids(X["student"])) == id_keys(check_ids([student])))
+    if not rows.size:
+        raise ValueError(f"student={student!r} has no rows in X.")
+    rows = rows[X["time"].iloc[rows].argsort(kind="stable")]
+    X, actual = X.iloc[rows], pd.DataFrame(y).iloc[rows]
+    names = getattr(model, "target_names_", list(actual))
+    predicted, attempts = np.column_stack([model.predict(X)]), np.arange(1, len(rows) + 1)
+    ax = axes(ax, len(names), (9, 2.6 * len(names)), ncols=1, nrows=len(names), sharex=True)
+    artists = {}
+    for panel, name, guesses in zip(np.ravel(ax), names, predicted.T, strict=True):
+        drawn = {
+            "actual": panel.plot(attempts, actual[name], "o", color=COLOURS[6], markersize=3.5)[0],
+            "predicted": panel.plot(attempts, guesses, color=COLOURS[0], linewidth=1.2)[0],
+        }
+        if name == "seconds" and hasattr(model, "predict_interval"):
+            bounds = model.predict_interval(X).T
+            drawn["90% interval"] = panel.fill_between(
+                attempts, *bounds, color=COLOURS[4], alpha=0.3, linewidth=0
+            )
+        panel.set_ylabel(str(name).capitalize(), **literal())
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+        legend(panel, drawn, loc="upper left", bbox_to_anchor=(1, 1))
+        artists[name] = drawn
+    np.ravel(ax)[0].set_title(f"Student {shorten(student, 60)}", loc="left", **literal())
+    np.ravel(ax)[-1].set_xlabel("Attempt")
+    return Display(ax, artists)
+
+
+def distributions(y: Any, *, ax: Any = None) -> Display:
+    """Draw histograms of a log's scores and seconds. Seconds are on a log scale.
+
+    Parameters
+    ----------
+    y : DataFrame or Series
+        The second table from :func:`~semgraph.make_histories`, or one of its columns.
+    ax : Axes, or one a target, default=None
+        Where to draw.
+
+    Returns
+    -------
+    display : Display
+        With each target's bars.
+
+    Examples
+    --------
+    >>> from semgraph import datasets, make_histories, plot
+    >>> _, y = make_histories(datasets.make_student_log().log)
+    >>> list(plot.distributions(y).artists_)
+    ['score', 'seconds']
+    """
+    table = pd.DataFrame(y)
+    ax, artists = axes(ax, table.shape[1], (4.5 * table.shape[1], 3.4)), {}
+    for panel, (name, column) in zip(np.ravel(ax), table.items(), strict=True):
+        values = column.dropna().astype(float)
+        bins: Any = 20
+        if name == "seconds" and values[values > 0].nunique() > 1:
+            values = values.clip(lower=values[values > 0].min())  # zero has no logarithm
+            bins = np.geomspace(values.min(), values.max(), 40)
+            panel.set_xscale("log")
+            subs = (1, 2, 5) if values.max() < 1000 * values.min() else (1,)
+            panel.xaxis.set(major_locator=LogLocator(subs=subs), minor_formatter=NullFormatter())
+            panel.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        artists[name] = panel.hist(values, bins, color=COLOURS[0])[2]
+        panel.set_xlabel(str(name).capitalize(), **literal())
+        panel.set_ylabel("Attempts")
+    return Display(ax, artists)
+
+
+def ability_difficulty(model: Any, *, ax: Any = None) -> Display:
+    """Draw the students' abilities above the questions' difficulties, on their common scale.
+
+    A student has even odds on the questions directly below them, and better odds to the left.
+
+    Parameters
+    ----------
+    model : classifier
+        A fitted :class:`~semgraph.SheafletSignedClassifier` or :class:`~semgraph.RaschClassifier`.
+    ax : Axes, default=None
+        Where to draw.
+
+    Returns
+    -------
+    display : Display
+        With the bars ``"Student ability"`` and ``"Question difficulty"``.
+
+    Examples
+    --------
+    >>> from semgraph import RaschClassifier, datasets, plot
+    >>> X, y, _ = datasets.make_answers()
+    >>> list(plot.ability_difficulty(RaschClassifier().fit(X, y)).artists_)
+    ['Student ability', 'Question difficulty']
+    """
+    sides = {"Student ability": model.ability_, "Question difficulty": model.difficulty_}
+    ax, bins = axes(ax, size=(7.5, 4)), np.histogram_bin_edges(pd.concat(sides), 36)
+    bars = {
+        name: ax.hist(values, bins, weights=np.full(len(values), sign / len(values)), color=colour)[
+            2
+        ][0]
+        for (name, values), sign, colour in zip(sides.items(), (1, -1), COLOURS, strict=False)
+    }
+    ax.axhline(0, color="k", linewidth=0.8)
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * abs(share):g}%")
+    ax.set(xlabel="Log-odds", ylabel="Share")
+    legend(ax, bars, loc="upper left", bbox_to_anchor=(1, 1))
+    return Display(ax, dict(zip(sides, ax.containers[-2:], strict=True)))
