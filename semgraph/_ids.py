@@ -17,6 +17,14 @@ def name_row(table: Any, position: int) -> str:
     return f"row {position} (index {index[position]})"
 
 
+def is_reordered(X: Any, y: Any) -> bool:
+    """Whether two pandas objects have the same index labels in different orders."""
+    if not all(isinstance(table, pd.Series | pd.DataFrame) for table in (X, y)):
+        return False
+    is_other = len(X) == len(y) and not X.index.equals(y.index)
+    return is_other and y.index.is_unique and bool(y.index.isin(X.index).all())
+
+
 def check_ids(ids: Any, name: str = "ids") -> np.ndarray:
     """Ids as an array of int64 if they all fit one, and of Python objects otherwise."""
     values = np.asarray(ids, object if isinstance(ids, list | tuple) else None)
@@ -42,7 +50,9 @@ def _clean(value: Any) -> int | str | None:
     if isinstance(value, bool) or not isinstance(value, Real):
         return None
     # Floats come from a column with blanks, and are exact only up to 2⁵³.
-    is_whole = isinstance(value, Integral) or (float(value).is_integer() and abs(value) <= 2**53)
+    is_whole = isinstance(value, Integral) or (
+        float(value).is_integer() and abs(float(value)) <= 2**53
+    )
     return int(value) if is_whole else None  # type: ignore[call-overload]
 
 

@@ -1,5 +1,6 @@
 """Checking labels, and counting them."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -36,9 +37,11 @@ def check_labels(y: Any, name: str = "y") -> np.ndarray:
     values = np.array(values.tolist())
     is_whole = values.dtype.kind == "f" and np.isfinite(values).all() and not (values % 1).any()
     if values.dtype.kind not in "biu" and not is_whole:
+        is_odd = [not isinstance(v, Real) or not float(v).is_integer() for v in labels.tolist()]
+        row = int(np.argmax(is_odd))
         raise ValueError(
             f"Unknown label type: {name} must hold either strings or whole numbers, not a mix "
-            f"of them, continuous values or infinity; it starts {labels[:5].tolist()}."
+            f"of them, continuous values or infinity; {name_row(y, row)} is {labels[row]}."
         )
     return labels if labels.dtype.kind in "biuf" else values[codes]
 

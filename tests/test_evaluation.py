@@ -64,6 +64,18 @@ def test_scorers_and_the_wrapper_skip_blanks(as_array):
         target_scorer("seconds", "auc")(model, X, given)
 
 
+def test_a_scorer_finds_its_column_inside_a_pipeline():
+    X, _ = topics(40)
+    y = pd.DataFrame({"score": X[:, 0], "seconds": 9 + X[:, 1]})
+    model, scorer = (
+        make_pipeline(PerTargetRegressor(Ridge())).fit(X, y),
+        target_scorer("seconds", "mae"),
+    )
+    assert (
+        scorer(model, X, y) == scorer(model, X, y["seconds"]) == scorer(model, X, y.iloc[:, ::-1])
+    )
+
+
 def test_compare_equals_the_loop_and_an_exact_test_by_hand():
     (X, y), test = topics(80, noise=0.6), topics(200, noise=0.6, seed=1)
     models = {"svm": SVC(), "sgd": make_pipeline(SGDClassifier())}

@@ -76,6 +76,8 @@ def compare(
     ('0.500 ± 0.000', 0.002)
     """
     check_estimators(estimators)
+    if isinstance(groups, str):
+        raise TypeError(f"groups must have one value a row, such as X[{groups!r}].")
     check_count("n_seeds", n_seeds, minimum=2)
     check_option("reference", reference, [None, *estimators])
     if not isinstance(scoring, list | tuple | set | dict):

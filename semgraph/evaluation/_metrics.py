@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import metrics
+from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
 from semgraph._parameters import check_option
@@ -49,6 +50,7 @@ _METRICS: dict[str, Callable[..., float]] = {
     "neg_mean_squared_error": metrics.mean_squared_error,
     "neg_root_mean_squared_error": metrics.root_mean_squared_error,
     "neg_median_absolute_error": metrics.median_absolute_error,
+    "neg_log_loss": metrics.log_loss,
     "neg_smape": smape,
 }
 _SHORT_NAMES = {
@@ -57,6 +59,14 @@ _SHORT_NAMES = {
     "rmse": "neg_root_mean_squared_error",
     "smape": "neg_smape",
 }
+
+
+def predicted_targets(estimator: Any, default: list[Any]) -> list[Any]:
+    """The names of the columns that an estimator predicts, through any search or pipeline."""
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    if isinstance(estimator, Pipeline):
+        return predicted_targets(estimator[-1], default)
+    return getattr(estimator, "target_names_", default)
 
 
 @dataclass(eq=False)
@@ -70,7 +80,9 @@ class TargetScorer:
     def __call__(self, estimator: Any, X: Any, y: Any) -> float:
         truth, predicted = target_table(y), np.column_stack([estimator.predict(X)])
         column = truth.to_numpy()[:, self._position(list(truth))]
-        guesses = predicted[:, self._position(getattr(estimator, "target_names_", list(truth)))]
+        if predicted.shape[1] != len(predicted_targets(estimator, list(truth))):
+            raise ValueError("y must have every target that the estimator was fitted on.")
+        guesses = predicted[:, self._position(predicted_targets(estimator, list(truth)))]
         known = ~np.isnan(column)
         if self.metric == "roc_auc" and len(np.unique(column[known])) > 2:
             raise ValueError(f"AUC needs right or wrong, but {self.target!r} has partial credit.")
@@ -99,8 +111,9 @@ def target_scorer(
     target : str or int
         A column of ``y``, such as ``"score"`` or ``"seconds"``.
     metric : str or callable
-        ``"roc_auc"``, ``"r2"``, ``"mae"``, ``"rmse"``, ``"smape"``, a scikit-learn name such as
-        ``"neg_mean_absolute_error"``, or a function of ``(y_true, y_pred)``.
+        ``"roc_auc"``, ``"r2"``, ``"mae"``, ``"rmse"``, ``"smape"``, ``"neg_log_loss"``,
+        scikit-learn's ``"neg_…_error"`` names for the mean and median errors, or a
+        function of ``(y_true, y_pred)``.
     greater_is_better : bool, default=None
         For a function. By default, false if its name ends in ``error``, ``loss`` or ``smape``.
 

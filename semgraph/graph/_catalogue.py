@@ -60,7 +60,9 @@ class Catalogue:
         keys = id_keys(ids)
         repeated = pd.Index(keys).duplicated() | (find(keys, self.keys) >= 0)
         if repeated.any():
-            raise ValueError(f"The activity {ids[repeated].tolist()[0]!r} is in activities twice.")
+            raise ValueError(
+                f"The activity {ids[repeated].tolist()[0]!r} is repeated or already known."
+            )
         graph = copy(self.graph).partial_fit(content)
         order, n_nodes = np.argsort(keys), graph._index.n_nodes
         old = self.links.copy()
@@ -89,19 +91,29 @@ class Catalogue:
         return type(self)(everyone, keys, np.arange(n), links, None), positions
 
 
+def _has_id_column(table: pd.DataFrame) -> bool:
+    """Named as one, or a lone column of distinct integers while the index is only row numbers."""
+    if {"activity", "id"} & {str(name).strip().lower() for name in table}:
+        return True
+    integers = table.select_dtypes("integer")
+    is_numbered = isinstance(table.index, pd.RangeIndex) and table.index.name is None
+    is_mixed = is_numbered and integers.shape[1] < table.shape[1]
+    return is_mixed and any(column.is_unique for _, column in integers.items())
+
+
 def _read(activities: Any) -> tuple[np.ndarray, Any]:
     if isinstance(activities, Mapping):
         activities = pd.Series(list(activities.values()), list(activities), dtype=object)
     if not isinstance(activities, pd.Series | pd.DataFrame) or activities.empty:
         raise TypeError(
-            "activities must be a dict, Series or DataFrame of texts or vectors by id, such as "
+            "activities must be a dict, or a pandas Series or DataFrame, of content by id, such as "
             f"table.set_index('activity')['text'], and not empty; got {activities!r:.60}."
         )
     ids = check_ids(activities.index.to_numpy(), "The index of activities")
     if isinstance(activities, pd.Series) and isinstance(activities.iloc[0], list | np.ndarray):
         activities = pd.DataFrame(activities.tolist(), activities.index)
     if isinstance(activities, pd.DataFrame):
-        if {"activity", "id"} & {str(name).strip().lower() for name in activities}:
+        if _has_id_column(activities):
             raise ValueError(
                 "activities has a column of ids, which would be read as content. Make it the "
                 "index, as in table.set_index('activity')."

@@ -17,7 +17,12 @@ from semgraph.plot._style import Display, axes, legend, literal, look, shorten
 
 _MAX_EDGES = 20_000
 _MAX_LEGEND = 80
-_BADGE = {"boxstyle": "circle,pad=0.2", "facecolor": "white", "edgecolor": "0.2", "linewidth": 0.7}
+_BADGE = {
+    "boxstyle": "circle,pad=0.2",
+    "facecolor": (1, 1, 1, 0.75),
+    "edgecolor": "0.2",
+    "linewidth": 0.7,
+}
 
 
 def semantic_map(
@@ -78,14 +83,15 @@ def semantic_map(
             "linewidths": 0.3,
             "alpha": min(0.3, 8 / (1 + len(segments)) ** 0.5),
         }
-        lines = (Line3DCollection if is_3d else LineCollection)(segments, zorder=0, **style)  # type: ignore[arg-type]
+        lines = (Line3DCollection if is_3d else LineCollection)(segments, zorder=0, **style)
         artists["edges"] = ax.add_collection(lines, autolim=False)
     if is_3d:
         ax.computed_zorder = False
+        ax.set_anchor("W")  # its box is square, and centred it would push the legend off the page
     on_page = (
         np.column_stack(proj3d.proj_transform(*points.T, ax.get_proj())[:2]) if is_3d else points
     )
-    shown = landmarks(on_page, table["community"], n_centroids, room=0.08 if is_3d else 0.055).index
+    shown = landmarks(on_page, table["community"], n_centroids, room=0.11 if is_3d else 0.055).index
     artists["centroids"] = {
         i: ax.text(
             *np.median(points[table["community"] == i], axis=0),
@@ -103,7 +109,7 @@ def semantic_map(
             ax,
             artists["points"],
             loc="upper left",
-            bbox_to_anchor=(1.04 if is_3d else 1, 1),
+            bbox_to_anchor=(1.02 if is_3d else 1, 1),
             ncols=n_columns,
             fontsize=10 if n_labels <= 24 else 8,
         )

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from semgraph._ids import check_ids, id_keys
+from semgraph.evaluation._metrics import predicted_targets
 from semgraph.plot._style import COLOURS, Display, axes, legend, literal, shorten
 
 
@@ -43,7 +44,7 @@ def student(model: Any, X: pd.DataFrame, y: Any, student: Any, *, ax: Any = None
         raise ValueError(f"student={student!r} has no rows in X.")
     rows = rows[X["time"].iloc[rows].argsort(kind="stable")]
     X, actual = X.iloc[rows], pd.DataFrame(y).iloc[rows]
-    names = getattr(model, "target_names_", list(actual))
+    names = predicted_targets(model, list(actual))
     predicted, attempts = np.column_stack([model.predict(X)]), np.arange(1, len(rows) + 1)
     ax = axes(ax, len(names), (9, 2.6 * len(names)), ncols=1, nrows=len(names), sharex=True)
     artists = {}
@@ -89,6 +90,7 @@ def distributions(y: Any, *, ax: Any = None) -> Display:
     ['score', 'seconds']
     """
     table = pd.DataFrame(y)
+    table = table[[name for name in ("score", "seconds") if name in table] or list(table)]
     ax, artists = axes(ax, table.shape[1], (4.5 * table.shape[1], 3.4)), {}
     for panel, (name, column) in zip(np.ravel(ax), table.items(), strict=True):
         values = column.dropna().astype(float)

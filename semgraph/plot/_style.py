@@ -82,7 +82,8 @@ def legend(ax: Any, artists: dict[Any, Any], **options: Any) -> Any:
 def axes(ax: Any, n: int = 1, size: tuple[float, float] = (6.4, 4), **options: Any) -> Any:
     """The user's Axes, or new ones: a single one, or an array of ``n``."""
     if ax is None:
-        _, ax = plt.subplots(**{"ncols": n} | options, figsize=size, layout="constrained")
+        options.setdefault("ncols", n)
+        _, ax = plt.subplots(**options, figsize=size, layout="constrained")
         for one in np.ravel(ax):
             one.spines[["top", "right"]].set_visible(False)
     if np.size(ax) != n:

@@ -56,13 +56,17 @@ def read_stamps(column: pd.Series, time_format: str | None) -> pd.Series:
     is_typed = is_numeric_dtype(column) or is_datetime64_any_dtype(column)
     words = column if is_typed else _words(column)
     if words.isna().any():
-        refuse(column, words.isna(), "a missing stamp", "Fill it in, or pass time=None.")
+        refuse(column, words.isna(), "a missing stamp", "Only a row without outcomes may lack one.")
     if is_timedelta64_dtype(column) or isinstance(column.iloc[0], timedelta):
         return pd.to_timedelta(column).dt.total_seconds()
     if is_datetime64_any_dtype(column):
         return column
     if time_format is not None:
-        stamps = pd.to_datetime(_words(column), format=time_format, utc=True, errors="coerce")
+        # Read as a number, 01022026 has lost its zero.
+        width = len(pd.Timestamp("2000").strftime(time_format)) if is_typed else 0
+        stamps = pd.to_datetime(
+            _words(column).str.zfill(width), format=time_format, utc=True, errors="coerce"
+        )
     elif is_typed or _to_number(words.iloc[:1]).notna().all():
         stamps = pd.to_numeric(words, errors="coerce").replace([np.inf, -np.inf], np.nan)
     else:
@@ -70,6 +74,11 @@ def read_stamps(column: pd.Series, time_format: str | None) -> pd.Series:
     if stamps.isna().any():
         refuse(column, stamps.isna(), "an unreadable stamp", "Correct it, or pass time_format.")
     return stamps
+
+
+def is_blank(column: pd.Series) -> np.ndarray:
+    """Which cells are missing or hold only spaces."""
+    return (column if column.dtype.kind in "biufmM" else _words(column)).isna().to_numpy()
 
 
 def stamps_as_floats(stamps: pd.Series) -> np.ndarray:
@@ -92,8 +101,9 @@ def _parse_dates(column: pd.Series, words: pd.Series) -> pd.Series:
     remedy = "Pass time_format, such as '%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'."
     if (first > 12).any() and (second > 12).any():
         refuse(column, second > 12, "the month first here but the day first elsewhere")
-    # 24-01-02 may start with its year, so a number above 12 settles nothing there.
-    is_short = ((parts[1] == "-") & (parts[3].str.len() == 2)).to_numpy(bool, na_value=False)
+    # 26/01/02 may start with its year, so a first number above 12 settles nothing there.
+    is_short = ((parts[1] != ".") & (parts[3].str.len() == 2)).to_numpy(bool, na_value=False)
+    is_short = is_short & ~(second > 12).any()
     is_open = (np.abs(first - second) > 0) & ~((first > 12).any() | (second > 12).any())
     if (is_short | is_open).any():
         refuse(column, is_short | is_open, "an ambiguous day and month", remedy)

@@ -1,5 +1,6 @@
 """From a log of attempts to rows that each carry the attempts before them."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,13 @@ import pandas as pd
 
 from semgraph._ids import check_ids, check_spellings, id_keys
 from semgraph._parameters import check_count
-from semgraph.sequence._columns import read_scores, read_seconds, read_stamps, stamps_as_floats
+from semgraph.sequence._columns import (
+    is_blank,
+    read_scores,
+    read_seconds,
+    read_stamps,
+    stamps_as_floats,
+)
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -80,7 +87,8 @@ def make_histories(
     """Give each attempt in a log the student's earlier attempts.
 
     No row is dropped. A row whose targets are all blank is a question to predict: it enters
-    no history and no loss. Attempts with equal stamps do not see each other.
+    no history and no loss, and if its stamp is blank too, it comes after all the student's
+    attempts. Attempts with equal stamps do not see each other.
 
     Parameters
     ----------
@@ -138,16 +146,19 @@ def make_histories(
     index = columns["student"].index
     students, activities = _read_ids(columns["student"]), _read_ids(columns["activity"])
     who, _ = pd.factorize(id_keys(students))
-    if time is None:
-        stamps = pd.Series(who).groupby(who).cumcount()
-    else:
-        stamps = read_stamps(columns["time"], time_format)
     readers = {"score": read_scores, "seconds": read_seconds}
     y = pd.DataFrame(
         {role: read(columns[role]) for role, read in readers.items() if role in columns}, index
     )
+    if time is None:
+        stamps = pd.Series(who).groupby(who).cumcount()
+        when = stamps.to_numpy()
+    else:
+        stamps, when = _read_times(
+            columns["time"], time_format, who, y.isna().all(axis=1).to_numpy()
+        )
     values = np.column_stack([stamps_as_floats(stamps), y.reindex(columns=list(readers))])
-    histories = _link(who, pd.factorize(stamps, sort=True)[0], activities, values, window)
+    histories = _link(who, when, activities, values, window)
     X = {"student": students, "activity": activities, "time": stamps.array, "history": histories}
     return pd.DataFrame(X, index), y
 
@@ -172,6 +183,30 @@ def _read_ids(column: pd.Series) -> np.ndarray:
     if ids.dtype == object:
         check_spellings(pd.unique(ids), f"column {column.name!r}")
     return ids
+
+
+def _read_times(
+    column: pd.Series, time_format: str | None, who: np.ndarray, is_question: np.ndarray
+) -> tuple[pd.Series, np.ndarray]:
+    """The stamps and their ranks. A question without one follows its student's last attempt."""
+    blank = is_blank(column)
+    is_next = blank & is_question & ~blank.all()
+    if is_next.any():
+        column = column.mask(is_next, column.iloc[blank.argmin()])
+    stamps = read_stamps(column, time_format)
+    when = np.where(is_next, len(stamps), pd.factorize(stamps, sort=True)[0])
+    if is_next.any():
+        stamps = stamps.mask(
+            is_next, stamps.mask(is_next, stamps.min()).groupby(who).transform("max")
+        )
+    attempts = (who * len(who) + when)[~is_question]
+    if (n_tied := len(attempts) - len(pd.unique(attempts))) > max(20, len(attempts) / 2):
+        warnings.warn(
+            f"{n_tied} of {len(attempts)} attempts share a stamp with another of their student's, "
+            "and will not see each other. If the rows are in order, pass time=None.",
+            stacklevel=3,
+        )
+    return stamps, when
 
 
 def _link(

@@ -19,7 +19,14 @@ from semgraph.sequence._difficulty import on_model_scale
 from semgraph.sequence._per_target import mean_r2
 from semgraph.sequence._sequences import Log, Rows, Sequences
 from semgraph.sequence._summaries import Summaries
-from semgraph.sequence._targets import NAMES, TargetScale, name_targets, read_targets, target_loss
+from semgraph.sequence._targets import (
+    NAMES,
+    TargetScale,
+    check_order,
+    name_targets,
+    read_targets,
+    target_loss,
+)
 
 _LEVELS = np.linspace(0, 1, 1001)
 
@@ -74,6 +81,7 @@ class HistoryRegressor(RegressorMixin, NetworkMixin, HistoryEstimator):
         log, rng = Log.read(X), make_generator(self.random_state)
         self.target_names_ = name_targets(y, log.outcomes())
         targets = read_targets(y, self.target_names_, len(log.rows))
+        check_order(X, y, targets, log.outcomes())
         for name, column in zip(NAMES, targets.T, strict=True):
             if name in self.target_names_ and np.isnan(column).all():
                 raise ValueError(f"Every {name} in y is blank. Pass {name}=None to make_histories.")

@@ -10,7 +10,7 @@ from scipy.special import expit
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from semgraph._ids import name_row
+from semgraph._ids import is_reordered, name_row
 from semgraph.sequence._columns import read_scores, read_seconds
 
 NAMES = ["score", "seconds"]
@@ -45,6 +45,14 @@ def read_targets(y: Any, names: list[str], n_rows: int) -> np.ndarray:
         table = table.set_axis(names, axis=1)
     blank = np.full(n_rows, np.nan)
     return np.column_stack([_READERS[n](table[n]) if n in names else blank for n in NAMES])
+
+
+def check_order(X: Any, y: Any, targets: np.ndarray, stored: np.ndarray) -> None:
+    """Refuse a ``y`` that fits the logged outcomes by its index, but not by position."""
+    if is_reordered(X, y):
+        by_index = targets[y.index.get_indexer(X.index)]
+        if (by_index == stored).sum() > (targets == stored).sum():
+            raise ValueError("X and y have their rows in different orders. Pass y.loc[X.index].")
 
 
 @dataclass(eq=False, repr=False)

@@ -1,5 +1,6 @@
 """What every classifier of right and wrong answers shares: its input, labels and Rasch fit."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +11,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from semgraph._estimator import atomic
+from semgraph._ids import is_reordered
 from semgraph._labels import check_labels, check_length, collect_classes
 from semgraph.graph._catalogue import CatalogueEstimator
 from semgraph.signed._answers import Answers, Edges, read_pairs
 from semgraph.signed._rasch_model import Rasch
+
+#: A network trained on a small start would otherwise stay poor however many answers follow.
+_RETRAINING_GROWTH = 5
 
 
 class AnswerClassifier(ClassifierMixin, CatalogueEstimator):
@@ -55,8 +60,9 @@ class AnswerClassifier(ClassifierMixin, CatalogueEstimator):
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Fold in more answers, of known or new students and questions, without training.
 
-        On an unfitted model this is :meth:`fit`. A call's cost grows with all the answers so
-        far, so give them in batches, and refit when they have multiplied.
+        On an unfitted model this is :meth:`fit`. So is, on all the answers so far, a call that
+        brings them to five times as many as were trained on. A call's cost grows with all the
+        answers, so give them in batches.
 
         Parameters
         ----------
@@ -75,7 +81,10 @@ class AnswerClassifier(ClassifierMixin, CatalogueEstimator):
         if not hasattr(self, "classes_"):
             return self._start(X, y, classes)
         self._add(X, y)
-        self._update(n_rounds=4, start=self._rasch)
+        if len(self._answers.edges) < _RETRAINING_GROWTH * self._n_learnt:
+            self._update(n_rounds=4, start=self._rasch)
+        else:
+            self._fit_answers()
         return self
 
     @atomic
@@ -156,13 +165,20 @@ class AnswerClassifier(ClassifierMixin, CatalogueEstimator):
         self.classes_, self.pos_label_ = _read_classes(collect_classes(labels), self.pos_label)
         self._catalogue, self._answers = self._new_catalogue(), Answers.empty()
         self._add(X, y)
+        self._fit_answers()
+        return self
+
+    def _fit_answers(self) -> None:
         self._learn()
         self._update(n_rounds=15, start=None)
-        return self
+        self._n_learnt: int = len(self._answers.edges)
 
     def _add(self, X: Any, y: Any) -> None:
         (students, activities), labels = read_pairs(X), check_labels(y)
         check_length(labels, len(students), "y")
+        if is_reordered(X, y):
+            message = "X and y are paired by position, but their indexes are in different orders."
+            warnings.warn(f"{message} Did you mean y.loc[X.index]?", stacklevel=2)
         if strangers := set(pd.unique(labels).tolist()) - set(self.classes_.tolist()):
             raise ValueError(f"y has {strangers}, but the labels are {self.classes_.tolist()}.")
         self._catalogue, questions = self._catalogue.locate(activities)

@@ -134,7 +134,10 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         self._frequencies, self._n_texts = count_documents(set(texts)), len(set(texts))
         table = self._keywords(texts)
         if table["keyword"].isna().all():
-            raise ValueError(f"model={self.model!r} gave no valid keywords for any question.")
+            raise ValueError(
+                f"model={self.model!r} gave no valid keywords for any question. The server may "
+                "ignore JSON schemas. To see its replies, call logging.basicConfig(level='INFO')."
+            )
         if self.glove is None:
             self.embedder_ = self._make("embedder").fit(table["keyword"].dropna().tolist())
         vectors, is_usable = self._embed(table, len(texts))
@@ -212,7 +215,7 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
             disk = None if self.cache_dir is None else DiskCache(self.cache_dir, "keywords")
             model = KeywordModel(self.model, self.base_url, self.n_keywords, self.timeout, disk)
             found = model.extract(distinct, self.max_concurrency, self.progress)
-        by_text = dict(zip(distinct, found, strict=True))
+        by_text: dict[str, Any] = dict(zip(distinct, found, strict=True))
         records = [
             (row, *pair, by_text[text][1])
             for row, text in enumerate(texts)
@@ -230,7 +233,7 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         else:
             vectors = glove_vectors(self.glove, list(phrases))
         vectors = np.asarray(vectors, np.float32)
-        shares = (table["weight"] * vectors.any(axis=1)[codes]).to_numpy(np.float32)
+        shares = (table["weight"] * vectors[codes].any(axis=1)).to_numpy(np.float32)
         weights = sparse.csr_array((shares, (table["row"], codes)), (n_rows, len(phrases)))
         totals = weights.sum(axis=1)
         return weights @ vectors / totals.clip(min=1e-12)[:, None], totals > 0

@@ -1,6 +1,7 @@
 """Keywords from a language model behind an OpenAI-compatible endpoint."""
 
 import json
+import logging
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ from semgraph.text._phrases import Keywords
 
 _MEMORY = MemoryCache(max_bytes=64 * 2**20)
 _MAX_TOKENS = 256
+_LOGGER = logging.getLogger("semgraph")
 
 
 def _object(**properties: Any) -> dict[str, Any]:
@@ -105,10 +107,12 @@ class KeywordModel:
 
     def _ask(self, client: Any, key: bytes, text: str) -> bytes:
         for source, prompt in self.prompts.items():
-            if keywords := parse_keywords(self._complete(client, prompt, text), self.n_keywords):
+            reply = self._complete(client, prompt, text)
+            if keywords := parse_keywords(reply, self.n_keywords):
                 entry = json.dumps([keywords, source]).encode()
                 store({key: entry}, _MEMORY, self.disk)
                 return entry
+        _LOGGER.info("No valid keywords; the last reply was %.300r", reply)
         return b'[[], "mean"]'
 
     def _complete(self, client: Any, prompt: str, text: str) -> str:
@@ -135,7 +139,7 @@ class KeywordModel:
                 raise
             self.refused |= named
             return self._complete(client, prompt, text)
-        except openai.APIError as error:
+        except (openai.APIError, json.JSONDecodeError) as error:
             error.add_note(
                 f"Check base_url={self.base_url!r}, model={self.model!r} and SEMGRAPH_API_KEY."
             )

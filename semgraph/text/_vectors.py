@@ -77,6 +77,7 @@ class TextOrVectorEstimator(TransformerMixin, Estimator):
 
     _defaults: ClassVar[dict[str, Callable[[], BaseEstimator]]] = {"embedder": SentenceEmbedder}
     embedder: Any
+    embedder_: Any
 
     def _fit_vectors(self, X: Any, y: Any = None) -> tuple[Vectors, list[str] | None]:
         """Start a fit: the unit vectors of ``X``, and its texts if it has any."""
@@ -93,7 +94,7 @@ class TextOrVectorEstimator(TransformerMixin, Estimator):
                 "embedder must be a transformer, such as SentenceEmbedder('mpnet'); "
                 f"got {self.embedder!r:.60}."
             )
-        self.embedder_: Any = self._make("embedder")
+        self.embedder_ = self._make("embedder")
         return self._keep_form(check_array(self.embedder_.fit_transform(texts, y), **_ARRAY_CHECKS))
 
     def _keep_form(self, vectors: Vectors) -> Vectors:

@@ -148,7 +148,7 @@ def test_a_format_settles_an_ambiguous_date():
             {"timestamp": ["13/01/2026", "01/14/2026", "01/01/2026", "01/01/2026"]},
             "month first.* row 1",
         ),
-        ({"timestamp": ["26-01-02", "26-01-03", "26-02-01", "26-01-01"]}, "ambiguous"),
+        ({"timestamp": ["26/01/02", "26/01/03", "26/02/01", "26/01/01"]}, "ambiguous"),
         (
             {"timestamp": ["2026-01-01 10:00+02:00", *["2026-01-01 09:00"] * 3]},
             "time zone in row 1",
@@ -158,6 +158,25 @@ def test_a_format_settles_an_ambiguous_date():
 def test_bad_cells_are_named(change, message):
     with pytest.raises(ValueError, match=message):
         make_histories(LOG.assign(**change))
+
+
+@pytest.mark.parametrize("stamps", [STAMPS, STAMPS.astype(str), [3, 1, 4, 2]])
+def test_a_question_without_a_stamp_comes_last(stamps):
+    questions = pd.DataFrame({"student": ["s2", "s1", "s3"], "activity": 10})
+    X, _ = make_histories(pd.concat([questions, LOG.assign(timestamp=stamps)]))
+    assert [len(history) for history in X["history"]] == [1, 3, 0, 1, 0, 2, 0]
+    assert X["time"].iloc[:2].tolist() == X["time"].iloc[[6, 5]].tolist()
+
+
+def test_dates_that_lost_a_leading_zero():
+    log = LOG.assign(timestamp=[1022026, 2012026, 15032026, 1012026])
+    assert make_histories(log, time_format="%d%m%Y")[0]["time"].dt.month.tolist() == [2, 1, 3, 1]
+
+
+def test_stamps_that_are_mostly_tied_warn():
+    log = make_student_log(2).log
+    with pytest.warns(UserWarning, match="78 of 80 attempts share a stamp"):
+        make_histories(log.assign(timestamp=log.timestamp.dt.date))
 
 
 def test_a_missing_column_is_named():

@@ -152,7 +152,7 @@ def test_test_outcomes_of_a_shuffled_split_never_reach_the_weights(name, window)
 
 
 def test_order_of_rows_and_catalogue_and_type_of_ids_change_nothing():
-    log = LOG.assign(timestamp=LOG.timestamp.dt.floor("5min"))  # with ties
+    log = LOG.assign(timestamp=LOG.timestamp.dt.floor("2min"))  # with ties
     other = log.sample(frac=1, random_state=0).astype({"student": str, "activity": str})
     first = STGNNRegressor(**QUICK).fit(*make_histories(log))
     second = (
@@ -203,12 +203,29 @@ def test_forms_of_y(target, names, shape):
 
 @pytest.mark.parametrize(
     "log",
-    [LOG[:2], LOG[:40], LOG.assign(score=1, seconds=0), LOG.assign(timestamp=0), LOG[::20]],
+    [
+        LOG[:2],
+        LOG[:40],
+        LOG.assign(score=1, seconds=0),
+        LOG.assign(timestamp=LOG.timestamp[0]),
+        LOG[::20],
+    ],
     ids=["two attempts", "two students", "constant", "all tied", "one attempt each"],
 )
 @pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.filterwarnings("ignore:.* share a stamp")
 def test_thin_logs_just_work(log):
     assert np.isfinite(STGNNRegressor(**QUICK).fit(*make_histories(log)).predict(X)).all()
+
+
+def test_other_orders_and_units_are_refused():
+    model = STGNNRegressor(max_epochs=1).fit(X[::-1], y[::-1].reset_index(drop=True))
+    with pytest.raises(ValueError, match="different orders"):
+        model.fit(X.sort_values("time"), y)
+    with pytest.raises(ValueError, match="same scale"):
+        model.predict(make_histories(LOG.assign(score=100 * LOG.score))[0])
+    with pytest.raises(ValueError, match="same unit"):
+        model.predict(make_histories(LOG, time=None)[0])
 
 
 def test_the_catalogue_can_grow():
@@ -220,7 +237,7 @@ def test_the_catalogue_can_grow():
     assert np.isfinite(model.predict(stranger)).all()
     np.testing.assert_allclose(model.predict(X), before, rtol=1e-5)
     assert len(model.activities) == 24
-    with pytest.raises(ValueError, match="activity '3' is in activities twice"):
+    with pytest.raises(ValueError, match="activity '3' is repeated or already known"):
         model.add_activities({"3": "Again."})
 
 
@@ -230,7 +247,8 @@ def test_the_catalogue_can_grow():
         (ACTIVITIES[1:], "activity 0 is not in the catalogue"),
         (ACTIVITIES.reset_index(), "column of ids"),
         (ACTIVITIES.mask(ACTIVITIES.index == 4), "activities has a missing.* row 4"),
-        (ACTIVITIES.tolist(), "must be a dict, Series or DataFrame"),
+        (ACTIVITIES.tolist(), "must be a dict, or a pandas"),
+        (ACTIVITIES.rename_axis("item").reset_index(), "column of ids"),
     ],
 )
 def test_a_bad_catalogue_leaves_the_model_as_it_was(activities, message):

@@ -233,6 +233,16 @@ def test_two_answers_just_work(model):
     assert np.isfinite(clone(model).fit([[0, 0], [0, 0]], [0, 1]).predict_proba([[0, 0]])).all()
 
 
+def test_a_stream_from_a_small_start_is_trained_again(fitted):
+    model = SheafletSignedClassifier(ACTIVITIES).partial_fit(X[:20], y[:20])
+    assert auc(model.partial_fit(X[20:], y[20:])) > auc(fitted) - 0.004
+
+
+def test_indexes_in_different_orders_warn():
+    with pytest.warns(UserWarning, match="paired by position"):
+        RaschClassifier().fit(FEW.sort_values("activity"), Y_FEW)
+
+
 def test_new_students_fold_in_as_well_as_a_refit(fitted):
     is_new, asked = X.student >= 170, X_TEST.student >= 170
     model = SheafletSignedClassifier(ACTIVITIES).fit(X[~is_new], y[~is_new])
