@@ -1,10 +1,12 @@
 """Sentence embeddings as a scikit-learn transformer."""
 
 import warnings
+from collections.abc import Iterator
 from os import PathLike
 from typing import Any, Self
 
 import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from tqdm.auto import tqdm
@@ -18,6 +20,7 @@ from semgraph.text._models import ModelSource, locate_model
 # An entry is a vector of little-endian float32, then 1.0 if the text was truncated, else 0.0.
 _MEMORY = MemoryCache(max_bytes=512 * 2**20)
 _ENTRY = np.dtype("<f4")
+_SHARE = 256  # texts in one task for a worker
 
 
 class SentenceEmbedder(TransformerMixin, BaseEstimator):
@@ -43,6 +46,9 @@ class SentenceEmbedder(TransformerMixin, BaseEstimator):
     cache_dir : str or path, default=None
         A folder that keeps vectors from one run to the next. It holds no text, and several
         processes may use it at once.
+    n_jobs : int, default=1
+        joblib workers to share the texts between, such as those of a Dask cluster. On one
+        machine leave it, since one process already uses all cores.
     progress : bool, default=True
         Show a progress bar once a call has run for two seconds.
 
@@ -70,6 +76,7 @@ class SentenceEmbedder(TransformerMixin, BaseEstimator):
         precision: str = "float32",
         device: str = "auto",
         cache_dir: str | PathLike[str] | None = None,
+        n_jobs: int | None = 1,
         progress: bool = True,
     ) -> None:
         self.model = model
@@ -77,6 +84,7 @@ class SentenceEmbedder(TransformerMixin, BaseEstimator):
         self.precision = precision
         self.device = device
         self.cache_dir = cache_dir
+        self.n_jobs = n_jobs
         self.progress = progress
 
     @atomic
@@ -182,20 +190,23 @@ class SentenceEmbedder(TransformerMixin, BaseEstimator):
         if not missing:
             return entries
 
-        # Imported this late so that cached texts and ready vectors never wait for torch.
-        from semgraph._device import choose_device
-        from semgraph.text._encoder import load_encoder
-
-        encoder = load_encoder(source, choose_device(self.device), precision)
+        job = (source, self.device, precision)
+        if effective_n_jobs(self.n_jobs) == 1 or len(missing) <= _SHARE:
+            results = _embed({key: texts[key] for key in missing}, *job)
+        else:
+            # Texts of like length go together, so that each share still has full batches.
+            missing.sort(key=lambda key: len(texts[key]))
+            shares = [missing[start : start + _SHARE] for start in range(0, len(missing), _SHARE)]
+            results = Parallel(self.n_jobs, return_as="generator_unordered")(
+                delayed(_embed_share)({key: texts[key] for key in share}, *job) for share in shares
+            )
         with tqdm(
             total=len(missing), desc="Embedding", unit="text", delay=2, disable=not self.progress
         ) as bar:
-            for batch, vectors, truncated in encoder.encode([texts[key] for key in missing]):
-                rows = np.column_stack([vectors, np.full(len(batch), truncated)]).astype(_ENTRY)
-                new = {missing[i]: row.tobytes() for i, row in zip(batch, rows, strict=True)}
+            for new in results:
                 store(new, _MEMORY, disk)
                 entries |= new
-                bar.update(len(batch))
+                bar.update(len(new))
         return entries
 
     def __sklearn_tags__(self) -> Tags:
@@ -206,3 +217,21 @@ class SentenceEmbedder(TransformerMixin, BaseEstimator):
         tags.input_tags.two_d_array = False
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+
+def _embed(
+    texts: dict[bytes, str], source: ModelSource, device: str, precision: str
+) -> Iterator[dict[bytes, bytes]]:
+    """The texts' cache entries, a batch at a time."""
+    # Imported this late so that cached texts and ready vectors never wait for torch.
+    from semgraph._device import choose_device
+    from semgraph.text._encoder import load_encoder
+
+    keys, encoder = list(texts), load_encoder(source, choose_device(device), precision)
+    for batch, vectors, truncated in encoder.encode(list(texts.values())):
+        rows = np.column_stack([vectors, np.full(len(batch), truncated)]).astype(_ENTRY)
+        yield {keys[i]: row.tobytes() for i, row in zip(batch, rows, strict=True)}
+
+
+def _embed_share(*job: Any) -> dict[bytes, bytes]:
+    return {key: entry for batch in _embed(*job) for key, entry in batch.items()}
