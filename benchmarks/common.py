@@ -1,8 +1,11 @@
 """What the benchmarks share: the data folder, embedded data sets, timing and the report."""
 
 import argparse
+import re
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
@@ -90,6 +93,17 @@ def seconds(call, repeats=3):
         with stopwatch(times):
             call()
     return median(times)
+
+
+def in_new_process(function, *arguments):
+    """Call a function where its peak memory is its own."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
+def resident_bytes(field="VmHWM"):
+    """This process's peak memory, or with "VmRSS" its present memory. Linux only."""
+    return 1024 * int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 def report(measure, ours, peer_name=None, peer=None):

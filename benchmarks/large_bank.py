@@ -4,39 +4,31 @@ No real bank of that size is at hand, so it is ten copies of the OpenTrivia vect
 dimensions shuffled: ten unrelated fields, each as hard as the real one.
 """
 
-import resource
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-
 import numpy as np
-from common import opentrivia, report, run, seconds
+from common import in_new_process, opentrivia, report, resident_bytes, run, seconds
 
 from semgraph import LeidenClassifier
 
 
-def resident_bytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-
-
 def fit_bank(folder, n_rows):
     real, labels = opentrivia(folder)
+    before = resident_bytes("VmRSS")
     X, rng = np.empty((n_rows, real.shape[1]), np.float32), np.random.default_rng(0)
     for start in range(0, n_rows, len(real)):
         X[start : start + len(real)] = real[: n_rows - start, rng.permutation(real.shape[1])]
     y, clf = np.resize(np.unique(labels, return_inverse=True)[1], n_rows), LeidenClassifier()
-    fit = seconds(lambda: clf.fit(X, y), 1)
-    return fit, seconds(lambda: clf.predict(X), 1), resident_bytes() / X.nbytes
+    fit, peak = seconds(lambda: clf.fit(X, y), 1), (resident_bytes() - before) / X.nbytes
+    return fit, seconds(lambda: clf.predict(X), 1), peak
 
 
 def scale(options):
     results = []
     for n_rows in [50_000, 500_000]:
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            results.append(process.submit(fit_bank, options.data, n_rows).result())
+        results.append(in_new_process(fit_bank, options.data, n_rows))
     (small_fit, small_predict, _), (fit, predict, peak) = results
     report("fit 50,000, s", small_fit, "500,000", fit)
     report("predict 50,000, s", small_predict, "500,000", predict)
-    report("the process's peak memory at 500,000, in copies of X", peak)
+    report("peak memory at 500,000, X included, in copies of X", peak)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,8 @@
 """Next score and time: STGNNRegressor beside activity means, boosting and the paper's recipes."""
 
-import resource
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-
 import numpy as np
 import pandas as pd
-from common import report, run, seconds, stopwatch
+from common import in_new_process, report, resident_bytes, run, seconds, stopwatch
 from logs import load_log
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.metrics import mean_absolute_error, roc_auc_score, root_mean_squared_error
@@ -198,14 +194,13 @@ def scaled_epoch(folder, copies, longest):
     X, y = make_histories(log)
     model.set_params(max_epochs=1).fit(X[:2000], y[:2000])  # pays for the imports
     epoch = epoch_seconds(model, X, y, max(3, 20 // copies))
-    return epoch, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return epoch, resident_bytes() / 2**30
 
 
 def scale(options):
     base = None
     for copies, longest in [(1, 0), (10, 0), (10, 20_000)]:
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            epoch, peak = process.submit(scaled_epoch, options.data, copies, longest).result()
+        epoch, peak = in_new_process(scaled_epoch, options.data, copies, longest)
         base = base or epoch
         report(f"{copies} logs, one student with {longest}: peak GiB", peak)
         report("an epoch of one log, s", base, "this", epoch)

@@ -1,12 +1,8 @@
 """Right and wrong answers on PeerWise, beside Rasch, the paper's recipe and its baselines."""
 
-import resource
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-
 import numpy as np
 import pandas as pd
-from common import CACHE, report, run, seconds, stopwatch
+from common import CACHE, in_new_process, report, resident_bytes, run, seconds, stopwatch
 from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
@@ -223,15 +219,15 @@ def speed(options):
 
 def simulated_fit(tenths):
     X, y, _ = datasets.make_answers(5000 * tenths, 2000 * tenths, 200_000 * tenths)
-    model = SheafletSignedClassifier(progress=False)
+    # The same number of steps at both sizes, which early stopping would not give.
+    model = SheafletSignedClassifier(max_epochs=100, patience=100, progress=False)
     spent = seconds(lambda: model.fit(X, y), 1)
-    return spent, model.n_iter_, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return spent, model.n_iter_, resident_bytes() / 2**30
 
 
 def scale(options):
     for tenths in [1, 10]:
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            spent, steps, peak = process.submit(simulated_fit, tenths).result()
+        spent, steps, peak = in_new_process(simulated_fit, tenths)
         print(
             f"{200_000 * tenths:,} answers: {spent:.1f} s, {steps} steps, {peak:.2f} GiB",
             flush=True,

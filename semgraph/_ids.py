@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,13 @@ def is_reordered(X: Any, y: Any) -> bool:
         return False
     is_other = len(X) == len(y) and not X.index.equals(y.index)
     return is_other and y.index.is_unique and bool(y.index.isin(X.index).all())
+
+
+def match_columns(table: Any, name: Any) -> list[Any]:
+    """The columns called ``name``, or failing that, so called but for case and outer spaces."""
+    columns = list(getattr(table, "columns", []))
+    exact = [column for column in columns if column == name]
+    return exact or [c for c in columns if str(c).strip().lower() == str(name).strip().lower()]
 
 
 def check_ids(ids: Any, name: str = "ids") -> np.ndarray:
@@ -93,8 +101,10 @@ def check_spellings(values: Iterable[Any], name: str) -> None:
     """Refuse distinct values that are probably one value typed in two ways."""
     spellings: dict[str, str] = {}
     for value in map(str, values):
-        if (other := spellings.setdefault(" ".join(value.casefold().split()), value)) != value:
+        plain = " ".join(normalize("NFKC", value).casefold().split()).removesuffix(".")
+        if (other := spellings.setdefault(plain, value)) != value:
             raise ValueError(
-                f"In {name}, {other!r} and {value!r} differ only in case or spaces. Spell them "
-                "alike, as with .str.strip().str.lower(), or rename one if they do differ."
+                f"In {name}, {other!r} and {value!r} differ only in case or spaces, or by a "
+                "final period. Spell them alike, as with .str.strip().str.lower(), or rename "
+                "one if they do differ."
             )

@@ -26,7 +26,9 @@ from semgraph import (
     LeidenClustering,
     SemanticKNNGraph,
     SentenceEmbedder,
+    datasets,
     load,
+    make_histories,
     save,
 )
 from semgraph.persistence import _is_known
@@ -95,6 +97,19 @@ def test_files_of_format_1_still_open():
     assert clf.ids_.tolist()[:2] == ["q0", "q1"]
     assert len(clf.review(X)) == 30
     assert clf.partial_fit(X[:2], y[:2]).remove(["q0"]).score(X, y) > 0.9
+
+
+def test_networks_of_format_1_still_open():
+    histories, _ = make_histories(datasets.make_student_log(1, 6, 4).log)
+    pairs = [[0, 1], [2, 3], ["new", 0]]
+    for name, expected in json.loads((FIXTURES / "format-1-networks.json").read_text()).items():
+        model = load(FIXTURES / f"format-1-{name}.semgraph").add_activities({9: [1, 0, 0, 0]})
+        if name in ("sheaflet", "sbcl"):
+            np.testing.assert_allclose(model.predict_proba(pairs), expected, atol=2e-3)
+            assert model.partial_fit([["new", 9]], [1]).ability_["new"] > 0
+        else:
+            np.testing.assert_allclose(model.predict(histories), expected, rtol=1e-3)
+            assert len(model.recommend(histories)) == 7
 
 
 @pytest.mark.parametrize("share", [0, 0.1, 0.5, 0.999])

@@ -1,13 +1,15 @@
 """What the Leiden estimators share: a bank of rows, its graph, and how both change."""
 
 from collections.abc import Set
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from semgraph._estimator import atomic
 from semgraph._parameters import check_count, check_number, check_option
 from semgraph.community._base import CommunityEstimator
 from semgraph.community._communities import Communities
@@ -15,7 +17,7 @@ from semgraph.community._partition import inherit_ids, partition
 from semgraph.community._precomputed import GivenGraph
 from semgraph.community._rows import Rows
 from semgraph.graph._growth import extend
-from semgraph.graph._index import NeighborIndex
+from semgraph.graph._index import NeighborIndex, distinct
 from semgraph.text._input import holds_texts
 from semgraph.text._sentence import SentenceEmbedder
 from semgraph.text._vectors import Vectors, unit_rows
@@ -54,6 +56,33 @@ class Bank(CommunityEstimator):
         check_is_fitted(self)
         return self._rows.ids.copy()
 
+    @available_if(builds_own_graph)
+    @atomic
+    def remove(self, ids: Any) -> Self:
+        """Remove rows, and every trace of them.
+
+        The model is rebuilt from the remaining vectors, so this costs as much as ``fit``
+        without the embedding. Remove many rows in one call.
+
+        Parameters
+        ----------
+        ids : array-like
+            The rows' ids.
+
+        Returns
+        -------
+        self : object
+            The model without those rows.
+        """
+        check_is_fitted(self)
+        kept = np.ones(self._index.n_rows, bool)
+        kept[self._rows.locate(list(ids) if isinstance(ids, Set) else ids)] = False
+        if not kept.any():
+            raise ValueError("Removing these ids would empty the bank. Fit a new model instead.")
+        if not kept.all():
+            self._shrink(kept)
+        return self
+
     def _check_parameters(self) -> None:
         check_count("n_neighbors", self.n_neighbors)
         if not (isinstance(self.resolution, str) and self.resolution == "auto"):
@@ -76,7 +105,10 @@ class Bank(CommunityEstimator):
             self._index: Any = GivenGraph.read(check_array(X, accept_sparse="csr"))
             self._is_sparse = True
         else:
-            self._index = NeighborIndex.build(vectors, self.n_neighbors, self.search)
+            vectors, hashes, node_of_row = distinct(vectors)  # frees a copy of a large bank
+            self._index = NeighborIndex.of_nodes(
+                vectors, hashes, node_of_row, self.n_neighbors, self.search
+            )
 
     def _partition(self, previous: np.ndarray | None = None, next_id: int = 0) -> None:
         """Find communities. They take over the ids that the nodes had ``previous``-ly."""
@@ -125,13 +157,8 @@ class Bank(CommunityEstimator):
             self._partition(self._communities.id_of_node, self._communities.next_id)
         self._n_partitioned = self._index.n_nodes
 
-    def _rows_without(self, ids: Any) -> np.ndarray:
-        check_is_fitted(self)
-        kept = np.ones(self._index.n_rows, bool)
-        kept[self._rows.locate(list(ids) if isinstance(ids, Set) else ids)] = False
-        if not kept.any():
-            raise ValueError("Removing these ids would empty the bank. Fit a new model instead.")
-        return kept
+    def _shrink(self, kept: np.ndarray) -> None:
+        self._keep_only(kept)
 
     def _keep_only(self, kept: np.ndarray) -> None:
         """Rebuild from the kept rows: centroids and lists would otherwise remember the rest."""

@@ -24,7 +24,7 @@ class CommunityEstimator(TextOrVectorEstimator):
 
         Returns
         -------
-        similarities : ndarray of shape (n_samples, n_communities_)
+        similarities : ndarray of shape (n_samples, n_communities)
             Cosines to the centroids, in the order of ``community_ids_``.
         """
         vectors = self._queries(X)

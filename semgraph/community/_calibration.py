@@ -10,6 +10,7 @@ from scipy.special import log_softmax
 # A weak Gaussian prior, which decides when there are few rows or no errors to learn from.
 _PRIOR_MEAN = np.array([4.0, 0.5])
 _PRIOR_PRECISION = np.array([0.02, 0.5])
+_MAX_ENTRIES = 400_000
 
 
 @dataclass(eq=False, repr=False)
@@ -25,6 +26,8 @@ class Calibration:
     @classmethod
     def fit(cls, scores: np.ndarray, targets: np.ndarray) -> Self:
         """Minimise log-loss, given held-out scores and each row's true shares of the labels."""
+        every = 1 + scores.size // _MAX_ENTRIES  # two coefficients need few rows
+        scores, targets = scores[::every], targets[::every]
         terms = np.stack(_terms(scores.astype(np.float64)))
         observed = np.einsum("tnk,nk->t", terms, targets)
 

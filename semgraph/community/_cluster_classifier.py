@@ -57,11 +57,11 @@ class ClusterClassifier(CommunityClassifier):
         ``communities_`` and not its ``labels_``.
     communities_ : ndarray of shape (n_samples,)
         Each fitted row's cluster.
-    community_ids_ : ndarray of shape (n_communities_,)
+    community_ids_ : ndarray of shape (n_communities,)
         The clusters that have rows.
     n_communities_ : int
         Their number.
-    centroids_ : {ndarray, CSR array} of shape (n_communities_, n_features)
+    centroids_ : {ndarray, CSR array} of shape (n_communities, n_features)
         Their mean directions.
     embedder_ : transformer or None
         The fitted embedder, if ``X`` held texts.

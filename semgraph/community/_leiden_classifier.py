@@ -81,11 +81,11 @@ class LeidenClassifier(ReviewableBank):
         Each row's community id.
     ids_ : ndarray of shape (n_samples,)
         Each row's id.
-    community_ids_ : ndarray of shape (n_communities_,)
+    community_ids_ : ndarray of shape (n_communities,)
         The ids in use, sorted.
     n_communities_ : int
         Their number.
-    centroids_ : {ndarray, CSR array} of shape (n_communities_, n_features)
+    centroids_ : {ndarray, CSR array} of shape (n_communities, n_features)
         Each community's mean direction.
     graph_ : CSR matrix of shape (n_samples, n_samples)
         The semantic graph.
@@ -216,31 +216,6 @@ class LeidenClassifier(ReviewableBank):
             self._update_readout(vectors, codes, columns)
         return self
 
-    @available_if(builds_own_graph)
-    @atomic
-    def remove(self, ids: Any) -> Self:
-        """Remove rows, and every trace of them.
-
-        The model is rebuilt from the remaining vectors, so this costs as much as ``fit``
-        without the embedding. Remove many rows in one call.
-
-        Parameters
-        ----------
-        ids : array-like
-            The rows' ids.
-
-        Returns
-        -------
-        self : object
-            The model without those rows.
-        """
-        kept = self._rows_without(ids)
-        if not kept.all():
-            self._keep_codes(self._codes[kept])
-            self._keep_only(kept)
-            self._learn_labels()
-        return self
-
     @atomic
     def relabel(self, ids: Any, y: Any) -> Self:
         """Change the labels of some rows, and refit the read-out. The graph stays as it is.
@@ -301,6 +276,11 @@ class LeidenClassifier(ReviewableBank):
                 )
             self.classes_ = classes
         return np.searchsorted(classes, known), encode(labels, classes)
+
+    def _shrink(self, kept: np.ndarray) -> None:
+        self._keep_codes(self._codes[kept])
+        self._keep_only(kept)
+        self._learn_labels()
 
     def _keep_codes(self, codes: np.ndarray) -> None:
         """Store the rows' labels, and drop the classes that are left without rows."""

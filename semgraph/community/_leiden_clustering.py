@@ -50,11 +50,11 @@ class LeidenClustering(ClusterMixin, InspectableBank):
         The same, under the name that the classifiers use.
     ids_ : ndarray of shape (n_samples,)
         Each row's id.
-    community_ids_ : ndarray of shape (n_communities_,)
+    community_ids_ : ndarray of shape (n_communities,)
         The ids in use, sorted.
     n_communities_ : int
         Their number.
-    centroids_ : {ndarray, CSR array} of shape (n_communities_, n_features)
+    centroids_ : {ndarray, CSR array} of shape (n_communities, n_features)
         Each community's mean direction.
     graph_ : CSR matrix of shape (n_samples, n_samples)
         The semantic graph.
@@ -145,29 +145,6 @@ class LeidenClustering(ClusterMixin, InspectableBank):
         self._add(X, ids)
         if self._is_outgrown():
             self._refresh()
-        return self
-
-    @available_if(builds_own_graph)
-    @atomic
-    def remove(self, ids: Any) -> Self:
-        """Remove rows, and every trace of them.
-
-        The model is rebuilt from the remaining vectors, so this costs as much as ``fit``
-        without the embedding. Remove many rows in one call.
-
-        Parameters
-        ----------
-        ids : array-like
-            The rows' ids.
-
-        Returns
-        -------
-        self : object
-            The model without those rows.
-        """
-        kept = self._rows_without(ids)
-        if not kept.all():
-            self._keep_only(kept)
         return self
 
     def predict(self, X: Any) -> np.ndarray:

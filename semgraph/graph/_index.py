@@ -66,7 +66,12 @@ class NeighborIndex:
 
     @classmethod
     def build(cls, vectors: Vectors, k: int, search: str = "auto") -> Self:
-        nodes, hashes, node_of_row = distinct(vectors)
+        return cls.of_nodes(*distinct(vectors), k, search)
+
+    @classmethod
+    def of_nodes(
+        cls, nodes: Vectors, hashes: np.ndarray, node_of_row: np.ndarray, k: int, search: str
+    ) -> Self:
         return cls(nodes, hashes, node_of_row, *link(nodes, max(k, MIN_WIDTH), search), k, search)
 
     @property

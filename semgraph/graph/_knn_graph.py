@@ -45,7 +45,7 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
 
     Attributes
     ----------
-    graph_ : CSR matrix of shape (n_samples_fit_, n_samples_fit_)
+    graph_ : CSR matrix of shape (n_samples_fit, n_samples_fit)
         The symmetric graph of cosine similarities, without self-loops, whatever ``mode``.
     n_samples_fit_ : int
         Number of rows in the graph.
@@ -134,7 +134,7 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
 
         Returns
         -------
-        graph : CSR matrix of shape (n_queries, n_samples_fit_)
+        graph : CSR matrix of shape (n_queries, n_samples_fit)
             ``n_neighbors + 1`` entries a row, nearest first. As in scikit-learn's
             ``KNeighborsTransformer``, the extra one is there because a fitted row finds itself.
         """

@@ -98,7 +98,7 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator):
 
         Returns
         -------
-        table : ndarray of shape (n_samples, n_features_out_)
+        table : ndarray of shape (n_samples, n_features_out)
             One row a row.
         """
         check_count("n_steps", self.n_steps, minimum=0)
@@ -117,7 +117,7 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator):
 
         Returns
         -------
-        table : ndarray of shape (n_samples, n_features_out_)
+        table : ndarray of shape (n_samples, n_features_out)
             One row a row.
         """
         log = self._read(X)

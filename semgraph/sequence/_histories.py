@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semgraph._ids import check_ids, check_spellings, id_keys
+from semgraph._ids import check_ids, check_spellings, id_keys, match_columns
 from semgraph._parameters import check_count
 from semgraph.sequence._columns import (
     is_blank,
@@ -166,7 +166,7 @@ def make_histories(
 def _column(log: Any, role: str, name: str) -> pd.Series:
     if not hasattr(log, "columns") or not hasattr(log, "shape"):
         raise TypeError(f"log must be a pandas or polars DataFrame; got {type(log).__name__}.")
-    if (count := list(log.columns).count(name)) != 1:
+    if (count := len(matches := match_columns(log, name))) != 1:
         optional = "" if role in ("student", "activity") else f", or {role}=None if there is none"
         raise ValueError(
             f"The log has {count or 'no'} columns named {name!r}; its columns are "
@@ -174,7 +174,7 @@ def _column(log: Any, role: str, name: str) -> pd.Series:
         )
     if not len(log):
         raise ValueError("The log has no rows.")
-    column = log[name]
+    column = log[matches[0]]
     return column if isinstance(column, pd.Series) else pd.Series(column.to_numpy(), name=name)
 
 

@@ -6,17 +6,20 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from semgraph._ids import admit, check_ids
+from semgraph._ids import admit, check_ids, match_columns
 from semgraph.graph._catalogue import Catalogue
 
 
 def read_pairs(X: Any) -> tuple[np.ndarray, np.ndarray]:
     """The student and activity ids of a frame with those columns, or of two columns."""
-    names = {str(name).strip().lower(): name for name in getattr(X, "columns", [])}
-    if {"student", "activity"} <= set(names):
-        columns = [X[names["student"]], X[names["activity"]]]
-    elif np.shape(X)[1:] != (2,) or any(isinstance(name, str) for name in names.values()):
-        found = f"the columns {list(names.values())}" if names else f"shape {np.shape(X)}"
+    names, matches = (
+        list(getattr(X, "columns", [])),
+        [match_columns(X, side) for side in ("student", "activity")],
+    )
+    if all(matches):
+        columns = [X[match[0]] for match in matches]
+    elif np.shape(X)[1:] != (2,) or any(isinstance(name, str) for name in names):
+        found = f"the columns {names}" if names else f"shape {np.shape(X)}"
         raise ValueError(
             "X must be a frame with the columns 'student' and 'activity', or an array of two "
             f"columns in that order; got {found}."

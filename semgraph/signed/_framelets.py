@@ -78,7 +78,7 @@ class Framelets(nn.Module):
             self.register_buffer(name, tensor, persistent=False)
 
     def decompose(self, laplacian: Laplacian, x: Tensor) -> Tensor:
-        """Each band's coefficients ``W x``, of shape (level + 1, *x.shape), in one recurrence."""
+        """Each band's coefficients ``W x``, stacked along a first axis, in one recurrence."""
         terms = [x, laplacian.shifted(x)]
         while len(terms) < len(self.eigenvalues):
             terms.append(2 * laplacian.shifted(terms[-1]) - terms[-2])

@@ -77,10 +77,27 @@ _cached_encoder = lru_cache(maxsize=4)(Encoder)
 
 
 def _read_model(source: ModelSource, device: torch.device) -> SentenceTransformer:
-    # A commit never changes, so files that are already downloaded cost no request.
+    """From the files on this machine if they are all there, so that no request is made."""
     revision = None if source.is_folder else source.revision
-    try:
-        with torch.random.fork_rng(devices=[]):  # loading may draw initial weights
-            return SentenceTransformer(source.location, revision=revision, device=str(device))
-    except (OSError, ValueError) as error:
-        raise unknown_model(source.location, error) from error
+    for local_files_only in (True, False):
+        try:
+            with torch.random.fork_rng(devices=[]):  # loading may draw initial weights
+                model = SentenceTransformer(
+                    source.location,
+                    revision=revision,
+                    device=str(device),
+                    local_files_only=local_files_only,
+                )
+            _check_vocabulary(model.tokenizer)
+            return model
+        except (OSError, TypeError, ValueError) as error:
+            failure = error
+    raise unknown_model(source.location, failure) from failure
+
+
+def _check_vocabulary(tokenizer: object) -> None:
+    """After an interrupted download, transformers makes up an empty tokenizer and says nothing."""
+    if isinstance(tokenizer, PreTrainedTokenizerBase) and len(tokenizer) <= len(
+        tokenizer.all_special_tokens
+    ):
+        raise ValueError("its tokenizer's files are missing.")

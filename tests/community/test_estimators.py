@@ -113,6 +113,7 @@ def test_half_an_emoji_is_read():
         (["a", 1, "b"], "not a mix"),
         ([0.5, 1, 2], "continuous"),
         (["Biology", "biology ", "b"], "differ only in case or spaces"),
+        (["Biology", "Biology.", "b"], "final period"),
         (["a", "b"], "3 rows, but 2 in y"),
     ],
 )

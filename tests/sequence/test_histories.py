@@ -100,6 +100,10 @@ def test_other_spellings_read_the_same(change):
     assert shown(LOG.assign(**change)) == shown(LOG)
 
 
+def test_headers_in_another_case_read_the_same():
+    assert shown(LOG.rename(columns=lambda name: f" {name.title()}")) == shown(LOG)
+
+
 def test_polars_reads_the_same():
     frame = pl.DataFrame({name: LOG[name].tolist() for name in LOG}).with_columns(
         pl.col("score").fill_nan(None).cast(pl.Boolean),

@@ -1,5 +1,6 @@
 import pickle
 import shutil
+from http.server import BaseHTTPRequestHandler
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import torch
 from sentence_transformers import SentenceTransformer
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
-from toys import unit
+from toys import run_python, serving, unit
 
 from semgraph import SentenceEmbedder
 from semgraph.text import _linear, _sentence
@@ -192,3 +193,34 @@ def test_pickles_hold_no_weights_and_set_params_takes_effect():
     assert embedder.transform(TEXTS).shape[1] == 384
     assert len(pickle.dumps(embedder)) < 1000
     assert embedder.set_params(model="mpnet").transform(TEXTS).shape[1] == 768
+
+
+def test_a_folder_without_its_tokenizer_is_refused(reference, tmp_path):
+    reference.save(str(tmp_path))
+    for file in [*tmp_path.glob("tokenizer*"), *tmp_path.glob("vocab*")]:
+        file.unlink()
+    with pytest.raises(ValueError, match="could not be loaded"):
+        SentenceEmbedder(tmp_path).fit_transform(TEXTS)
+
+
+def test_offline_with_and_without_the_model(monkeypatch):
+    SentenceEmbedder().fit_transform(TEXTS)
+    asked = []
+
+    class DeadHub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            self.send_error(403)
+
+        do_GET = do_HEAD
+
+    with serving(DeadHub) as url:
+        monkeypatch.setenv("HF_ENDPOINT", url)
+        printed = run_python(
+            "from semgraph import SentenceEmbedder\n"
+            "print(SentenceEmbedder().fit_transform(['a']).shape)\n"
+            "try: SentenceEmbedder('never/downloaded').fit(['a'])\n"
+            "except ValueError as error: print(error)"
+        )
+    assert printed.startswith("(1, 384)\nmodel='never/downloaded' could not be loaded")
+    assert not [path for path in asked if "MiniLM" in path]
