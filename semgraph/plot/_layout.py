@@ -76,6 +76,7 @@ def _project(index: NeighborIndex, n_components: int) -> np.ndarray:
             force_approximation_algorithm=True,
             init=linear,
             min_dist=0.3,
+            compatibility_layout=True,
             random_state=0,
             n_jobs=1,
         )

@@ -56,8 +56,8 @@ class SheafletSignedClassifier(GraphClassifier):
     alpha, gamma, lam : float, default=0.1, 0.1 and 0.5
         The combine layers' α, γ and λ: the share of the first layer's output, the share of the
         second filter against the Laplacian, and how fast the layers' weights fade with depth.
-    dropout : float, default=0.0
-        Share of the node features dropped in training.
+    dropout : float, default=0.15
+        Share of the node and pair features dropped in training.
     learning_rate : float, default=0.01
         The optimiser's step size.
     weight_decay : float, default=0.1
@@ -124,7 +124,7 @@ class SheafletSignedClassifier(GraphClassifier):
         alpha: float = 0.1,
         gamma: float = 0.1,
         lam: float = 0.5,
-        dropout: float = 0.0,
+        dropout: float = 0.15,
         learning_rate: float = 0.01,
         weight_decay: float = 0.1,
         optimizer: str = "adamw",

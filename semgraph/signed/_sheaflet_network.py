@@ -109,5 +109,6 @@ class SheafletNetwork(nn.Module):
         return sheaf.laplacian(signed_maps(weights) + change.unflatten(1, (2, -1)).transpose(0, 1))
 
     def read_out(self, nodes: Tensor, ends: Tensor, offsets: Tensor, features: Tensor) -> Tensor:
+        features = self.dropout(features)
         logits = offsets + self.mlp(self.dropout(nodes), ends, features)
         return logits if self.linear is None else logits + 0.3 * self.linear(features)[:, 0]

@@ -87,7 +87,9 @@ class View:
     ) -> list[np.ndarray]:
         tally, repeats = self._by_question, self._by_question.find(who, what)
         links = graph.shared[what.clip(max=len(graph.sizes) - 1)].tocoo()
-        found = tally.find(who[links.row], links.col)
+        # A question that this view has no answers for is new, and a new one has no such links.
+        has_answers = self.node_features[self.n_students + what, 1] > 0
+        found = tally.find(who[links.row], links.col) * has_answers[links.row]
         row, other, shared, found = (
             part[found > 0] for part in (links.row, links.col, links.data, found)
         )
