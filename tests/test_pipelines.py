@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
-from semgraph import LeidenClassifier, SemanticKNNGraph, SentenceEmbedder
+from semgraph import LeidenClassifier, SemanticKNNGraph, SentenceEmbedder, datasets
 
 PEERS = [SVC(), RandomForestClassifier(50, random_state=0), KNeighborsClassifier()]
 QUICKSTART = Path(__file__).parents[1] / "examples" / "quickstart.py"
@@ -73,3 +73,13 @@ def test_quickstart_on_a_users_file(monkeypatch, capsys, tmp_path, questions):
     assert "360 questions, 7 labels" in capsys.readouterr().out
     with pytest.raises(SystemExit, match=r"needs one column 'text'.*stem"):
         quickstart(monkeypatch, path)
+
+
+def test_the_readme_example_runs_on_csv_files(monkeypatch, tmp_path):
+    code = (QUICKSTART.parents[1] / "README.md").read_text().split("```python")[1].split("```")[0]
+    monkeypatch.chdir(tmp_path)
+    datasets.load_questions().frame.to_csv("questions.csv", index_label="activity")
+    datasets.make_student_log(12).log.to_csv("attempts.csv", index=False)
+    exec(code, names := {})
+    assert len(names["model"].recommend(names["X"], n=3)) == 36
+    assert names["answers"].predict_proba([[7, 3]]).shape == (1, 2)
