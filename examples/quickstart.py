@@ -64,7 +64,7 @@ def classify(texts, labels):
     predicted = pipeline.fit(texts[train], labels[train]).predict(texts[test])
     print(classification_report(labels[test], predicted, zero_division=0))
 
-    question = texts[test].min()
+    question = texts[test].max()
     bank.remove(test)
     print(f"{question}\n-> {bank.predict([question])[0]}. The most similar questions:")
     for row in bank.explain([question], n_neighbors=3).itertuples():
