@@ -20,6 +20,8 @@ extensions = [
 exclude_patterns = ["_build"]
 templates_path = ["_templates"]
 html_theme = "furo"
+# Small enough that a line of 100 characters needs no scrolling.
+html_theme_options = {"light_css_variables": {"code-font-size": "72%"}}
 html_title = "semgraph"
 default_role = "literal"
 

@@ -1,4 +1,5 @@
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
@@ -83,3 +84,14 @@ def test_the_readme_example_runs_on_csv_files(monkeypatch, tmp_path):
     exec(code, names := {})
     assert len(names["model"].recommend(names["X"], n=3)) == 36
     assert names["answers"].predict_proba([[7, 3]]).shape == (1, 2)
+
+
+def test_a_parallel_search_needs_no_main_guard(tmp_path):
+    script = tmp_path / "search.py"
+    script.write_text(
+        "import numpy, semgraph\n"
+        "from sklearn.model_selection import GridSearchCV\n"
+        "search = GridSearchCV(semgraph.LeidenClassifier(), {'alpha': [1, 2]}, cv=2, n_jobs=2)\n"
+        "print(search.fit(numpy.eye(2)[[0, 1] * 4], [0, 1] * 4).best_score_)\n"
+    )
+    assert subprocess.check_output([sys.executable, script], timeout=120).strip() == b"1.0"

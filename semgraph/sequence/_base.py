@@ -48,6 +48,7 @@ class HistoryEstimator(CatalogueEstimator):
                 f"The stamps reach {high:.3g}, against {fitted_high:.3g} in fit. Give the time "
                 "column in the same unit, and time=None either both times or never."
             )
+        fitted_score = max([fitted_score, *map(abs, getattr(self, "score_range_", []))])
         if score > 4 * fitted_score > 0:
             raise ValueError(
                 f"The scores reach {score:g}, against {fitted_score:g} in fit. "

@@ -9,6 +9,9 @@ from scipy import sparse
 
 from semgraph._ids import name_row
 
+#: A tokenizer reads a whole text before it truncates, which takes time and memory.
+MAX_CHARACTERS = 1_000_000
+
 
 def holds_texts(X: Any) -> bool:
     """Whether ``X`` is meant as texts, well formed or not, rather than as vectors."""
@@ -61,6 +64,12 @@ def check_texts(X: Any, name: str = "X") -> list[str]:
         raise ValueError(
             f"{name} has a missing, blank or non-text value in {name_row(X, bad[0])}: "
             f"{texts[bad[0]]!r:.60} ({len(bad)} in all). Fill in or drop those rows."
+        )
+    if len(longest := max(texts, key=len)) > MAX_CHARACTERS:
+        raise ValueError(
+            f"{name} has a text of {len(longest):,} characters in "
+            f"{name_row(X, texts.index(longest))}, and the limit is {MAX_CHARACTERS:,}. A model "
+            "reads only the first few hundred words, so shorten it or split it."
         )
     # Half of an emoji, as JavaScript leaves when it cuts a string, becomes "?".
     return [text.encode(errors="replace").decode() for text in texts]

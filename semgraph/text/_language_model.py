@@ -49,7 +49,10 @@ def parse_keywords(reply: str, n_keywords: int) -> Keywords | None:
     total = sum(weight for _, weight in pairs)
     if len(pairs) > n_keywords or abs(total - 1) > 0.021:  # three times 0.33 is near enough
         return None
-    return [(word, weight / total) for word, weight in pairs]
+    merged: dict[str, float] = {}
+    for word, weight in pairs:  # small models repeat themselves
+        merged[word] = merged.get(word, 0) + weight / total
+    return list(merged.items())
 
 
 class KeywordModel:

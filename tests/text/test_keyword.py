@@ -154,6 +154,11 @@ def test_failures_get_the_mean_and_are_never_cached(server, tmp_path):
     assert len(server.requests) == 1
 
 
+def test_a_repeated_keyword_is_merged():
+    twice = json.dumps({"Keywords": [{"keyword": "gene", "percentage": 0.5}] * 2})
+    assert _language_model.parse_keywords(twice, 5) == [("gene", 1)]
+
+
 def test_nothing_but_failures_raises(server):
     server.script = {"q": ["no", "no"]}
     with pytest.raises(ValueError, match="no valid keywords"):

@@ -167,6 +167,7 @@ def test_in_a_column_transformer(column):
         (pd.DataFrame({"a": ["x"], "b": ["y"]}), "one column"),
         ({"a", "b"}, "got set"),
         ([], "empty"),
+        (["a", "b " * 600_000], "characters in row 1, and the limit"),
     ],
 )
 def test_bad_texts(X, message):
