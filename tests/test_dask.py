@@ -2,6 +2,7 @@ import os
 import signal
 import threading
 import time
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -29,7 +30,8 @@ def client():
         "host": "127.0.0.1",
         "dashboard_address": None,
     }
-    with LocalCluster(**options) as cluster, Client(cluster) as client:
+    # Dask leaves its thread limits in the environment, where later tests' processes would get them.
+    with patch.dict(os.environ), LocalCluster(**options) as cluster, Client(cluster) as client:
         yield client
 
 
