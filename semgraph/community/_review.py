@@ -49,8 +49,8 @@ class ReviewableBank(CommunityClassifier, InspectableBank):
         queries = self._queries(X)
         threshold = self._novelty_threshold(false_alarm_rate)
         similarities = self._index.nearest_nodes(queries, MIN_WIDTH).similarities
-        novelty = self._novelty(queries, similarities)
-        logits = self._logits(queries)
+        scores = self._readout.scores(queries, self._communities)
+        novelty, logits = self._add_silence(similarities, scores), self._weigh(scores)
         usual = np.quantile(self._held_out.doubts, 1 - false_alarm_rate)
         is_ambiguous = doubt(logits) > max(usual, 0.5)
         # A border between two labels raises the novelty too, without being far from anything.
@@ -125,8 +125,12 @@ class ReviewableBank(CommunityClassifier, InspectableBank):
     def _novelty(self, vectors: Vectors, similarities: np.ndarray) -> np.ndarray:
         if not isinstance(self._readout, KernelReadout):
             return remoteness(similarities)
-        scores = self._readout.scores(vectors, self._communities)
-        return remoteness(similarities) + _silence(scores.max(axis=1))
+        return self._add_silence(similarities, self._readout.scores(vectors, self._communities))
+
+    def _add_silence(self, similarities: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """The novelty of rows whose read-out scores are at hand."""
+        is_kernel = isinstance(self._readout, KernelReadout)
+        return remoteness(similarities) + (_silence(scores.max(axis=1)) if is_kernel else 0)
 
     def _held_out_novelty(self) -> np.ndarray:
         if not isinstance(self._readout, KernelReadout):

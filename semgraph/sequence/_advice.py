@@ -78,7 +78,7 @@ class AdvisingRegressor(HistoryRegressor):
             order = np.lexsort([np.abs(table["score"].to_numpy() - target_score), who])
             if unseen_only:
                 order = order[~self._is_attempted(log, rows)[order]]
-            ranks = np.arange(len(order)) - np.searchsorted(who[order], who[order]) + 1
+            ranks = _ranks(who[order])
             table = table.iloc[order]
             table.insert(1, "rank", ranks)
             tables.append(table[ranks <= (n or len(options))])
@@ -113,7 +113,7 @@ class AdvisingRegressor(HistoryRegressor):
             query, step = _related_steps(sequences, repeats, block, n_attempts)
             similarity = sequences.similarity(query, step)
             order = np.lexsort([-step, -similarity, query])
-            ranks = np.arange(len(order)) - np.searchsorted(query[order], query[order]) + 1
+            ranks = _ranks(query[order])
             best = order[ranks <= n_attempts]
             query, step = query[best], step[best]
             columns = {
@@ -135,6 +135,11 @@ class AdvisingRegressor(HistoryRegressor):
         return (
             Repeats(sequences, sequences.activity).latest(rows.start, rows.stop, rows.activity) >= 0
         )
+
+
+def _ranks(groups: np.ndarray) -> np.ndarray:
+    """Each entry's place, from 1, within its run of sorted ``groups``."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups) + 1
 
 
 def _related_steps(

@@ -51,6 +51,10 @@ def read_seconds(column: pd.Series) -> np.ndarray:
     return seconds
 
 
+#: The outcomes of an attempt, in the order of their columns everywhere.
+READERS = {"score": read_scores, "seconds": read_seconds}
+
+
 def read_stamps(column: pd.Series, time_format: str | None) -> pd.Series:
     """Numbers, or datetimes. Strings with zones are converted to UTC."""
     is_typed = is_numeric_dtype(column) or is_datetime64_any_dtype(column)

@@ -10,9 +10,8 @@ import pandas as pd
 from semgraph._ids import check_ids, check_spellings, id_keys, match_columns
 from semgraph._parameters import check_count
 from semgraph.sequence._columns import (
+    READERS,
     is_blank,
-    read_scores,
-    read_seconds,
     read_stamps,
     stamps_as_floats,
 )
@@ -146,9 +145,8 @@ def make_histories(
     index = columns["student"].index
     students, activities = _read_ids(columns["student"]), _read_ids(columns["activity"])
     who, _ = pd.factorize(id_keys(students))
-    readers = {"score": read_scores, "seconds": read_seconds}
     y = pd.DataFrame(
-        {role: read(columns[role]) for role, read in readers.items() if role in columns}, index
+        {role: read(columns[role]) for role, read in READERS.items() if role in columns}, index
     )
     if time is None:
         stamps = pd.Series(who).groupby(who).cumcount()
@@ -157,7 +155,7 @@ def make_histories(
         stamps, when = _read_times(
             columns["time"], time_format, who, y.isna().all(axis=1).to_numpy()
         )
-    values = np.column_stack([stamps_as_floats(stamps), y.reindex(columns=list(readers))])
+    values = np.column_stack([stamps_as_floats(stamps), y.reindex(columns=list(READERS))])
     histories = _link(who, when, activities, values, window)
     X = {"student": students, "activity": activities, "time": stamps.array, "history": histories}
     return pd.DataFrame(X, index), y

@@ -79,9 +79,10 @@ class HistoryRegressor(RegressorMixin, NetworkMixin, HistoryEstimator):
         check_count("batch_size", self.batch_size)
         check_option("loss", self.loss, ["auto", "absolute"])
         log, rng = Log.read(X), make_generator(self.random_state)
-        self.target_names_ = name_targets(y, log.outcomes())
+        stored = log.outcomes()
+        self.target_names_ = name_targets(y, stored)
         targets = read_targets(y, self.target_names_, len(log.rows))
-        check_order(X, y, targets, log.outcomes())
+        check_order(X, y, targets, stored)
         for name, column in zip(NAMES, targets.T, strict=True):
             if name in self.target_names_ and np.isnan(column).all():
                 raise ValueError(f"Every {name} in y is blank. Pass {name}=None to make_histories.")

@@ -11,10 +11,9 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from semgraph._ids import is_reordered, name_row
-from semgraph.sequence._columns import read_scores, read_seconds
+from semgraph.sequence._columns import READERS, read_scores
 
-NAMES = ["score", "seconds"]
-_READERS = {"score": read_scores, "seconds": read_seconds}
+NAMES = list(READERS)
 
 
 def name_targets(y: Any, stored: np.ndarray) -> list[str]:
@@ -44,7 +43,7 @@ def read_targets(y: Any, names: list[str], n_rows: int) -> np.ndarray:
             raise ValueError(f"y must have the targets {names}; it has {list(table)}.")
         table = table.set_axis(names, axis=1)
     blank = np.full(n_rows, np.nan)
-    return np.column_stack([_READERS[n](table[n]) if n in names else blank for n in NAMES])
+    return np.column_stack([READERS[n](table[n]) if n in names else blank for n in NAMES])
 
 
 def check_order(X: Any, y: Any, targets: np.ndarray, stored: np.ndarray) -> None:

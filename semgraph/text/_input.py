@@ -21,13 +21,11 @@ def holds_texts(X: Any) -> bool:
         return True
     if isinstance(X, list | tuple):
         rows = (row if isinstance(row, list | tuple) else [row] for row in X)
-        firsts = [value for row in rows for value in row[:1]]
+        firsts = (value for row in rows for value in row[:1])
         return any(isinstance(value, str) for value in firsts) or _is_blank_column(X)
     values = np.asarray(X)
-    if _is_blank_column(values):
-        return True
     if values.dtype.kind not in "OUT" or values.ndim == 0:
-        return False
+        return _is_blank_column(values)
     return values.ndim == 1 or any(isinstance(value, str) for value in values.flat)
 
 
