@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from semgraph.signed import RaschClassifier, SheafletSignedClassifier, SignedGNNClassifier
     from semgraph.text import KeywordEmbedder, SentenceEmbedder
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ClusterClassifier",

@@ -14,6 +14,7 @@ from tqdm.auto import tqdm
 
 from semgraph._device import choose_device
 from semgraph._parameters import check_count, check_number, check_option
+from semgraph._state import State
 
 _OPTIMIZERS = {"adamw": torch.optim.AdamW, "adam": torch.optim.Adam, "radam": torch.optim.RAdam}
 _GENERATOR_LOCK = threading.RLock()
@@ -43,7 +44,7 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
 
 
 @dataclass(eq=False, repr=False)
-class Weights:
+class Weights(State):
     """A trained network as plain data, which any device and any file can hold."""
 
     architecture: dict[str, Any]
@@ -58,9 +59,6 @@ class Weights:
             network.load_state_dict({name: torch.tensor(a) for name, a in self.arrays.items()})
             built[device] = network.to(device).eval()
         return built[device]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"architecture": self.architecture, "arrays": self.arrays}
 
 
 @dataclass(eq=False, repr=False)

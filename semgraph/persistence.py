@@ -18,7 +18,7 @@ import skops.io
 from sklearn.base import BaseEstimator
 
 #: Raise this, and migrate in `load`, whenever a saved class or attribute changes.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER = "semgraph.json"
 
 # Plain data that skops does not trust by itself, as found in common pipelines.

@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -110,6 +111,27 @@ def test_networks_of_format_1_still_open():
         else:
             np.testing.assert_allclose(model.predict(histories), expected, rtol=1e-3)
             assert len(model.recommend(histories)) == 7
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_texts_and_ids_of_each_format_open_whole(version):
+    ids = ["a", 2**70, "c", 7]
+    texts = ["red apples", "green apples", 'naïve 字 "quoted"', "ripe pears"]
+    bank = load(FIXTURES / f"format-{version}-texts.semgraph")
+    assert bank.ids_.tolist() == ids
+    assert bank.explain(texts, n_neighbors=1)["text"].tolist() == texts
+    rasch = load(FIXTURES / f"format-{version}-rasch.semgraph")
+    assert rasch.activities.to_dict() == dict(zip(ids, texts, strict=True))
+    assert rasch.ability_.index.tolist() == ["s1", "s2"]
+    assert rasch.predict_proba([["s2", 7]])[0, 1] == pytest.approx(0.6678, abs=1e-4)
+
+
+def test_what_predictions_cache_is_not_saved():
+    X, y = topics(60)
+    clf = LeidenClassifier().fit(X, y)
+    before = pickle.dumps(clf)
+    clf.review(X), clf.explain(X), clf.graph_
+    assert pickle.dumps(clf) == before
 
 
 @pytest.mark.parametrize("share", [0, 0.1, 0.5, 0.999])

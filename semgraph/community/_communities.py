@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from semgraph.graph._neighbors import Neighbors, cosines, row_blocks
+from semgraph._arrays import row_blocks
+from semgraph.graph._neighbors import Neighbors, cosines
 from semgraph.text._vectors import Vectors, group_sums, unit_rows
 
 

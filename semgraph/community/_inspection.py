@@ -9,13 +9,13 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from semgraph._arrays import row_blocks
 from semgraph._parameters import check_count, check_number
 from semgraph.community._bank import Bank, builds_own_graph
 from semgraph.community._discovery import find_topics
 from semgraph.community._keywords import distinctive_words
 from semgraph.community._partition import number_by_size
 from semgraph.graph._index import MIN_WIDTH, NeighborIndex
-from semgraph.graph._neighbors import row_blocks
 from semgraph.text._vectors import Vectors
 
 

@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from semgraph._arrays import row_blocks
 from semgraph.community._communities import Communities
 from semgraph.community._prototypes import choose_prototypes
-from semgraph.graph._neighbors import cosines, row_blocks
+from semgraph.graph._neighbors import cosines
 from semgraph.text._vectors import Vectors
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from semgraph.graph._neighbors import cosines, row_blocks
+from semgraph._arrays import row_blocks
+from semgraph.graph._neighbors import cosines
 from semgraph.text._vectors import Vectors, stack, unit_rows
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from semgraph._ids import check_ids, find, id_keys, name_row
 from semgraph._labels import check_length
+from semgraph._state import State
 
 
 @dataclass(eq=False, repr=False)
-class Rows:
+class Rows(State):
     """``keys`` are hashes of the ids as written, so 7 and "7" name the same row.
 
     A row that came as a vector has the text ``None``. ``next_id`` only ever rises.

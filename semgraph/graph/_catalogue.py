@@ -13,13 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from semgraph._estimator import Estimator, atomic
 from semgraph._ids import admit, check_ids, find, id_keys
+from semgraph._state import State
 from semgraph.graph._knn_graph import SemanticKNNGraph
 from semgraph.text._input import check_texts, holds_texts, join_columns
 from semgraph.text._vectors import Vectors
 
 
 @dataclass(eq=False, repr=False)
-class Catalogue:
+class Catalogue(State):
     """Activities with the same content share a node; without content, each has its own.
 
     Activities are ordered by their keys, so the order they were given in changes nothing.
@@ -125,7 +126,7 @@ def _read(activities: Any) -> tuple[np.ndarray, Any]:
 
 
 @dataclass(eq=False, repr=False)
-class PlainTable:
+class PlainTable(State):
     """A Series or DataFrame as lists and arrays, which skops can store and any pandas read."""
 
     index: list[Any]

@@ -13,7 +13,8 @@ from math import isqrt
 
 import numpy as np
 
-from semgraph.graph._neighbors import Neighbors, entries_above, exact_neighbors, row_blocks
+from semgraph._arrays import row_blocks
+from semgraph.graph._neighbors import Neighbors, entries_above, exact_neighbors
 from semgraph.graph._threads import workers
 from semgraph.text._vectors import group_sums, unit_rows
 

@@ -1,7 +1,7 @@
 """The one neighbour search: a bank's distinct vectors and who is near whom."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -9,7 +9,10 @@ import numpy as np
 from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
+from semgraph._arrays import ranges
 from semgraph._ids import find
+from semgraph._labels import count_pairs
+from semgraph._state import State
 from semgraph.graph._cells import cell_neighbors
 from semgraph.graph._edges import symmetrise
 from semgraph.graph._neighbors import Neighbors, exact_neighbors
@@ -46,7 +49,7 @@ def link(vectors: Vectors, k: int, search: str) -> Neighbors:
 
 
 @dataclass(eq=False, repr=False)
-class NeighborIndex:
+class NeighborIndex(State):
     """Rows with the same vector share one *node*, and neighbours are found between nodes.
 
     Nodes are ordered by their hashes. That makes everything built on them independent of the
@@ -96,8 +99,10 @@ class NeighborIndex:
         """The symmetric graph between nodes, in which duplicates crowd out no neighbour."""
         return symmetrise(*self.lists.first(self.n_neighbors).pairs(), self.n_nodes)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+    @cached_property
+    def _rows_by_node(self) -> sparse.csr_array:
+        """Each node's rows, as the columns of its row in a matrix."""
+        return count_pairs(self.node_of_row, np.arange(self.n_rows), (self.n_nodes, self.n_rows))
 
     def nearest_nodes(self, queries: Vectors, k: int) -> Neighbors:
         """The ``k`` nodes nearest each query. A query equal to a node reuses that node's list."""
@@ -140,13 +145,12 @@ class NeighborIndex:
 
     def _expand(self, lists: Neighbors, k: int) -> Neighbors:
         """Replace each node by its rows, and keep the first ``k``."""
-        sizes = np.bincount(self.node_of_row)
-        rows_by_node, starts = np.argsort(self.node_of_row, kind="stable"), sizes.cumsum() - sizes
-        filled = sizes[lists.indices].cumsum(axis=1).clip(max=k)
+        members = self._rows_by_node
+        starts = members.indptr[lists.indices]
+        filled = (members.indptr[lists.indices + 1] - starts).cumsum(axis=1).clip(max=k)
         taken = np.diff(filled, axis=1, prepend=0).ravel()
-        places = np.repeat(starts[lists.indices].ravel() - (taken.cumsum() - taken), taken)
         shape = (len(filled), min(k, self.n_rows))
         return Neighbors(
-            rows_by_node[places + np.arange(len(places))].reshape(shape),
+            members.indices[ranges(starts.ravel(), taken)].reshape(shape).astype(np.int64),
             np.repeat(lists.similarities.ravel(), taken).reshape(shape),
         )

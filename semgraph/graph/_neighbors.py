@@ -1,12 +1,14 @@
 """Lists of nearest neighbours among unit vectors, and their exact search in blocks."""
 
-from collections.abc import Iterator
 from math import isqrt
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import safe_sparse_dot
 
-from semgraph.text._vectors import Vectors, to_dense
+from semgraph._arrays import row_blocks
+from semgraph.text._vectors import Vectors
 
 _BLOCK_ROWS = 512
 _BLOCK_ENTRIES = 2**23
@@ -55,14 +57,11 @@ class Neighbors(NamedTuple):
         self.put(touched, Neighbors(indices[best], similarities[best]))
 
 
-def row_blocks(n_rows: int, size: int = _BLOCK_ROWS) -> Iterator[slice]:
-    """Consecutive slices of at most ``size`` rows."""
-    return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
-
-
 def cosines(queries: Vectors, vectors: Vectors) -> np.ndarray:
     """All similarities between two sets of unit vectors, as a dense array."""
-    return to_dense(queries @ vectors.T)
+    if sparse.issparse(queries):
+        return safe_sparse_dot(queries, vectors.T, dense_output=True)
+    return queries @ vectors.T
 
 
 def top_k(block: np.ndarray, k: int) -> Neighbors:
@@ -108,7 +107,7 @@ def exact_neighbors(
     found = Neighbors.empty(n_queries, k)
     for columns in row_blocks(n_vectors, _BLOCK_ENTRIES // np.clip(n_queries, 1, _BLOCK_ROWS)):
         targets = vectors[columns]
-        for rows in row_blocks(n_queries):
+        for rows in row_blocks(n_queries, _BLOCK_ROWS):
             block = cosines(queries[rows], targets)
             if selves is not None:
                 own = selves[rows] - columns.start

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from semgraph._arrays import ranges, row_blocks
 from semgraph._ids import check_ids
 from semgraph._parameters import check_count, check_number
-from semgraph.graph._neighbors import row_blocks
 from semgraph.sequence._regressor import HistoryRegressor
-from semgraph.sequence._sequences import Log, Rows, Sequences, ranges
+from semgraph.sequence._sequences import Log, Rows, Sequences
 from semgraph.sequence._summaries import Repeats
 
 _PAIRS_A_BLOCK = 100_000

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from semgraph._arrays import add_up
 from semgraph.graph._catalogue import Catalogue
 
 #: How many attempts' worth of weight a prior has.
@@ -26,8 +27,8 @@ class Tally:
     @classmethod
     def of(cls, activities: np.ndarray, outcomes: np.ndarray, n_activities: int) -> Self:
         values = on_model_scale(outcomes)
-        sums = _add_up(activities, np.nan_to_num(values), n_activities)
-        return cls(sums, _add_up(activities, ~np.isnan(values), n_activities))
+        sums = add_up(activities, np.nan_to_num(values), n_activities)
+        return cls(sums, add_up(activities, ~np.isnan(values), n_activities))
 
     def table(self, catalogue: Catalogue, hidden: np.ndarray | None = None) -> np.ndarray:
         """For each activity: mean score, mean log seconds, the same for its text, log count.
@@ -41,8 +42,8 @@ class Tally:
         if hidden is not None:
             sums[hidden] = counts[hidden] = 0
         excess, n_nodes = sums - counts * overall, catalogue.links.shape[0]
-        node_excess = _add_up(catalogue.node, excess, n_nodes)
-        node_counts = _add_up(catalogue.node, counts, n_nodes)
+        node_excess = add_up(catalogue.node, excess, n_nodes)
+        node_counts = add_up(catalogue.node, counts, n_nodes)
         weights, trust = catalogue.links.power(4), node_counts / (node_counts + _PRIOR)
         nearby = weights @ (node_excess / (node_counts + _PRIOR)) / (weights @ trust + 0.2)
         # An activity is not its own prior: that comes from the others with its text.
@@ -50,7 +51,3 @@ class Tally:
         prior = others / (node_counts[catalogue.node] - counts + _PRIOR)
         means = (excess + _PRIOR * prior) / (counts + _PRIOR)
         return np.column_stack([overall + means, overall + prior, np.log1p(counts.max(axis=1))])
-
-
-def _add_up(groups: np.ndarray, values: np.ndarray, n_groups: int) -> np.ndarray:
-    return np.column_stack([np.bincount(groups, column, n_groups) for column in values.T])

@@ -6,17 +6,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from semgraph._arrays import ranges
 from semgraph._ids import check_ids, id_keys
 from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence._columns import stamps_as_floats
 from semgraph.sequence._histories import History
 
 N_FOLDS = 10
-
-
-def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """``arange(start, start + length)`` for each pair, one after another."""
-    return np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
 
 
 @dataclass(eq=False, repr=False)

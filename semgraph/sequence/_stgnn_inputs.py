@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from semgraph._arrays import ranges
 from semgraph.graph._catalogue import Catalogue
-from semgraph.sequence._sequences import Sequences, ranges
+from semgraph.sequence._sequences import Sequences
 from semgraph.text._vectors import to_dense
 
 # A long history is read in overlapping runs, side by side, so an epoch's time is linear in the

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from semgraph.graph._neighbors import row_blocks
+from semgraph._arrays import add_up, row_blocks
 from semgraph.sequence._difficulty import on_model_scale
 from semgraph.sequence._sequences import Sequences
 
@@ -103,19 +103,17 @@ class Summaries:
         row, similarity, found = (part[found >= 0] for part in (links.row, links.data, found))
         steps_ago = rows.stop[row] - repeats.step[found]
 
-        def add_up(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
-            return np.column_stack([np.bincount(row, weights * v, len(rows)) for v in values.T])
-
         for name, weights, sums in [
             ("related", similarity**2, repeats.sums),
             ("close", similarity**8, repeats.sums),
             ("related_recent", similarity**2 * 0.9**steps_ago, repeats.recent_sums),
         ]:
-            totals = add_up(weights, sums[found])
+            totals = add_up(row, (weights * sums.T.take(found, axis=1)).T, len(rows))
             yield f"{name}_log_weight", np.log1p(totals[:, 2:].max(axis=1))
             yield from _means(name, totals)
 
-        closest, nearness = np.full(len(rows), -1), np.zeros(len(rows))
+        closest = np.full(len(rows), -1)
+        nearness = np.zeros(len(rows), similarity.dtype)  # ufunc.at is slow on mixed types
         np.maximum.at(nearness, row, similarity)
         is_closest = similarity == nearness[row]
         closest[row[is_closest]] = found[is_closest]

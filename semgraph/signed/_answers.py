@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from semgraph._ids import admit, check_ids, match_columns
+from semgraph._state import State
 from semgraph.graph._catalogue import Catalogue
 
 
@@ -49,7 +50,7 @@ class Edges:
 
 
 @dataclass(eq=False, repr=False)
-class Answers:
+class Answers(State):
     """All that a model has been told. Students keep their positions as more arrive."""
 
     student_ids: np.ndarray

@@ -1,0 +1,31 @@
+"""Operations on arrays that every task needs, and that NumPy lacks."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+
+def row_blocks(n_rows: int, size: int = 512) -> Iterator[slice]:
+    """Consecutive slices of at most ``size`` rows."""
+    return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
+
+
+def join_blocks(blocks: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
+    """Like ``np.concatenate``, but it never holds more than one block beside the result."""
+    start = 0
+    for block in blocks:
+        if not start:
+            joined = np.empty((n_rows, *block.shape[1:]), block.dtype)
+        joined[start : start + len(block)] = block
+        start += len(block)
+    return joined
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """``arange(start, start + length)`` for each pair, one after another."""
+    return np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
+
+
+def add_up(groups: np.ndarray, values: np.ndarray, n_groups: int) -> np.ndarray:
+    """The sum of each column of ``values`` in each group."""
+    return np.column_stack([np.bincount(groups, column, n_groups) for column in values.T])
