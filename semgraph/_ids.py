@@ -1,6 +1,8 @@
 """Ids of rows, students and activities. An id is what it reads as: 7, 7.0 and "7" are one."""
 
+import re
 from collections.abc import Iterable
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 from unicodedata import normalize
@@ -8,6 +10,11 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 from xxhash import xxh3_64_intdigest
+
+#: The first value that had each plain form: a folded string, or the number that it reads as.
+Spellings = dict[str | int, Any]
+
+_WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,40})(?:\.0+)?")
 
 
 def name_row(table: Any, position: int) -> str:
@@ -67,8 +74,12 @@ def _clean(value: Any) -> int | str | None:
 def id_keys(ids: np.ndarray) -> np.ndarray:
     """A 64-bit hash of each checked id."""
     codes, distinct = pd.factorize(ids)
-    written = (str(value).encode(errors="surrogatepass") for value in distinct.tolist())
-    return np.fromiter(map(xxh3_64_intdigest, written), np.uint64, len(distinct))[codes]
+    return _hash(distinct)[codes]
+
+
+def _hash(ids: np.ndarray) -> np.ndarray:
+    written = (str(value).encode(errors="surrogatepass") for value in ids.tolist())
+    return np.fromiter(map(xxh3_64_intdigest, written), np.uint64, len(ids))
 
 
 def find(keys: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -81,30 +92,57 @@ def find(keys: np.ndarray, known: np.ndarray) -> np.ndarray:
     return positions[inverse]
 
 
-def admit(
-    ids: np.ndarray, known: np.ndarray, known_keys: np.ndarray, kind: str
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The known ids and keys followed by the new ones in key order, and the places of ``ids``."""
-    keys = id_keys(ids)
-    positions = find(keys, known_keys)
-    if not (is_new := positions < 0).any():
-        return known, known_keys, positions
-    new_keys, first, places = np.unique(keys[is_new], return_index=True, return_inverse=True)
-    positions[is_new] = len(known) + places
-    everyone = np.concatenate([known, ids[is_new][first]])
-    if everyone.dtype == object:
-        check_spellings(everyone, f"the {kind} ids")
-    return everyone, np.concatenate([known_keys, new_keys]), positions
+class Roster:
+    """The known ids of one ``kind``, among which others are found without a pass over them."""
+
+    def __init__(self, ids: np.ndarray, keys: np.ndarray, kind: str) -> None:
+        self.ids, self.name = ids, f"the {kind} ids"
+        self.order = np.argsort(keys)
+        self.sorted_keys = keys[self.order]
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return check_spellings(self.ids.tolist(), self.name)
+
+    def admit(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The new ids in key order, their keys, and the places of ``ids`` once those are added."""
+        codes, distinct = pd.factorize(ids)
+        keys, first, inverse = np.unique(_hash(distinct), return_index=True, return_inverse=True)
+        places = np.searchsorted(self.sorted_keys, keys)
+        is_new = places == np.searchsorted(self.sorted_keys, keys, side="right")
+        places[~is_new] = self.order[places[~is_new]]
+        places[is_new] = len(self.ids) + np.arange(is_new.sum())
+        new = distinct[first[is_new]]
+        if len(new) and object in (new.dtype, self.ids.dtype):
+            check_spellings(new.tolist(), self.name, self.spellings)
+        return new, keys[is_new], places[inverse][codes]
 
 
-def check_spellings(values: Iterable[Any], name: str) -> None:
-    """Refuse distinct values that are probably one value typed in two ways."""
-    spellings: dict[str, str] = {}
-    for value in map(str, values):
-        plain = " ".join(normalize("NFKC", value).casefold().split()).removesuffix(".")
-        if (other := spellings.setdefault(plain, value)) != value:
+def check_spellings(values: Iterable[Any], name: str, known: Spellings | None = None) -> Spellings:
+    """Refuse values that are probably one value written in two ways, here or among the ``known``.
+
+    The result can be the ``known`` of a later call.
+    """
+    seen: Spellings = {}
+
+    def first_spelling(plain: str | int, value: Any) -> Any:
+        return known[plain] if known and plain in known else seen.setdefault(plain, value)
+
+    for value in values:
+        written = str(value)
+        plain = " ".join(normalize("NFKC", written).casefold().split()).removesuffix(".")
+        if (other := first_spelling(plain, written)) != written:
             raise ValueError(
-                f"In {name}, {other!r} and {value!r} differ only in case or spaces, or by a "
+                f"In {name}, {other!r} and {written!r} differ only in case or spaces, or by a "
                 "final period. Spell them alike, as with .str.strip().str.lower(), or rename "
                 "one if they do differ."
             )
+        if number := _WHOLE_NUMBER.fullmatch(plain):
+            other = first_spelling(int(number[1]), value)
+            if isinstance(other, str) != isinstance(value, str) and str(other) != written:
+                raise ValueError(
+                    f"In {name}, {other!r} and {value!r} look like one id, read once as a number "
+                    "and once as a string. Read the ids alike in every table, as with "
+                    "pandas.read_csv(..., dtype=str)."
+                )
+    return seen

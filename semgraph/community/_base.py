@@ -27,8 +27,7 @@ class CommunityEstimator(TextOrVectorEstimator):
         similarities : ndarray of shape (n_samples, n_communities)
             Cosines to the centroids, in the order of ``community_ids_``.
         """
-        vectors = self._queries(X)
-        return self._communities.similarities(vectors)
+        return self._map_vectors(lambda block: self._communities.similarities(block), X)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the columns of :meth:`transform` ``community0`` and so on, by community id.
@@ -47,7 +46,6 @@ class CommunityEstimator(TextOrVectorEstimator):
         return np.array([f"community{i}" for i in self.community_ids_], dtype=object)
 
     def _queries(self, X: Any) -> Vectors:
-        check_is_fitted(self)
         return self._read_vectors(X)[0]
 
     def _keep_communities(self, communities: Communities, node_of_row: np.ndarray) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
@@ -50,7 +51,7 @@ class CommunityClassifier(ClassifierMixin, CommunityEstimator):
         labels : ndarray of shape (n_samples,)
             One of ``classes_`` a row.
         """
-        best = self._logits(self._queries(X)).argmax(axis=1)
+        best = self._map_vectors(lambda block: self._logits(block).argmax(axis=1), X)
         return self.classes_[best]
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -66,7 +67,7 @@ class CommunityClassifier(ClassifierMixin, CommunityEstimator):
         probabilities : ndarray of shape (n_samples, n_classes), dtype=float32
             In the order of ``classes_``.
         """
-        return softmax(self._logits(self._queries(X)), axis=1)
+        return self._map_vectors(lambda block: softmax(self._logits(block), axis=1), X)
 
     def _logits(self, vectors: Vectors) -> np.ndarray:
         return self._weigh(self._readout.scores(vectors, self._communities))
@@ -131,6 +132,12 @@ class CommunityClassifier(ClassifierMixin, CommunityEstimator):
                 raise ValueError(
                     f"class_weight names labels that are not in y: {list(named - present)}."
                 )
+
+
+def check_not_swapped(labels: np.ndarray, n_nodes: int) -> None:
+    """Refuse texts given as the labels, and labels as the texts."""
+    if len(labels) > max(20, 2 * n_nodes) and len(pd.unique(labels)) == len(labels):
+        raise ValueError("X repeats a few values while every label differs. Are they swapped?")
 
 
 def doubt(logits: np.ndarray) -> np.ndarray:

@@ -6,17 +6,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.cluster import KMeans
+from sklearn.cluster import KMeans, MiniBatchKMeans
 
 from semgraph._estimator import atomic
-from semgraph._labels import (
-    check_labels,
-    check_length,
-    collect_classes,
-    count_pairs,
-    encode,
-)
-from semgraph.community._classifier import CommunityClassifier
+from semgraph._labels import check_labels, check_length, collect_classes, count_pairs, encode
+from semgraph.community._classifier import CommunityClassifier, check_not_swapped
 from semgraph.community._communities import Communities
 from semgraph.graph._index import distinct
 from semgraph.text._vectors import Vectors
@@ -129,6 +123,7 @@ class ClusterClassifier(CommunityClassifier):
         self._check_weighted_labels()
         nodes, _, node_of_row = distinct(vectors)
         sizes = np.bincount(node_of_row)
+        check_not_swapped(labels, len(sizes))
         clusters = _adopt_noise(nodes, sizes, self._cluster(nodes, sizes))
         self._keep_communities(Communities.summarise(nodes, sizes, clusters), node_of_row)
         shape = (len(sizes), len(classes))
@@ -142,8 +137,10 @@ class ClusterClassifier(CommunityClassifier):
             self.clusterer_.set_params(n_clusters=isqrt(len(sizes)))
         if self.clusterer_.get_params().get("random_state", 0) is None:
             self.clusterer_.set_params(random_state=self.random_state)
-        # Gaussian mixtures lose positive definiteness in float32.
-        rows = nodes[np.repeat(np.arange(len(sizes)), sizes)].astype(np.float64)
+        rows = nodes[np.repeat(np.arange(len(sizes)), sizes)]
+        # k-means is faster in float32, but Gaussian mixtures lose positive definiteness there.
+        if not isinstance(self.clusterer_, KMeans | MiniBatchKMeans):
+            rows = rows.astype(np.float64)
         return np.asarray(self.clusterer_.fit_predict(rows))[sizes.cumsum() - 1]
 
 

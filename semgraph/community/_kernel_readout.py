@@ -1,12 +1,14 @@
 """Kernel ridge regression from a row's similarities to the prototypes onto its label."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from semgraph._arrays import row_blocks
+from semgraph._state import State
 from semgraph.community._communities import Communities
 from semgraph.community._prototypes import choose_prototypes
 from semgraph.graph._neighbors import cosines
@@ -14,7 +16,7 @@ from semgraph.text._vectors import Vectors
 
 
 @dataclass(eq=False, repr=False)
-class KernelReadout:
+class KernelReadout(State):
     """With features P and one-hot labels Y, ``weights = (PᵀP + αK)⁻¹ PᵀY``.
 
     K is the prototypes' own kernel matrix, which makes this the Nyström form of kernel ridge
@@ -74,13 +76,7 @@ class KernelReadout:
         return replace(self, inverse=inverse, weights=weights, totals=totals)
 
     def scores(self, vectors: Vectors, communities: Communities) -> np.ndarray:
-        weights = (self.weights * self._boost()).astype(np.float32)
-        return np.concatenate(
-            [
-                features(vectors[rows], self.prototypes, self.gamma) @ weights
-                for rows in row_blocks(vectors.shape[0], 1024)
-            ]
-        )
+        return features(vectors, self.prototypes, self.gamma) @ self._boosted_weights
 
     def held_out_scores(
         self, vectors: Vectors, counts: np.ndarray, communities: Communities, own: np.ndarray
@@ -90,6 +86,10 @@ class KernelReadout:
         leverage = np.vecdot(P @ self.inverse, P)[:, None]
         remaining = (1 - leverage * counts.sum(axis=1, keepdims=True)).clip(min=1e-9)
         return (P @ self.weights - leverage * counts) / remaining * self._boost()
+
+    @cached_property
+    def _boosted_weights(self) -> np.ndarray:
+        return (self.weights * self._boost()).astype(np.float32)
 
     def _boost(self) -> np.ndarray:
         """The penalty shrinks a small label's scores most. This about doubles them at most."""

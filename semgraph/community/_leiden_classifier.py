@@ -7,14 +7,9 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from semgraph._estimator import atomic
-from semgraph._labels import (
-    check_labels,
-    check_length,
-    collect_classes,
-    count_pairs,
-    encode,
-)
+from semgraph._labels import check_labels, check_length, collect_classes, count_pairs, encode
 from semgraph.community._bank import builds_own_graph
+from semgraph.community._classifier import check_not_swapped
 from semgraph.community._kernel_readout import KernelReadout
 from semgraph.community._review import ReviewableBank
 from semgraph.text._vectors import Vectors
@@ -156,8 +151,6 @@ class LeidenClassifier(ReviewableBank):
             The fitted classifier.
         """
         self._start(X, y, ids, None)
-        if len(self.classes_) == len(self._codes) > max(20, 2 * self._index.vectors.shape[0]):
-            raise ValueError("X repeats a few values while every label differs. Are they swapped?")
         self._check_weighted_labels()
         return self
 
@@ -256,6 +249,7 @@ class LeidenClassifier(ReviewableBank):
         classes = collect_classes(labels) if declared is None else declared
         self._link(X, y, ids)
         check_length(labels, len(self._rows.ids), "y")
+        check_not_swapped(labels, self._index.vectors.shape[0])
         self.classes_, self._has_fixed_classes = classes, declared is not None
         _, self._codes = self._admit(labels)
         self._partition()

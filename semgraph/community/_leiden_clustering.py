@@ -160,8 +160,8 @@ class LeidenClustering(ClusterMixin, InspectableBank):
         communities : ndarray of shape (n_samples,)
             Community ids. For a fitted row near a border, it can differ from ``labels_``.
         """
-        vectors = self._queries(X)
-        return self.community_ids_[self._communities.nearest(vectors)]
+        nearest = self._map_vectors(lambda block: self._communities.nearest(block), X)
+        return self.community_ids_[nearest]
 
     @property
     def labels_(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Which predictions and which labels a person should look at."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from semgraph.community._classifier import CommunityClassifier, doubt
 from semgraph.community._inspection import InspectableBank, remoteness
 from semgraph.community._kernel_readout import KernelReadout
 from semgraph.graph._index import MIN_WIDTH
-from semgraph.text._vectors import Vectors
+from semgraph.text._vectors import BLOCK_ROWS, Vectors
 
 
 class ReviewableBank(CommunityClassifier, InspectableBank):
@@ -49,18 +50,20 @@ class ReviewableBank(CommunityClassifier, InspectableBank):
         queries = self._queries(X)
         threshold = self._novelty_threshold(false_alarm_rate)
         similarities = self._index.nearest_nodes(queries, MIN_WIDTH).similarities
-        scores = self._readout.scores(queries, self._communities)
-        novelty, logits = self._add_silence(similarities, scores), self._weigh(scores)
+        best, confidence, doubts, silence = map(
+            np.concatenate, zip(*map(self._judge, _blocks(queries)), strict=True)
+        )
+        novelty = remoteness(similarities) + silence
         usual = np.quantile(self._held_out.doubts, 1 - false_alarm_rate)
-        is_ambiguous = doubt(logits) > max(usual, 0.5)
+        is_ambiguous = doubts > max(usual, 0.5)
         # A border between two labels raises the novelty too, without being far from anything.
         far = np.quantile(remoteness(self._index.similarities), 1 - false_alarm_rate)
         is_novel = (novelty > threshold) & ((remoteness(similarities) > far) | ~is_ambiguous)
         reason = np.select([is_novel, is_ambiguous], ["novel", "ambiguous"], "")
         return pd.DataFrame(
             {
-                "label": self.classes_[logits.argmax(axis=1)],
-                "confidence": softmax(logits, axis=1).max(axis=1),
+                "label": self.classes_[best],
+                "confidence": confidence,
                 "novelty": novelty,
                 "needs_review": reason != "",
                 "reason": reason,
@@ -122,24 +125,31 @@ class ReviewableBank(CommunityClassifier, InspectableBank):
             mixes.append({names[code]: tally / sum(tallies) for code, tally in ranked})
         return {"label": [next(iter(mix)) for mix in mixes], "label_mix": mixes}
 
-    def _novelty(self, vectors: Vectors, similarities: np.ndarray) -> np.ndarray:
-        if not isinstance(self._readout, KernelReadout):
-            return remoteness(similarities)
-        return self._add_silence(similarities, self._readout.scores(vectors, self._communities))
+    def _judge(self, vectors: Vectors) -> tuple[np.ndarray, ...]:
+        """Each row's best label, its probability, the doubt about it, and the silence."""
+        scores = self._readout.scores(vectors, self._communities)
+        logits = self._weigh(scores)
+        confidence = softmax(logits, axis=1).max(axis=1)
+        return logits.argmax(axis=1), confidence, doubt(logits), self._silence(scores.max(axis=1))
 
-    def _add_silence(self, similarities: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """The novelty of rows whose read-out scores are at hand."""
-        is_kernel = isinstance(self._readout, KernelReadout)
-        return remoteness(similarities) + (_silence(scores.max(axis=1)) if is_kernel else 0)
+    def _novelty(self, vectors: Vectors, similarities: np.ndarray) -> np.ndarray:
+        scores = (self._readout.scores(block, self._communities) for block in _blocks(vectors))
+        top_scores = np.concatenate([block.max(axis=1) for block in scores])
+        return remoteness(similarities) + self._silence(top_scores)
 
     def _held_out_novelty(self) -> np.ndarray:
         if not isinstance(self._readout, KernelReadout):
             return super()._held_out_novelty()
         # Neighbours are as of now, and the read-out's part as of its last refit.
         sample = self._held_out
-        return remoteness(self._index.similarities[sample.nodes]) + _silence(sample.top_scores)
+        similarities = self._index.similarities[sample.nodes]
+        return remoteness(similarities) + self._silence(sample.top_scores)
+
+    def _silence(self, top_scores: np.ndarray) -> np.ndarray:
+        """A row can lie near the bank, yet in a gap where no label's kernel score rises."""
+        weight = 0.25 if isinstance(self._readout, KernelReadout) else 0.0
+        return weight * (1 - top_scores.clip(0, 1))
 
 
-def _silence(top_scores: np.ndarray) -> np.ndarray:
-    """A row can lie near the bank, yet in a gap where no label's score rises."""
-    return 0.25 * (1 - top_scores.clip(0, 1))
+def _blocks(vectors: Vectors) -> Iterator[Vectors]:
+    return (vectors[rows] for rows in row_blocks(vectors.shape[0], BLOCK_ROWS))

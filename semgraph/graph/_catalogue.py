@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from semgraph._estimator import Estimator, atomic
-from semgraph._ids import admit, check_ids, find, id_keys
+from semgraph._ids import Roster, check_ids, find, id_keys
 from semgraph._state import State
 from semgraph.graph._knn_graph import SemanticKNNGraph
 from semgraph.text._input import check_texts, holds_texts, join_columns
@@ -50,6 +51,10 @@ class Catalogue(State):
             return np.empty((len(self), 0), np.float32)
         return self.graph._index.vectors
 
+    @cached_property
+    def roster(self) -> Roster:
+        return Roster(self.ids, self.keys, "activity")
+
     def extended(self, activities: Any) -> Self:
         """With more activities. Earlier nodes keep their links, and so their predictions."""
         if self.graph is None:
@@ -79,17 +84,19 @@ class Catalogue(State):
 
     def locate(self, ids: np.ndarray) -> tuple[Self, np.ndarray]:
         """A catalogue that has these ids, and their positions. Only one of ids alone can grow."""
-        everyone, keys, positions = admit(ids, self.ids, self.keys, "activity")
-        if (n := len(keys)) == len(self):
+        new_ids, new_keys, positions = self.roster.admit(ids)
+        if not len(new_ids):
             return self, positions
         if self.graph is not None:
             raise ValueError(
                 f"The activity {ids[positions >= len(self)].tolist()[0]!r} is not in the catalogue "
-                f"({n - len(self)} such ids; the catalogue's look like {self.ids[:1].tolist()[0]!r}"
+                f"({len(new_ids)} such ids; the catalogue's look like {self.ids[:1].tolist()[0]!r}"
                 "). Add it to activities, or call add_activities on a fitted model."
             )
-        links = sparse.csr_array((n, n), dtype="f")
-        return type(self)(everyone, keys, np.arange(n), links, None), positions
+        everyone = np.concatenate([self.ids, new_ids])
+        keys = np.concatenate([self.keys, new_keys])
+        links = sparse.csr_array((len(keys), len(keys)), dtype="f")
+        return type(self)(everyone, keys, np.arange(len(keys)), links, None), positions
 
 
 def _has_id_column(table: pd.DataFrame) -> bool:

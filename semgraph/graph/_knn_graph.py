@@ -138,7 +138,6 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
             ``n_neighbors + 1`` entries a row, nearest first. As in scikit-learn's
             ``KNeighborsTransformer``, the extra one is there because a fitted row finds itself.
         """
-        check_is_fitted(self)
         vectors, _ = self._read_vectors(X)
         return self._as_matrix(self._index.nearest_rows(vectors, self.n_neighbors + 1))
 

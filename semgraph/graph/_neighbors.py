@@ -125,6 +125,40 @@ def exact_neighbors(
     return found
 
 
+def overlapping_neighbors(vectors: sparse.csr_array, rows: np.ndarray, k: int) -> Neighbors:
+    """For some rows of non-negative vectors, the ``k`` nearest others that share a feature.
+
+    The time follows the number of pairs that share one, and not the square of the rows.
+    """
+    by_feature = vectors.T.tocsr()
+    overlaps = (vectors > 0) @ np.diff(by_feature.indptr).astype(np.int64)
+    if 3 * overlaps.mean() > vectors.shape[0]:  # so many do that dense blocks are faster
+        found = exact_neighbors(vectors[rows], vectors, k, selves=rows)
+    else:
+        found = Neighbors.empty(len(rows), k)
+        size = np.clip(_BLOCK_ENTRIES // (overlaps.max() + 1), 1, _BLOCK_ROWS)
+        for block in row_blocks(len(rows), size):
+            found.put(block, _top_k_stored(vectors[rows[block]] @ by_feature, rows[block], k))
+    is_unfilled = found.similarities <= 0
+    found.indices[is_unfilled] = -1
+    found.similarities[is_unfilled] = -np.inf
+    return found
+
+
+def _top_k_stored(block: sparse.csr_array, selves: np.ndarray, k: int) -> Neighbors:
+    """`top_k` of a sparse block without its ``selves``. Places left over have similarity zero."""
+    if not block.nnz:
+        return Neighbors.empty(len(selves), k)
+    sizes = np.diff(block.indptr)
+    packed = np.zeros((len(sizes), sizes.max()), np.float32)
+    is_other = block.indices != np.repeat(selves, sizes)
+    packed[np.arange(sizes.max()) < sizes[:, None]] = block.data * is_other
+    places, similarities = top_k(packed, k)
+    return Neighbors(
+        block.indices.take(block.indptr[:-1, None] + places, mode="clip"), similarities
+    )
+
+
 def entries_above(
     block: np.ndarray, bounds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -110,9 +110,9 @@ class AdvisingRegressor(HistoryRegressor):
         rows, node = sequences.rows, sequences.catalogue.node
         repeats, tables = Repeats(sequences, node[sequences.activity]), []
         for block in row_blocks(len(rows), max(1, _PAIRS_A_BLOCK // (20 * n_attempts))):
-            query, step = _related_steps(sequences, repeats, block, n_attempts)
-            similarity = sequences.similarity(query, step)
-            order = np.lexsort([-step, -similarity, query])
+            query, step, similarity = _related_steps(sequences, repeats, block, n_attempts)
+            # Positive floats sort as their bits do, so one key holds the query and similarity.
+            order = np.lexsort([-step, (query << 32) - similarity.view(np.int32)])
             ranks = _ranks(query[order])
             best = order[ranks <= n_attempts]
             query, step = query[best], step[best]
@@ -144,16 +144,28 @@ def _ranks(groups: np.ndarray) -> np.ndarray:
 
 def _related_steps(
     sequences: Sequences, repeats: Repeats, block: slice, n: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Distinct (row, step) pairs: the latest ``n`` at each related node, and the latest of all."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows, steps and similarities, among which are each row's ``n`` most related steps."""
     rows, catalogue = sequences.rows[block], sequences.catalogue
-    everyone, nodes = np.arange(len(rows)), catalogue.node[rows.activity]
-    links = catalogue.links[nodes].tocoo()
-    row = np.concatenate([everyone, links.row])
-    found = repeats.latest(rows.start[row], rows.stop[row], np.concatenate([nodes, links.col]))
-    n_related, n_latest = repeats.count[found].clip(max=n), (rows.stop - rows.start).clip(max=n)
-    row = np.concatenate([np.repeat(row, n_related), np.repeat(everyone, n_latest)])
-    related = repeats.step[ranges(found - n_related + 1, n_related)]
-    step = np.concatenate([related, ranges(rows.stop - n_latest, n_latest)])
-    row, step = np.divmod(np.unique(row * len(sequences.first) + step), len(sequences.first))
-    return block.start + row, step
+    nodes = catalogue.node[rows.activity]
+    at_own_node = repeats.latest(rows.start, rows.stop, nodes)
+    # Only a row that is short of attempts looks further: to its neighbours, and then to any.
+    short = np.flatnonzero(repeats.count[at_own_node] < n)
+    links = catalogue.links[nodes[short]].tocoo()
+    linked = short[links.row]
+    at_neighbors = repeats.latest(rows.start[linked], rows.stop[linked], links.col)
+    found = np.concatenate([at_own_node, at_neighbors])
+    counts = repeats.count[found].clip(max=n)
+    row = np.repeat(np.concatenate([np.arange(len(rows)), linked]), counts)
+    step = repeats.step[ranges(found - counts + 1, counts)]
+    similarity = np.repeat(np.concatenate([np.ones(len(rows), np.float32), links.data]), counts)
+
+    counts = (rows.stop - rows.start).clip(max=n) * (np.bincount(row, minlength=len(rows)) < n)
+    other_row = np.repeat(np.arange(len(rows)), counts)
+    other_step = ranges(rows.stop - counts, counts)
+    is_unrelated = sequences.similarity(block.start + other_row, other_step) == 0
+    return (
+        block.start + np.concatenate([row, other_row[is_unrelated]]),
+        np.concatenate([step, other_step[is_unrelated]]),
+        np.pad(similarity, (0, is_unrelated.sum())),
+    )

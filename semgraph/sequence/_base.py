@@ -30,7 +30,8 @@ class HistoryEstimator(CatalogueEstimator):
         self._catalogue, self._tally = catalogue, Tally.of(rows.activity, outcomes, n)
         gaps = np.diff(log.rows.time)[np.diff(log.rows.earliest) == 0]
         self._time_unit = float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 1.0
-        self._extents = _extents(log)
+        largest_score = float(_shown_scores(log).max(initial=0))
+        self._extents = (float(rows.time.min()), float(rows.time.max()), largest_score)
         masks = [None] * N_FOLDS if hidden is None else hidden(n)
         tables = [
             Tally.of(rows.activity[others], outcomes[others], n).table(catalogue, mask)
@@ -41,20 +42,30 @@ class HistoryEstimator(CatalogueEstimator):
     def _read(self, X: Any) -> Log:
         check_is_fitted(self)
         log = Log.read(X)
-        (low, high, score), (fitted_low, fitted_high, fitted_score) = _extents(log), self._extents
-        # Stamps counted from 1970 keep their size, unless their unit has changed.
-        if max(low, fitted_low) > max(1e8, 100 * min(high, fitted_high)):
+        self._check_stamps(log.rows.time)
+        self._check_scores(_shown_scores(log))
+        return log
+
+    def _check_stamps(self, stamps: np.ndarray) -> None:
+        """Stamps counted from 1970 keep their size, unless their unit has changed."""
+        fitted_low, fitted_high, _ = self._extents
+        if max(stamps.min(), fitted_low) > max(1e8, 100 * min(stamps.max(), fitted_high)):
             raise ValueError(
-                f"The stamps reach {high:.3g}, against {fitted_high:.3g} in fit. Give the time "
-                "column in the same unit, and time=None either both times or never."
+                f"The stamps reach {stamps.max():.3g}, against {fitted_high:.3g} in fit. Give the "
+                "time column in the same unit, and time=None either both times or never."
             )
-        fitted_score = max([fitted_score, *map(abs, getattr(self, "score_range_", []))])
-        if score > 4 * fitted_score > 0:
+
+    def _check_scores(self, scores: np.ndarray) -> None:
+        """Catch percentages given to a model of shares, and shares to a model of percentages."""
+        largest = scores.max(initial=0)
+        fitted = max([self._extents[2], *map(abs, getattr(self, "score_range_", []))])
+        usual = self._tally.sums[:, 0].sum() / max(self._tally.counts[:, 0].sum(), 1)
+        are_shares = largest <= 1 and usual > 20 and np.count_nonzero(scores) >= 10
+        if largest > 4 * fitted > 0 or are_shares:
             raise ValueError(
-                f"The scores reach {score:g}, against {fitted_score:g} in fit. "
+                f"The scores reach {largest:g}, against {fitted:g} in fit. "
                 "Give them on the same scale."
             )
-        return log
 
     def _summaries(self, log: Log, rows: Rows) -> Summaries:
         sequences = Sequences.gather(log, rows, self._catalogue)
@@ -67,13 +78,9 @@ class HistoryEstimator(CatalogueEstimator):
         return tags
 
 
-def _extents(log: Log) -> tuple[float, float, float]:
-    """The first and last stamp, and the size of the largest score in any row's history."""
+def _shown_scores(log: Log) -> np.ndarray:
+    """The sizes of the scores that are in any row's history."""
     spans = np.bincount(log.rows.start, minlength=len(log.values) + 1)
     spans = spans - np.bincount(log.rows.stop, minlength=len(spans))
     scores = log.values[spans.cumsum()[:-1] > 0, 1]
-    return (
-        float(log.rows.time.min()),
-        float(log.rows.time.max()),
-        float(np.nanmax(np.abs(scores), initial=0)),
-    )
+    return np.abs(scores[~np.isnan(scores)])

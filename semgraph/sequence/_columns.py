@@ -14,6 +14,11 @@ _DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?(\d{1,2})([./-])(\d{1,2})[./-](\d{4}|\d\d)\
 _HAS_ZONE = r"(?i)\d:\d\d.*(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)$"
 
 
+def as_frame(y: Any) -> pd.DataFrame:
+    """Columns by name if they are pandas', and by position otherwise."""
+    return pd.DataFrame(y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y))
+
+
 def refuse(column: pd.Series, bad: Any, problem: str, remedy: str = "") -> NoReturn:
     """Raise an error that names the column and its first bad row."""
     row = int(np.argmax(bad))

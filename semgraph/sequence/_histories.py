@@ -9,12 +9,9 @@ import pandas as pd
 
 from semgraph._ids import check_ids, check_spellings, id_keys, match_columns
 from semgraph._parameters import check_count
-from semgraph.sequence._columns import (
-    READERS,
-    is_blank,
-    read_stamps,
-    stamps_as_floats,
-)
+from semgraph.sequence._columns import READERS, is_blank, read_stamps, stamps_as_floats
+
+MAX_HISTORY = 1_000_000
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -145,6 +142,11 @@ def make_histories(
     index = columns["student"].index
     students, activities = _read_ids(columns["student"]), _read_ids(columns["activity"])
     who, _ = pd.factorize(id_keys(students))
+    if (sizes := np.bincount(who)).max() > MAX_HISTORY:
+        raise ValueError(
+            f"The student {students[who == sizes.argmax()][:1].tolist()[0]!r} has {sizes.max():,} "
+            f"rows, and the limit is {MAX_HISTORY:,}. Is student={student!r} the right column?"
+        )
     y = pd.DataFrame(
         {role: read(columns[role]) for role, read in READERS.items() if role in columns}, index
     )
@@ -179,7 +181,7 @@ def _column(log: Any, role: str, name: str) -> pd.Series:
 def _read_ids(column: pd.Series) -> np.ndarray:
     ids = check_ids(column, f"Column {column.name!r}")
     if ids.dtype == object:
-        check_spellings(pd.unique(ids), f"column {column.name!r}")
+        check_spellings(pd.unique(ids).tolist(), f"column {column.name!r}")
     return ids
 
 
@@ -216,9 +218,13 @@ def _link(
 ) -> np.ndarray:
     """A `History` a row, from students and moments that are numbered from zero."""
     moments = who * (when.max() + 1) + when
+    order = np.argsort(moments)
     # Equal stamps are ordered by content, so that the log's row order changes nothing.
-    order = np.lexsort([values[:, 2], values[:, 1], id_keys(activities), moments])
-    order = order[~np.isnan(values[order, 1:]).all(axis=1)]
+    is_tied = pd.Index(moments[order]).duplicated(keep=False)
+    tied = np.sort(order[is_tied])
+    content = [values[tied, 2], values[tied, 1], id_keys(activities[tied])]
+    order[is_tied] = tied[np.lexsort([*content, moments[tied]])]
+    order = order[~np.isnan(values[:, 1:]).all(axis=1)[order]]
     starts = np.searchsorted(who[order], np.arange(who.max() + 2))
     stores = [
         Store(activities[rows], values[rows], window) for rows in np.split(order, starts[1:-1])

@@ -11,12 +11,12 @@ from sklearn.utils import Tags, _safe_indexing, check_consistent_length, indexab
 from sklearn.utils.validation import check_is_fitted
 
 from semgraph._estimator import atomic
+from semgraph.sequence._columns import as_frame
 
 
 def target_table(y: Any) -> pd.DataFrame:
     """Targets as float columns, by name if they have names and by position otherwise."""
-    table = pd.DataFrame(y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y))
-    return table.astype("Float64").astype(float)
+    return as_frame(y).astype("Float64").astype(float)
 
 
 def mean_r2(truth: np.ndarray, predicted: np.ndarray, sample_weight: Any = None) -> float:

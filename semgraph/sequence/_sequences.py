@@ -13,6 +13,9 @@ from semgraph.sequence._columns import stamps_as_floats
 from semgraph.sequence._histories import History
 
 N_FOLDS = 10
+#: Each row past a window needs a sequence of its own, so a wide window multiplies the log.
+#: It may make this many steps, or any number if that is at most this many a row.
+MAX_STEPS, MAX_STEPS_A_ROW = 20_000_000, 32
 
 
 @dataclass(eq=False, repr=False)
@@ -164,6 +167,12 @@ class Sequences:
         )
         seen, lengths = rows.stop - rows.start, np.zeros(len(leader), np.int64)
         np.maximum.at(lengths, sequence, seen)
+        if lengths.sum() > max(MAX_STEPS, MAX_STEPS_A_ROW * max(len(rows), len(log.values))):
+            raise ValueError(
+                f"With window={lengths.max()}, these rows show {lengths.sum():,} attempts in all, "
+                f"and the limit is {MAX_STEPS:,}. Pass make_histories a window of at most "
+                f"{MAX_STEPS_A_ROW}, or none: whole histories are shared between rows."
+            )
         attempts, firsts = ranges(rows.start[leader], lengths), lengths.cumsum() - lengths
         ids = np.concatenate([rows.activity, log.activities[attempts]])
         catalogue, activities = catalogue.locate(ids)

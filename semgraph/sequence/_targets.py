@@ -11,14 +11,14 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from semgraph._ids import is_reordered, name_row
-from semgraph.sequence._columns import READERS, read_scores
+from semgraph.sequence._columns import READERS, as_frame, read_scores
 
 NAMES = list(READERS)
 
 
 def name_targets(y: Any, stored: np.ndarray) -> list[str]:
     """Which targets the columns of ``y`` are. ``stored`` are the same rows' logged outcomes."""
-    table = as_table(y, len(stored))
+    table = _check_table(y, len(stored))
     if set(table) <= set(NAMES) and table.columns.is_unique:
         return list(table)
     if table.shape[1] == 2:
@@ -27,17 +27,17 @@ def name_targets(y: Any, stored: np.ndarray) -> list[str]:
     return ["seconds" if is_seconds or np.isnan(stored[:, 0]).all() else "score"]
 
 
-def as_table(y: Any, n_rows: int) -> pd.DataFrame:
+def _check_table(y: Any, n_rows: int) -> pd.DataFrame:
     if y is None or np.ndim(y) not in (1, 2) or np.shape(y)[1:] not in [(), (1,), (2,)]:
         raise ValueError("y must be the second table from make_histories, or one of its columns.")
     if len(y) != n_rows:
         raise ValueError(f"X has {n_rows} rows, but y has {len(y)}.")
-    return pd.DataFrame(y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y))
+    return as_frame(y)
 
 
 def read_targets(y: Any, names: list[str], n_rows: int) -> np.ndarray:
     """Score and seconds as two columns, with NaN for blanks and for a target not in ``names``."""
-    table = as_table(y, n_rows)
+    table = _check_table(y, n_rows)
     if not set(names) <= set(table):
         if table.shape[1] != len(names) or set(table) & set(NAMES):
             raise ValueError(f"y must have the targets {names}; it has {list(table)}.")

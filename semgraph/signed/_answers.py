@@ -1,22 +1,21 @@
 """The signed graph: who answered what, and whether they were right."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from semgraph._ids import admit, check_ids, match_columns
+from semgraph._ids import Roster, check_ids, match_columns
 from semgraph._state import State
 from semgraph.graph._catalogue import Catalogue
 
 
 def read_pairs(X: Any) -> tuple[np.ndarray, np.ndarray]:
     """The student and activity ids of a frame with those columns, or of two columns."""
-    names, matches = (
-        list(getattr(X, "columns", [])),
-        [match_columns(X, side) for side in ("student", "activity")],
-    )
+    names = list(getattr(X, "columns", []))
+    matches = [match_columns(X, side) for side in ("student", "activity")]
     if all(matches):
         columns = [X[match[0]] for match in matches]
     elif np.shape(X)[1:] != (2,) or any(isinstance(name, str) for name in names):
@@ -62,9 +61,15 @@ class Answers(State):
         none = np.empty(0, np.int64)
         return cls(none, none.astype(np.uint64), Edges(none, none, none.astype(bool)))
 
+    @cached_property
+    def roster(self) -> Roster:
+        return Roster(self.student_ids, self.student_keys, "student")
+
     def extended(self, students: np.ndarray, questions: np.ndarray, right: np.ndarray) -> Self:
         """With more answers, put in an order that does not depend on theirs."""
-        ids, keys, positions = admit(students, self.student_ids, self.student_keys, "student")
+        new_ids, new_keys, positions = self.roster.admit(students)
+        ids = np.concatenate([self.student_ids, new_ids]) if len(new_ids) else self.student_ids
+        keys = np.concatenate([self.student_keys, new_keys])
         new, old = Edges(positions, questions, right), self.edges
         new = new[np.lexsort([right, questions, positions])]
         joined = (np.concatenate([vars(old)[name], part]) for name, part in vars(new).items())
@@ -76,6 +81,6 @@ class Answers(State):
 
     def locate(self, X: Any, catalogue: Catalogue) -> tuple[np.ndarray, np.ndarray]:
         students, activities = read_pairs(X)
-        *_, student = admit(students, self.student_ids, self.student_keys, "student")
+        *_, student = self.roster.admit(students)
         _, question = catalogue.locate(activities)
         return student.clip(max=len(self.student_ids)), question.clip(max=len(catalogue))

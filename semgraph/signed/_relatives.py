@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from semgraph.graph._catalogue import Catalogue
-from semgraph.graph._neighbors import exact_neighbors
+from semgraph.graph._neighbors import overlapping_neighbors
 from semgraph.signed._answers import Edges
 from semgraph.text._vectors import unit_rows
 
@@ -41,10 +41,8 @@ class CoAttempts:
             kept, n_answers = earlier.shared.copy(), earlier.n_answers
             wanted = np.setdiff1d(wanted, np.flatnonzero(earlier.sizes))
         kept.resize((shape[1], shape[1]))
-        vectors = unit_rows(attempts)
-        rows, columns, cosines = exact_neighbors(
-            vectors[wanted], vectors, _N_NEIGHBORS, selves=wanted
-        ).pairs()
+        nearest = overlapping_neighbors(unit_rows(attempts), wanted, _N_NEIGHBORS)
+        rows, columns, cosines = nearest.pairs()
         counts = np.round(cosines * np.sqrt(sizes[wanted[rows]] * sizes[columns]))
         shared = kept + sparse.csr_array((counts, (wanted[rows], columns)), kept.shape)
         if earlier is not None and n_answers == earlier.n_answers:  # keep counts and sizes in step

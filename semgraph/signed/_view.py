@@ -13,6 +13,9 @@ from semgraph.signed._answers import Edges
 from semgraph.signed._rasch_model import Rasch
 from semgraph.signed._relatives import CoAttempts, semantic_relatives
 
+#: A full table of students by questions is quicker to search, and is used up to this size.
+_CELLS_AN_ANSWER = 64
+
 
 class View:
     """``edges`` are the messages. Nodes are numbered students first, then questions."""
@@ -68,7 +71,7 @@ class View:
     ) -> np.ndarray:
         """The two nodes' features and products, and the student's residuals on relatives."""
         parts = []
-        for rows in row_blocks(len(student), 32_768):
+        for rows in row_blocks(len(student), 4096):
             who, what = student[rows], question[rows]
             ours, theirs = self.node_features[who], self.node_features[self.n_students + what]
             columns = [self.rasch.logits(who, what), ours, theirs]
@@ -77,7 +80,7 @@ class View:
             columns += [*self._co_attempted(who, what, co_attempts)]
             if self.has_content:
                 links = self._semantic_relatives[what].tocoo()
-                found = self._by_content.find(who[links.row], links.col)
+                found = self._by_content.find(who.take(links.row), links.col)
                 columns += self._by_content.summarise(len(who), links.row, found, links.data)
             parts.append(np.column_stack(columns).astype(np.float32))
         return np.concatenate(parts)
@@ -89,9 +92,11 @@ class View:
         links = graph.shared[what.clip(max=len(graph.sizes) - 1)].tocoo()
         # A question that this view has no answers for is new, and a new one has no such links.
         has_answers = self.node_features[self.n_students + what, 1] > 0
-        found = tally.find(who[links.row], links.col) * has_answers[links.row]
+        found = tally.find(who.take(links.row), links.col)
+        hits = np.flatnonzero(found > 0)
+        hits = hits[has_answers[links.row[hits]]]
         row, other, shared, found = (
-            part[found > 0] for part in (links.row, links.col, links.data, found)
+            part[hits] for part in (links.row, links.col, links.data, found)
         )
         # In training the graph counts the very attempt that is being predicted.
         own = (repeats[row] == 0) * self.is_fold
@@ -114,9 +119,9 @@ class View:
             sparse.csr_array(entries, (len(rows), len(columns))), 2, n_oversamples=6, random_state=0
         )
         # Scaled so that a product is of about the same size however many nodes there are.
-        return left * rows[:, None] * len(rows) ** 0.5, right.T * columns[:, None] * len(
-            columns
-        ) ** 0.5
+        of_students = left * rows[:, None] * len(rows) ** 0.5
+        of_questions = right.T * columns[:, None] * len(columns) ** 0.5
+        return of_students, of_questions
 
     @cached_property
     def _by_question(self) -> "_Residuals":
@@ -140,19 +145,24 @@ class _Residuals:
         pairs, pair = np.unique(view.edges.student * n_groups + groups, return_inverse=True)
         weights = (view.residuals, view.information, None)
         self.sums = np.column_stack([np.bincount(pair + 1, w, len(pairs) + 1) for w in weights])
-        places = (np.arange(len(pairs)) + 1, np.divmod(pairs, n_groups))
+        places = (np.arange(1, len(pairs) + 1, dtype=np.int32), np.divmod(pairs, n_groups))
         self.places = sparse.csr_array(places, (view.n_students, n_groups))
+        if view.n_students * n_groups <= _CELLS_AN_ANSWER * len(pairs):
+            self.places = self.places.toarray()
 
     def find(self, students: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """Places in ``sums``, where 0 is a row of zeros for a pair with no answer."""
+        if isinstance(self.places, np.ndarray):
+            return self.places.take(students * self.places.shape[1] + groups)
         return self.places[students, groups] if len(students) else np.empty(0, np.int64)
 
     def summarise(
         self, n_rows: int, row: np.ndarray, found: np.ndarray, similarity: np.ndarray
     ) -> list[np.ndarray]:
         """Mean residuals under broad, sharp and absolute weights, and the highest similarity."""
-        row, similarity, found = (part[found > 0] for part in (row, similarity, found))
-        highest, sums = np.zeros(n_rows), self.sums[found].T
+        hits = np.flatnonzero(found > 0)
+        row, similarity = row[hits].astype(np.intp), similarity[hits]
+        highest, sums = np.zeros(n_rows), self.sums.take(found[hits], axis=0).T
         np.maximum.at(highest, row, similarity.astype(float))
         relative, columns = (similarity / (highest[row] + 1e-9)) ** 4, [highest]
         for weights in (relative, np.square(np.square(relative)), similarity**2):

@@ -11,6 +11,7 @@ from sentence_transformers.sentence_transformer.modules import Pooling
 from sentence_transformers.util import batch_to_device
 from transformers import PreTrainedTokenizerBase
 
+from semgraph._arrays import row_blocks
 from semgraph.text._linear import accelerate
 from semgraph.text._models import ModelSource, unknown_model
 
@@ -28,32 +29,46 @@ class Encoder:
             accelerate(self.model, precision)
         self.device = device
         self.prompt = self.model.prompts.get(self.model.default_prompt_name or "")
+        is_static = not isinstance(self.model.tokenizer, PreTrainedTokenizerBase)
+        self.limit: int | None = None if is_static else self.model.max_seq_length
         # A CPU is fastest while a batch's activations fit in its cache.
         self.batch_tokens = 1024 if device.type == "cpu" else 32_768
         self._lock = threading.Lock()  # a tokenizer keeps its truncation setting as state
 
     def encode(self, texts: list[str]) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
         """Yield each batch's positions in ``texts``, vectors, and whether it was truncated."""
-        lengths, limit = self._count_tokens(texts)
+        if self.limit is None:
+            lengths = np.array([len(text.split()) for text in texts])
+        else:
+            texts = [self._trim(text, self.limit) for text in texts]
+            lengths = self._count_tokens(texts, self.limit + 1)
         for batch in batch_by_length(lengths, self.batch_tokens):
             with self._lock, torch.inference_mode():
                 features = self.model.preprocess([texts[i] for i in batch], prompt=self.prompt)
                 output = self.model(batch_to_device(features, self.device))
             vectors = output["sentence_embedding"][:, : self.model.truncate_dim]
-            yield batch, vectors.cpu().numpy(), lengths[batch[0]] > limit
+            yield batch, vectors.cpu().numpy(), lengths[batch[0]] > (self.limit or np.inf)
 
-    def _count_tokens(self, texts: list[str]) -> tuple[np.ndarray, float]:
-        """Lengths, counted to one past the model's limit, and that limit."""
-        tokenizer, limit = self.model.tokenizer, self.model.max_seq_length
-        if limit is None or not isinstance(tokenizer, PreTrainedTokenizerBase):  # static vectors
-            return np.array([len(text.split()) for text in texts]), np.inf
+    def _trim(self, text: str, limit: int) -> str:
+        """A start of the text that has twice the tokens that are read, and so the same vector.
+
+        A tokenizer works through a whole text before it truncates.
+        """
+        size = 12 * limit
+        while len(text) > 2 * size and self.model.tokenizer.truncation_side == "right":
+            if self._count_tokens([text[:size]], 2 * limit)[0] == 2 * limit:
+                return text[:size]
+            size *= 2
+        return text
+
+    def _count_tokens(self, texts: list[str], most: int) -> np.ndarray:
         lengths: list[int] = []
-        for start in range(0, len(texts), 4096):
-            prompted = [(self.prompt or "") + text for text in texts[start : start + 4096]]
+        for rows in row_blocks(len(texts), 1024):
+            prompted = [(self.prompt or "") + text for text in texts[rows]]
             with self._lock:
-                tokens = tokenizer(prompted, truncation=True, max_length=limit + 1)
+                tokens = self.model.tokenizer(prompted, truncation=True, max_length=most)
             lengths.extend(map(len, tokens["input_ids"]))
-        return np.array(lengths), limit
+        return np.array(lengths)
 
 
 def batch_by_length(lengths: np.ndarray, max_tokens: int) -> Iterator[np.ndarray]:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from semgraph._ids import name_row
 
-#: A tokenizer reads a whole text before it truncates, which takes time and memory.
+#: Beyond this a text is a whole document, of which a model would read under a thousandth.
 MAX_CHARACTERS = 1_000_000
 
 
@@ -23,6 +23,8 @@ def holds_texts(X: Any) -> bool:
         rows = (row if isinstance(row, list | tuple) else [row] for row in X)
         firsts = (value for row in rows for value in row[:1])
         return any(isinstance(value, str) for value in firsts) or _is_blank_column(X)
+    if len(getattr(X, "shape", ())) == 1 and isinstance(next(iter(X), None), str):
+        return True  # NumPy would pad each text of a polars Series to the length of the longest
     values = np.asarray(X)
     if values.dtype.kind not in "OUT" or values.ndim == 0:
         return _is_blank_column(values)

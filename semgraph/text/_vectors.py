@@ -1,14 +1,15 @@
 """The one step from texts or vectors to unit vectors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_array
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from semgraph._arrays import join_blocks, row_blocks
 from semgraph._estimator import Estimator
 from semgraph._ids import name_row
 from semgraph.text._input import check_texts, holds_texts
@@ -16,6 +17,9 @@ from semgraph.text._sentence import SentenceEmbedder
 
 #: One float32 row a vector: a NumPy array or a CSR array.
 Vectors: TypeAlias = Any
+
+#: Predictions are made this many rows at a time.
+BLOCK_ROWS = 1024
 
 _ARRAY_CHECKS = {
     "accept_sparse": "csr",
@@ -31,6 +35,23 @@ def unit_rows(vectors: Vectors, source: Any = None) -> Vectors:
         vectors = sparse.csr_array(vectors, dtype=np.float64, copy=True)
         vectors.sum_duplicates()
         vectors.eliminate_zeros()
+        vectors.data /= np.repeat(_lengths(vectors, source), np.diff(vectors.indptr))
+        return vectors.astype(np.float32)
+    return _rescale(vectors, _lengths(vectors, source))
+
+
+def unit_blocks(vectors: Vectors, source: Any = None) -> Iterator[Vectors]:
+    """`unit_rows` a block at a time, so that a large dense input is never copied whole."""
+    blocks = row_blocks(vectors.shape[0], BLOCK_ROWS)
+    if sparse.issparse(vectors):
+        return map(unit_rows(vectors, source).__getitem__, blocks)
+    lengths = _lengths(vectors, source)
+    return (_rescale(vectors[rows], lengths[rows]) for rows in blocks)
+
+
+def _lengths(vectors: Vectors, source: Any) -> np.ndarray:
+    """The rows' lengths, or one for a row of zeros. ``source`` names a row that has none."""
+    if sparse.issparse(vectors):
         lengths = np.sqrt(vectors.power(2).sum(axis=1))
     else:
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
@@ -41,9 +62,10 @@ def unit_rows(vectors: Vectors, source: Any = None) -> Vectors:
             "Fill in or drop those rows."
         )
     lengths[lengths == 0] = 1
-    if sparse.issparse(vectors):
-        vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
-        return vectors.astype(np.float32)
+    return lengths
+
+
+def _rescale(vectors: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     lengths = lengths.astype(vectors.dtype)[:, None]
     return np.divide(vectors, lengths, out=np.empty(vectors.shape, np.float32))
 
@@ -103,6 +125,16 @@ class TextOrVectorEstimator(TransformerMixin, Estimator):
 
     def _read_vectors(self, X: Any) -> tuple[Vectors, list[str] | None]:
         """Like `_fit_vectors`, for rows that must match those seen in ``fit``."""
+        vectors, texts = self._read_unscaled(X)
+        return unit_rows(vectors, X), texts
+
+    def _map_vectors(self, function: Callable[[Vectors], np.ndarray], X: Any) -> np.ndarray:
+        """``function`` of the unit vectors of ``X``, which it is given in blocks."""
+        vectors, _ = self._read_unscaled(X)
+        return join_blocks(map(function, unit_blocks(vectors, X)), vectors.shape[0])
+
+    def _read_unscaled(self, X: Any) -> tuple[Vectors, list[str] | None]:
+        check_is_fitted(self)
         if holds_texts(X):
             texts = check_texts(X)
             vectors = check_array(self._fitted_embedder().transform(texts), **_ARRAY_CHECKS)
@@ -113,8 +145,7 @@ class TextOrVectorEstimator(TransformerMixin, Estimator):
                 f"X gives vectors of width {vectors.shape[1]}, but {type(self).__name__} "
                 f"was fitted on vectors of width {self._width}."
             )
-        vectors = sparse.csr_array(vectors) if self._is_sparse else to_dense(vectors)
-        return unit_rows(vectors, X), texts
+        return sparse.csr_array(vectors) if self._is_sparse else to_dense(vectors), texts
 
     def _fitted_embedder(self) -> Any:
         if self.embedder_ is not None:
