@@ -1,8 +1,6 @@
 """The one torch training loop: seeding, device, early stopping and progress."""
 
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Self
@@ -10,37 +8,14 @@ from typing import Any, Self
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 from tqdm.auto import tqdm
 
-from semgraph._device import choose_device
+from semgraph._device import choose_device, one_thread, seeded
 from semgraph._parameters import check_count, check_number, check_option
 from semgraph._state import State
 
 _OPTIMIZERS = {"adamw": torch.optim.AdamW, "adam": torch.optim.Adam, "radam": torch.optim.RAdam}
-_GENERATOR_LOCK = threading.RLock()
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """These networks are too small to gain from threads, and sums would vary with ``n_jobs``."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
-@contextmanager
-def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Borrow torch's generators, which all threads share, and hand them back unchanged."""
-    gpus = [device] if device.type == "cuda" else []
-    with _GENERATOR_LOCK, torch.random.fork_rng(gpus), one_thread():
-        torch.default_generator.manual_seed(seed)
-        for gpu in gpus:
-            with torch.cuda.device(gpu):
-                torch.cuda.manual_seed(seed)
-        yield
 
 
 @dataclass(eq=False, repr=False)
@@ -55,7 +30,7 @@ class Weights(State):
         built = vars(self).setdefault("_built", {})
         if device not in built:
             with seeded(0, device):
-                network = build(**self.architecture)
+                network = build(**self.architecture).float()
             network.load_state_dict({name: torch.tensor(a) for name, a in self.arrays.items()})
             built[device] = network.to(device).eval()
         return built[device]
@@ -122,8 +97,8 @@ class NetworkMixin:
         self.loss_curve_: list[float] = []
         self.validation_curve_: list[float] = []
         bar = tqdm(desc="Training", unit="epoch", delay=2, disable=not self.progress)
-        with seeded(int(rng.integers(2**31)), device), bar, torch.enable_grad():
-            network = build(**architecture).to(device)
+        with seeded(int(rng.integers(2**31)), device), one_thread(), bar, torch.enable_grad():
+            network = build(**architecture).to(device, torch.float32)
             judged = deepcopy(network).eval()
             optimizer = _OPTIMIZERS[self.optimizer](
                 network.parameters(),
@@ -131,6 +106,7 @@ class NetworkMixin:
                 weight_decay=self.weight_decay,
                 foreach=True,
             )
+            weights = (list(judged.parameters()), list(network.parameters()))
             best, best_epoch, n_steps = np.inf, 0, 0
             for epoch in range(self.max_epochs):
                 history = []
@@ -142,9 +118,10 @@ class NetworkMixin:
                     history.append(loss.detach())
                     n_steps += 1
                     if averaging:  # short at first, so that the initial weights fade
-                        _blend(judged, network, min(averaging, n_steps / (n_steps + 5)))
+                        retained = min(averaging, n_steps / (n_steps + 5))
+                        get_ema_multi_avg_fn(retained)(*weights, n_steps)
                 if not averaging:
-                    _blend(judged, network, 0)
+                    judged.load_state_dict(network.state_dict())
                 with torch.no_grad():
                     current = float(validate(judged))
                 self.loss_curve_.append(torch.stack(history).mean().item())
@@ -159,9 +136,3 @@ class NetworkMixin:
             raise ValueError(f"Training diverged; lower learning_rate={self.learning_rate}.")
         self.n_iter_, self.best_epoch_ = epoch + 1, best_epoch
         return Weights(architecture, {name: a.cpu().numpy() for name, a in state.items()})
-
-
-@torch.no_grad()
-def _blend(average: nn.Module, network: nn.Module, retained: float) -> None:
-    for old, new in zip(average.parameters(), network.parameters(), strict=True):
-        old.lerp_(new, 1 - retained)

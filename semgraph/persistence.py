@@ -1,4 +1,4 @@
-"""Saving fitted models to files that are safe to open."""
+"""Saving fitted models to files that hold no code."""
 
 import io
 import json
@@ -21,7 +21,8 @@ from sklearn.base import BaseEstimator
 FORMAT_VERSION = 2
 _HEADER = "semgraph.json"
 
-# Plain data that skops does not trust by itself, as found in common pipelines.
+# What common pipelines hold and skops does not trust by itself. None of it runs code, but
+# compiled code follows the indices in trees and sparse matrices unchecked.
 _DATA_TYPES = {
     "hdbscan.hdbscan_.HDBSCAN",
     "joblib.memory.Memory",

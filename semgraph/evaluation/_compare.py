@@ -10,7 +10,7 @@ from scipy.stats import permutation_test
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedShuffleSplit
-from sklearn.utils import _safe_indexing
+from sklearn.utils import _safe_indexing, get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from semgraph._parameters import check_count, check_option
@@ -86,16 +86,20 @@ def compare(
         StratifiedShuffleSplit if all(map(is_classifier, estimators.values())) else ShuffleSplit
     )
 
-    def split(seed: int) -> tuple[Any, ...]:
+    X, y, groups = indexable(X, y, groups)
+
+    def split(seed: int, estimator: Any) -> tuple[Any, ...]:
         if eval_set is not None:
             return X, y, *eval_set
         kind = splitter if groups is None else GroupShuffleSplit
-        sides = next(kind(1, test_size=test_size, random_state=seed).split(X, y, groups))
-        return tuple(_safe_indexing(data, rows) for rows in sides for data in (X, y))
+        train, test = next(kind(1, test_size=test_size, random_state=seed).split(X, y, groups))
+        is_pairwise = get_tags(estimator).input_tags.pairwise  # its columns are rows too
+        columns = _safe_indexing(X, train, axis=1) if is_pairwise else X
+        return tuple(_safe_indexing(data, rows) for rows in (train, test) for data in (columns, y))
 
     results = Parallel(n_jobs)(
-        delayed(_run)(estimator, seed, scoring, *data)
-        for seed, data in enumerate(map(split, range(n_seeds)))
+        delayed(_run)(estimator, seed, scoring, *split(seed, estimator))
+        for seed in range(n_seeds)
         for estimator in estimators.values()
     )
     runs = pd.DataFrame(results, pd.MultiIndex.from_product([range(n_seeds), list(estimators)]))

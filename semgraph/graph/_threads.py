@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 
 from threadpoolctl import ThreadpoolController
 
@@ -19,8 +19,12 @@ def blas_threads() -> int:
 @contextmanager
 def workers() -> Iterator[ThreadPoolExecutor]:
     """Trade BLAS's threads for as many of our own, for work made of many small products."""
-    with _LIMIT_LOCK, ThreadPoolExecutor(blas_threads()) as pool, _blas().limit(limits=1):
-        yield pool
+    limit = partial(_blas().limit, limits=1)
+    with _LIMIT_LOCK:
+        n_threads = blas_threads()
+        # Some libraries keep one limit a process, and others one a thread.
+        with limit(), ThreadPoolExecutor(n_threads, initializer=limit) as pool:
+            yield pool
 
 
 @cache

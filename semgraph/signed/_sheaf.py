@@ -7,6 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+# torch says this once a process, at the first such tensor.
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+    torch.eye(1).to_sparse_csr()
+
 
 class Sheaf:
     r"""Stalks of dimension ``d`` on a graph's nodes and edges, with diagonal restriction maps.
@@ -99,11 +104,9 @@ class Laplacian:
 
     def __init__(self, starts: Tensor, columns: Tensor, values: Tensor) -> None:
         self.values, self.size = values, len(starts) - 1
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-            self.matrix = torch.sparse_csr_tensor(
-                starts, columns, values.detach(), (self.size, self.size), check_invariants=False
-            )
+        self.matrix = torch.sparse_csr_tensor(
+            starts, columns, values.detach(), (self.size, self.size), check_invariants=False
+        )
 
     def shifted(self, x: Tensor) -> Tensor:
         """``(Δ − I) x``."""

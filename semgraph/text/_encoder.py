@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 
 import numpy as np
@@ -10,8 +11,10 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Pooling
 from sentence_transformers.util import batch_to_device
 from transformers import PreTrainedTokenizerBase
+from transformers.utils import logging
 
 from semgraph._arrays import row_blocks
+from semgraph._device import seeded
 from semgraph.text._linear import accelerate
 from semgraph.text._models import ModelSource, unknown_model
 
@@ -92,11 +95,12 @@ _cached_encoder = lru_cache(maxsize=4)(Encoder)
 
 
 def _read_model(source: ModelSource, device: torch.device) -> SentenceTransformer:
-    """From the files on this machine if they are all there, so that no request is made."""
+    """From the files on this machine if they are all there, and otherwise from the hub."""
     revision = None if source.is_folder else source.revision
     for local_files_only in (True, False):
         try:
-            with torch.random.fork_rng(devices=[]):  # loading may draw initial weights
+            # Loading may draw initial weights. Only a download is worth a progress bar.
+            with seeded(0, torch.device("cpu")), _quiet() if local_files_only else nullcontext():
                 model = SentenceTransformer(
                     source.location,
                     revision=revision,
@@ -108,6 +112,17 @@ def _read_model(source: ModelSource, device: torch.device) -> SentenceTransforme
         except (OSError, TypeError, ValueError) as error:
             failure = error
     raise unknown_model(source.location, failure) from failure
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    was_enabled = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            logging.enable_progress_bar()
 
 
 def _check_vocabulary(tokenizer: object) -> None:

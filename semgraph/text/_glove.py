@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from semgraph.text._models import file_version
 from semgraph.text._phrases import WORD
 
 
 def glove_vectors(path: str | PathLike[str], phrases: list[str]) -> np.ndarray:
     """The mean of each phrase's known words, or zeros if it has none."""
     path = Path(path).expanduser().resolve()
-    offsets, width = _index(path, path.stat().st_ctime_ns)
+    offsets, width = _index(path, file_version(path))
     vectors = np.zeros((len(phrases), width), np.float32)
     with path.open("rb") as file:
 
@@ -28,7 +29,7 @@ def glove_vectors(path: str | PathLike[str], phrases: list[str]) -> np.ndarray:
 
 
 @lru_cache(maxsize=2)
-def _index(path: Path, changed: int) -> tuple[dict[bytes, int], int]:
+def _index(path: Path, version: tuple[int, ...]) -> tuple[dict[bytes, int], int]:
     """Where each word's line starts, and the vectors' width."""
     offsets: dict[bytes, int] = {}
     position, last = 0, b""

@@ -16,6 +16,8 @@ from semgraph.text._phrases import Keywords
 
 _MEMORY = MemoryCache(max_bytes=64 * 2**20)
 _MAX_TOKENS = 256
+_REASONING_TOKENS = 4096
+_THIS_MACHINE = re.compile(r"localhost|127(\.\d+){3}|0\.0\.0\.0|::1")
 _LOGGER = logging.getLogger("semgraph")
 
 
@@ -102,11 +104,24 @@ class KeywordModel:
         return [([(word, weight) for word, weight in pairs], source) for pairs, source in found]
 
     def _client(self) -> Any:
-        # A key for OpenAI must not travel to some other server.
-        is_openai = urlsplit(self.base_url)[:2] == ("https", "api.openai.com")
-        key = os.environ.get("SEMGRAPH_API_KEY") or (is_openai and os.environ.get("OPENAI_API_KEY"))
-        openai = require("openai", "llm")
-        return openai.OpenAI(base_url=self.base_url, api_key=key or "none", timeout=self.timeout)
+        """A client that takes from the environment only what is meant for this server."""
+        openai, url = require("openai", "llm"), urlsplit(self.base_url)
+        key = os.environ.get("SEMGRAPH_API_KEY")
+        options = {"base_url": self.base_url, "timeout": self.timeout}
+        if url[:2] == ("https", "api.openai.com"):
+            return openai.OpenAI(
+                api_key=key or os.environ.get("OPENAI_API_KEY") or "none", **options
+            )
+        # Texts for a server on this machine must not leave it through HTTP_PROXY.
+        if url.scheme == "http" and _THIS_MACHINE.fullmatch(url.hostname or ""):
+            options["http_client"] = openai.DefaultHttpxClient(trust_env=False)
+        client = openai.OpenAI(api_key=key or "none", **options)
+        # The client adds headers of its own accord, such as an OpenAI account's ids.
+        unwanted = set(client.default_headers) - {"Accept", "Content-Type", "User-Agent"}
+        headers = {name: openai.Omit() for name in unwanted if name.lower() != "authorization"}
+        for name in {"Authorization", *(unwanted - set(headers))}:
+            headers[name] = f"Bearer {client.api_key}"
+        return client.with_options(default_headers=headers)
 
     def _ask(self, client: Any, key: bytes, text: str) -> bytes:
         for source, prompt in self.prompts.items():
@@ -121,20 +136,17 @@ class KeywordModel:
     def _complete(self, client: Any, prompt: str, text: str) -> str:
         """The reply, or nothing if the model failed on this text. Faults of the server raise."""
         openai, refused = require("openai", "llm"), set(self.refused)
-        limit = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
-        optional = {
-            limit: max(_MAX_TOKENS, 40 * self.n_keywords),
-            "response_format": self.response_format,
-        }
+        length = max(_MAX_TOKENS, 40 * self.n_keywords)
+        optional = {"max_tokens": length, "temperature": 0, "response_format": self.response_format}
+        if "max_tokens" in refused:  # as reasoning models do, whose thoughts count too
+            optional["max_completion_tokens"] = length + _REASONING_TOKENS
         optional = {name: value for name, value in optional.items() if name not in refused}
         messages = [
             {"role": "system", "content": prompt},
             {"role": "user", "content": json.dumps(text, ensure_ascii=False)},
         ]
         try:
-            reply = client.chat.completions.create(
-                model=self.model, messages=messages, temperature=0, **optional
-            )
+            reply = client.chat.completions.create(model=self.model, messages=messages, **optional)
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
             if re.search(r"context.(length|size|window)|content.(filter|policy)", str(error)):
                 return ""

@@ -56,7 +56,9 @@ def accelerate(model: nn.Module, precision: str) -> None:
 
 def _has_onednn() -> bool:
     is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return is_x86 and torch.backends.mkldnn.is_available()
+    # These operators are private, so a later torch may lack them.
+    operators = ["_reorder_linear_weight", "_linear_pointwise"]
+    return is_x86 and all(hasattr(torch.ops.mkldnn, name) for name in operators)
 
 
 def _quantise(rows: Tensor) -> tuple[Tensor, Tensor]:

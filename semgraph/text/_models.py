@@ -67,20 +67,25 @@ def _find_commit(name: str, revision: str | None) -> tuple[str, str]:
     raise unknown_model(name, failure) from failure
 
 
+def file_version(path: Path) -> tuple[int, ...]:
+    """Changes whenever the file does. A copy can keep ``mtime``, and Windows keeps ``ctime``."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def _digest_folder(folder: Path) -> str:
     digest = xxh3_128()
     for path in sorted(folder.rglob("*")):
         inside = path.relative_to(folder)
         is_ours = path.name.endswith((".sqlite", ".sqlite-journal", ".semgraph"))
         if path.is_file() and not is_ours and not inside.parts[0].startswith("."):
-            status = path.stat()
             digest.update(inside.as_posix().encode())
-            digest.update(_digest_file(path.resolve(), status.st_size, status.st_ctime_ns))
+            digest.update(_digest_file(path.resolve(), file_version(path)))
     return digest.hexdigest()
 
 
 @lru_cache(maxsize=1024)
-def _digest_file(path: Path, size: int, changed: int) -> bytes:
-    """The size and the time of change only tell the cache when to read the file again."""
+def _digest_file(path: Path, version: tuple[int, ...]) -> bytes:
+    """The ``version`` only tells the cache when to read the file again."""
     with path.open("rb") as file:
         return file_digest(file, xxh3_128).digest()

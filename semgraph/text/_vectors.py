@@ -35,6 +35,8 @@ def unit_rows(vectors: Vectors, source: Any = None) -> Vectors:
         vectors = sparse.csr_array(vectors, dtype=np.float64, copy=True)
         vectors.sum_duplicates()
         vectors.eliminate_zeros()
+        # Many of scikit-learn's estimators take only 32-bit indices.
+        vectors.indices, vectors.indptr = sparse.safely_cast_index_arrays(vectors)
         vectors.data /= np.repeat(_lengths(vectors, source), np.diff(vectors.indptr))
         return vectors.astype(np.float32)
     return _rescale(vectors, _lengths(vectors, source))

@@ -35,6 +35,7 @@ def server(monkeypatch):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             with lock:
                 state.requests.append(request)
+                state.headers = str(self.headers)
                 state.keys.add(self.headers["Authorization"])
                 state.busy += 1
                 state.most_busy = max(state.most_busy, state.busy)
@@ -96,6 +97,34 @@ def test_glove_vectors(tmp_path):
     path.write_text("not a vector file\n")
     with pytest.raises(ValueError, match="must be a text file"):
         embedder.fit(["cell"])
+
+
+def test_settings_meant_for_openai_do_not_reach_another_server(server, monkeypatch):
+    monkeypatch.setenv("SEMGRAPH_API_KEY", "ours")
+    monkeypatch.setenv("OPENAI_ORG_ID", "secret-organisation")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "secret-project")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "authorization: Bearer secret\nX-Gate: secret")
+    server.embedder.fit(["A text"])
+    assert "secret" not in server.headers
+    assert server.keys == {"Bearer ours"}
+
+
+def test_texts_for_a_local_server_avoid_the_proxy(server, monkeypatch):
+    with serving(BaseHTTPRequestHandler) as proxy:  # which refuses every request
+        SentenceEmbedder().transform(["contract", "breach"])
+        for name in ["http_proxy", "HTTP_PROXY"]:
+            monkeypatch.setenv(name, proxy)
+        for name in ["no_proxy", "NO_PROXY"]:
+            monkeypatch.delenv(name, raising=False)
+        server.embedder.fit(["A text"])
+    assert len(server.requests) == 1
+
+
+def test_a_reasoning_model_gets_no_temperature_and_room_to_think(server):
+    server.script["A text"] = [(400, "Unsupported: max_tokens"), (400, "Unsupported: temperature")]
+    server.embedder.fit(["A text"])
+    assert "temperature" not in server.requests[-1]
+    assert server.requests[-1]["max_completion_tokens"] > 4000
 
 
 def test_the_request_and_its_result(server, monkeypatch):
