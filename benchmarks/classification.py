@@ -1,13 +1,25 @@
 """Quality and speed of LeidenClassifier beside SVC and KNN."""
 
 import numpy as np
-from common import banking77, calibration_error, embed, macro_f1, openstax, report, run, seconds
+import pandas as pd
+from common import (
+    banking77,
+    calibration_error,
+    embed,
+    macro_f1,
+    openstax,
+    report,
+    run,
+    seconds,
+    stopwatch,
+)
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from semgraph import LeidenClassifier, SemanticKNNGraph
+from semgraph import LeidenClassifier, SemanticKNNGraph, SentenceEmbedder
+from semgraph.text._sentence import _MEMORY
 
 
 def banking(options):
@@ -25,6 +37,21 @@ def banking(options):
     report("calibration error", calibration_error(predicted == y_test, confidence))
     paper = LeidenClassifier(readout="majority").fit(X, y)
     report("macro-F1, majority read-out", macro_f1(y_test, paper.predict(X_test)))
+
+
+def one_text(options):
+    """Each call gets a new text, and the two take turns to go first."""
+    train, test = (pd.read_csv(options.data / "banking77" / f"{p}.csv") for p in ["train", "test"])
+    embedder = SentenceEmbedder()
+    clf = LeidenClassifier(embedder=embedder).fit(embed(train.text), train.label)
+    times = {clf.predict: [], embedder.transform: []}
+    for number, text in enumerate(test.text[:1000]):
+        for call in list(times)[:: 1 if number % 2 else -1]:
+            _MEMORY.clear()
+            with stopwatch(times[call]):
+                call([text])
+    predicting, embedding = map(np.median, times.values())
+    report("embed one text, s", embedding, "predict", predicting)
 
 
 def subjects(options):
@@ -58,4 +85,4 @@ def subjects(options):
 
 
 if __name__ == "__main__":
-    run(__doc__, banking, subjects)
+    run(__doc__, banking, one_text, subjects)

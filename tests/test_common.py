@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -121,6 +122,33 @@ def test_bad_input_leaves_the_model_as_it_was(estimator, X, message):
 def test_awkward_vectors_just_work(estimator, X):
     y = [f"label {i % 3}" for i in range(len(X))]
     assert np.isfinite(output(clone(estimator).fit(X, y), X)).all()
+
+
+@on_vectors
+def test_many_rows_get_what_they_would_in_small_batches(estimator):
+    X, y = topics(2500, noise=0.4)
+    model = clone(estimator).fit(X[:200], y[:200])
+    expected = np.vstack([output(model, part) for part in np.split(X, 5)])
+    np.testing.assert_allclose(output(model, X), expected, atol=1e-4)
+    X[[2100, 2400]] = np.nan
+    with pytest.raises(ValueError, match=r"row 2100 \(2 in all"):
+        output(model, X)
+
+
+@on_vectors
+def test_sparse_arrays_may_have_64_bit_indices(estimator):
+    X, y = topics(60)
+    wide = sparse.csr_array((X.ravel(), np.indices(X.shape).reshape(2, -1)))
+    expected = output(clone(estimator).fit(sparse.csr_matrix(X), y), X)
+    np.testing.assert_array_equal(output(clone(estimator).fit(wide, y), wide), expected)
+
+
+@pytest.mark.parametrize(
+    "fit", [LeidenClassifier().fit, LeidenClassifier().partial_fit, ClusterClassifier().fit]
+)
+def test_swapped_texts_and_labels_are_refused(fit, questions):
+    with pytest.raises(ValueError, match="swapped"):
+        fit(questions[1], questions[0])
 
 
 @on_vectors

@@ -77,10 +77,12 @@ def test_a_search_on_the_cluster_equals_the_local_one(client, name):
 
 
 def worker_state():
+    import torch
+
     from semgraph.graph._threads import blas_threads
     from semgraph.text._encoder import _cached_encoder
 
-    return _cached_encoder.cache_info().misses, blas_threads()
+    return _cached_encoder.cache_info().misses, blas_threads(), torch.get_num_threads()
 
 
 def corpus(prefix):
@@ -92,7 +94,7 @@ def test_a_corpus_is_spread_and_each_worker_loads_the_model_once(client, embedde
     with parallel_config(backend="dask"):
         vectors = SentenceEmbedder(n_jobs=-1).fit_transform(texts)
     assert embedded == []
-    assert list(client.run(worker_state).values()) == [(1, 1), (1, 1)]
+    assert list(client.run(worker_state).values()) == [(1, 1, 1), (1, 1, 1)]
     np.testing.assert_array_equal(SentenceEmbedder().transform(texts), vectors)
     assert embedded == []  # the results were cached here
     np.testing.assert_allclose(

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from toys import topics
 
-from semgraph import LeidenClassifier, PerTargetRegressor
+from semgraph import LeidenClassifier, PerTargetRegressor, SemanticKNNGraph
 from semgraph.evaluation import compare, simulate_growth, smape, target_scorer
 
 
@@ -36,6 +36,13 @@ def test_growth_equals_the_loop_by_hand():
 def test_growth_names_bad_arguments(bad):
     with pytest.raises((TypeError, ValueError), match=next(iter(bad))):
         simulate_growth({"svm": SVC()}, *topics(20), **{"eval_set": topics(5), **bad})
+
+
+def test_compare_cuts_a_precomputed_graph_on_both_axes():
+    X, y = topics(120)
+    graph = SemanticKNNGraph().fit_transform(X).tocoo()
+    table = compare({"leiden": LeidenClassifier(affinity="precomputed")}, graph, y, n_seeds=2)
+    assert table.loc["leiden", "score_mean"] > 0.9
 
 
 def test_smape():

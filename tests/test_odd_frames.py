@@ -7,15 +7,28 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.base import clone, is_regressor
+from sklearn.dummy import DummyRegressor
 from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.pipeline import make_pipeline
 
 from semgraph import (
+    ClusterClassifier,
     HistoryFeatures,
+    KeywordEmbedder,
     LeidenClassifier,
+    LeidenClustering,
+    PerTargetRegressor,
+    RaschClassifier,
+    SemanticKNNGraph,
+    SentenceEmbedder,
+    SequenceRegressor,
     SheafletSignedClassifier,
+    SignedGNNClassifier,
     STGNNRegressor,
     make_histories,
 )
+from semgraph.text._vectors import to_dense
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 ODD = [
@@ -34,7 +47,9 @@ ODD = [
     "Ünï 字",
     "2026-01-01",
 ]
-NAMES_A_CAUSE = r"row \d|Column '|\b[Xy]\b|label|nothing to fit|too little|differ only"
+NAMES_A_CAUSE = (
+    r"row \d|Column '|\b[Xy]\b|label|nothing to fit|too (few|little)|is blank|differ only"
+)
 
 
 @st.composite
@@ -64,18 +79,46 @@ def assert_finite_or_explained(compute):
     )
 
 
+def numbers_from(model, X):
+    """Every number that a fitted estimator gives for some rows."""
+    names = ["predict_proba", "transform", "novelty_score", "predict_interval"]
+    methods = [getattr(model, name) for name in names if hasattr(model, name)]
+    methods += [model.predict] if is_regressor(model) else []
+    return np.concatenate([to_dense(method(X)).ravel() for method in methods])
+
+
+def for_each(*estimators):
+    return pytest.mark.parametrize("estimator", estimators, ids=lambda e: type(e).__name__)
+
+
+BANKS = [SemanticKNNGraph(), LeidenClustering(), LeidenClassifier(), ClusterClassifier()]
+
+
+@for_each(
+    SentenceEmbedder(),
+    KeywordEmbedder(),
+    *(clone(bank).set_params(embedder=HashingVectorizer(n_features=8)) for bank in BANKS),
+)
 @given(frames(text=["a cat", "the dog", "x"], label=["p", "q"]))
-def test_a_bank(frame):
-    clf = LeidenClassifier(embedder=HashingVectorizer(n_features=8))
+def test_texts(estimator, frame):
     assert_finite_or_explained(
-        lambda: (
-            clf.fit(frame.text, frame.label)
-            .review(frame.text)[["confidence", "novelty"]]
-            .to_numpy()
-        )
+        lambda: numbers_from(clone(estimator).fit(frame.text, frame.label), frame.text)
     )
 
 
+@for_each(*BANKS)
+@given(frames(a=[0.0, 1.5, -2.0], b=[0, 1], label=[1, 2]))
+def test_vectors(estimator, frame):
+    X = frame[["a", "b"]]
+    assert_finite_or_explained(lambda: numbers_from(clone(estimator).fit(X, frame.label), X))
+
+
+@for_each(
+    HistoryFeatures(),
+    STGNNRegressor(max_epochs=1),
+    SequenceRegressor(max_epochs=1),
+    make_pipeline(HistoryFeatures(), PerTargetRegressor(DummyRegressor())),
+)
 @given(
     frames(
         student=[1, 2],
@@ -85,16 +128,19 @@ def test_a_bank(frame):
         seconds=[0, 3, 50],
     )
 )
-def test_a_log(frame):
+def test_a_log(estimator, frame):
     def compute():
         X, y = make_histories(frame)
-        model = STGNNRegressor(max_epochs=1).fit(X, y)
-        return np.hstack([model.predict(X), HistoryFeatures().fit_transform(X)])
+        return numbers_from(clone(estimator).fit(X, y), X)
 
     assert_finite_or_explained(compute)
 
 
+@for_each(
+    RaschClassifier(), SheafletSignedClassifier(max_epochs=2), SignedGNNClassifier(max_epochs=2)
+)
 @given(frames(student=[1, 2, 3], activity=["a", "b"], right=[0, 1]))
-def test_answers(frame):
-    model = SheafletSignedClassifier(max_epochs=2)
-    assert_finite_or_explained(lambda: model.fit(frame, frame.right).predict_proba(frame))
+def test_answers(estimator, frame):
+    assert_finite_or_explained(
+        lambda: numbers_from(clone(estimator).fit(frame, frame.right), frame)
+    )

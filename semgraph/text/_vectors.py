@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_array
@@ -110,7 +111,12 @@ class TextOrVectorEstimator(TransformerMixin, Estimator):
             texts = check_texts(X)
             return unit_rows(self._fit_embedder(texts, y), X), texts
         self.embedder_ = None
-        return unit_rows(self._keep_form(validate_data(self, X, **_ARRAY_CHECKS)), X), None
+        return unit_rows(self._keep_form(self._check_vectors(X, reset=True)), X), None
+
+    def _check_vectors(self, X: Any, reset: bool) -> Vectors:
+        if isinstance(X, pd.DataFrame) and np.dtype(object) in set(X.dtypes):
+            X = X.mask(X.isna(), np.nan)  # pd.NA would fail to convert, in no named row
+        return validate_data(self, X, reset=reset, **_ARRAY_CHECKS)
 
     def _fit_embedder(self, texts: list[str], y: Any) -> Vectors:
         if self.embedder is not None and not hasattr(self.embedder, "fit_transform"):
@@ -141,7 +147,7 @@ class TextOrVectorEstimator(TransformerMixin, Estimator):
             texts = check_texts(X)
             vectors = check_array(self._fitted_embedder().transform(texts), **_ARRAY_CHECKS)
         else:
-            texts, vectors = None, validate_data(self, X, reset=False, **_ARRAY_CHECKS)
+            texts, vectors = None, self._check_vectors(X, reset=False)
         if vectors.shape[1] != self._width:
             raise ValueError(
                 f"X gives vectors of width {vectors.shape[1]}, but {type(self).__name__} "

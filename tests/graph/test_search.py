@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 from toys import best_similarities, recall, topics, unit
 
 from semgraph import SemanticKNNGraph
 from semgraph.graph import _growth, _neighbors
 from semgraph.graph._cells import cell_neighbors
-from semgraph.graph._neighbors import Neighbors, exact_neighbors, top_k
+from semgraph.graph._neighbors import Neighbors, exact_neighbors, overlapping_neighbors, top_k
 
 seeds = st.integers(0, 2**31)
 
@@ -23,6 +24,20 @@ def test_top_k_equals_a_sort(seed, width, k, has_ties):
     np.testing.assert_array_equal(values, -np.sort(-block)[:, :k])
     np.testing.assert_array_equal(np.take_along_axis(block, indices, 1), values)
     assert all(len(set(row)) == len(row) for row in indices)
+
+
+@given(seeds, st.sampled_from([0.0, 0.002, 0.01, 0.3]), st.integers(1, 6))
+def test_overlapping_neighbors_are_the_exact_ones_that_share_a_feature(seed, density, k):
+    rng = np.random.default_rng(seed)
+    X = unit(rng.random((600, 100)) * (rng.random((600, 100)) < density)).astype(np.float32)
+    rows = rng.permutation(600)[:550]
+    found = overlapping_neighbors(sparse.csr_array(X), rows, k)
+    expected = best_similarities(X, k)[rows]
+    np.testing.assert_allclose(found.similarities.clip(min=0), expected, atol=1e-6)
+    np.testing.assert_array_equal(found.indices >= 0, expected > 0)
+    own, others, similarities = found.pairs()
+    assert (rows[own] != others).all()
+    np.testing.assert_allclose(np.vecdot(X[rows[own]], X[others]), similarities, atol=1e-6)
 
 
 def test_exact_search_across_blocks(monkeypatch):

@@ -296,15 +296,25 @@ def test_recommend_equals_predicting_each_candidate(fitted, window):
     assert set(few["activity"]) <= {1, 2, 5}
 
 
-def test_explain_lists_the_most_similar_earlier_attempts():
+def test_shares_are_refused_by_a_model_of_percentages():
+    log = X[["student", "activity"]].join(y)
+    percentages, targets = make_histories(log.assign(score=100 * log["score"]), time=None)
+    model = HistoryFeatures().fit(percentages)
+    with pytest.raises(ValueError, match="scores reach 1, against 100"):
+        model.transform(make_histories(log, time=None)[0])
+    assert len(model.transform(make_histories(log.assign(score=0), time=None)[0])) == len(targets)
+
+
+@pytest.mark.parametrize("n_attempts", [1, 4])
+def test_explain_lists_the_most_similar_earlier_attempts(n_attempts):
     model = STGNNRegressor(**QUICK).set_params(graph__n_neighbors=2).fit(X, y)
     edges = clone(model.graph).fit(ACTIVITIES).graph_.toarray() + np.eye(24)
-    table = model.explain(X[:40], n_attempts=4)
+    table = model.explain(X[:40], n_attempts)
     for row in range(40):
         past = X["history"][row].to_frame()[::-1]
         past["similarity"] = edges[X["activity"][row], past["activity"]]
         past["steps_ago"] = range(1, len(past) + 1)
-        expected = past.sort_values("similarity", ascending=False, kind="stable")[:4]
+        expected = past.sort_values("similarity", ascending=False, kind="stable")[:n_attempts]
         columns = ["activity", "similarity", "steps_ago", "score", "seconds"]
         np.testing.assert_allclose(
             table[table["query"] == row][columns], expected[columns], atol=1e-6

@@ -238,6 +238,26 @@ def test_a_stream_from_a_small_start_is_trained_again(fitted):
     assert auc(model.partial_fit(X[20:], y[20:])) > auc(fitted) - 0.004
 
 
+@pytest.mark.parametrize(("fitted_id", "asked_id"), [(7, "007"), ("007", 7), (7, "7.0")])
+def test_an_id_read_as_a_number_and_as_a_string_is_not_taken_for_a_newcomer(fitted_id, asked_id):
+    rasch = RaschClassifier().fit([[fitted_id, "a"], [8, "a"]], [1, 0])
+    with pytest.raises(ValueError, match="once as a number and once as a string"):
+        rasch.predict([[asked_id, "a"]])
+
+
+def test_strings_with_leading_zeros_stay_apart():
+    rasch = RaschClassifier().fit([["7", "a"], ["007", "a"]], [1, 0])
+    assert rasch.predict([[7, "a"], ["007", "a"]]).tolist() == [1, 0]
+
+
+def test_pair_features_are_the_same_from_a_sparse_table(monkeypatch):
+    pairs, right, activities = make_answers(30, 20, 300)
+    model = SheafletSignedClassifier(activities, max_epochs=5)
+    expected = model.fit(pairs, right).predict_proba(pairs)
+    monkeypatch.setattr("semgraph.signed._view._CELLS_AN_ANSWER", 0)
+    np.testing.assert_array_equal(model.fit(pairs, right).predict_proba(pairs), expected)
+
+
 def test_indexes_in_different_orders_warn():
     with pytest.warns(UserWarning, match="paired by position"):
         RaschClassifier().fit(FEW.sort_values("activity"), Y_FEW)

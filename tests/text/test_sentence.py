@@ -14,7 +14,7 @@ from toys import run_python, serving, unit
 
 from semgraph import SentenceEmbedder
 from semgraph.text import _linear, _sentence
-from semgraph.text._encoder import batch_by_length
+from semgraph.text._encoder import batch_by_length, load_encoder
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS = ["What is a gene?", "Who won at Waterloo?", "Solve 2x = 6 for x.", "什么是基因"]
@@ -30,6 +30,16 @@ def test_vectors_equal_sentence_transformers(questions, reference):
     vectors = SentenceEmbedder().fit_transform(texts)
     assert vectors.dtype == np.float32
     np.testing.assert_allclose(vectors, reference.encode(texts), atol=1e-5)
+
+
+def test_a_document_is_cut_before_it_is_tokenised_and_keeps_its_vector(questions, reference):
+    prose = " ".join(questions[0])
+    texts = [prose * 3, " " * 20_000 + prose, "a" * 9000 + " " + prose, "字" * 9000, "a" * 9000]
+    with pytest.warns(UserWarning, match="4 of 5 texts"):
+        vectors = SentenceEmbedder().transform(texts)
+    np.testing.assert_allclose(vectors, reference.encode(texts), atol=1e-5)
+    encoder = load_encoder(SentenceEmbedder()._source(), torch.device("cpu"), "float32")
+    assert len(encoder._trim(texts[0], 256)) < len(prose)
 
 
 def test_mpnet_equals_sentence_transformers():
