@@ -6,12 +6,13 @@ from typing import Self
 import numpy as np
 
 from semgraph._arrays import row_blocks
+from semgraph._state import State
 from semgraph.graph._neighbors import Neighbors, cosines
 from semgraph.text._vectors import Vectors, group_sums, unit_rows
 
 
 @dataclass(eq=False, repr=False)
-class Communities:
+class Communities(State):
     """``of_node`` holds positions in ``ids``, ``sums`` and ``centroids``.
 
     ``sums`` adds up each community's rows, so that centroids can follow a stream. Ids outlive

@@ -69,7 +69,7 @@ class HistoryEstimator(CatalogueEstimator):
 
     def _summaries(self, log: Log, rows: Rows) -> Summaries:
         sequences = Sequences.gather(log, rows, self._catalogue)
-        table = self._tally.table(sequences.catalogue)
+        table = self._tally.kept_table(sequences.catalogue)
         return Summaries(sequences, table[None], self._time_unit, self.stamps)
 
     def __sklearn_tags__(self) -> Tags:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from semgraph._arrays import add_up
+from semgraph._state import State
 from semgraph.graph._catalogue import Catalogue
 
 #: How many attempts' worth of weight a prior has.
@@ -18,7 +19,7 @@ def on_model_scale(outcomes: np.ndarray) -> np.ndarray:
 
 
 @dataclass(eq=False, repr=False)
-class Tally:
+class Tally(State):
     """The sum and the number of each activity's scores and log seconds."""
 
     sums: np.ndarray
@@ -29,6 +30,14 @@ class Tally:
         values = on_model_scale(outcomes)
         sums = add_up(activities, np.nan_to_num(values), n_activities)
         return cls(sums, add_up(activities, ~np.isnan(values), n_activities))
+
+    def kept_table(self, catalogue: Catalogue) -> np.ndarray:
+        """`table`, which is kept for the latest catalogue so that predictions can share it."""
+        owner, table = vars(self).get("_kept", (None, None))
+        if owner is not catalogue:
+            table = self.table(catalogue)
+            self._kept = (catalogue, table)
+        return table
 
     def table(self, catalogue: Catalogue, hidden: np.ndarray | None = None) -> np.ndarray:
         """For each activity: mean score, mean log seconds, the same for its text, log count.

@@ -1,5 +1,6 @@
 """From a log of attempts to rows that each carry the attempts before them."""
 
+import gc
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -233,4 +234,11 @@ def _link(
     owns = np.full(len(who), -1)
     owns[order] = np.arange(len(order)) - starts[who[order]]
     handles = map(History, (stores[i] for i in who.tolist()), stops.tolist(), owns.tolist())
-    return np.fromiter(handles, object, len(who))
+    # So many new objects would set off full collections, which take several times as long.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return np.fromiter(handles, object, len(who))
+    finally:
+        if was_collecting:
+            gc.enable()

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from semgraph._state import State
 from semgraph.graph._catalogue import Catalogue
 from semgraph.graph._neighbors import overlapping_neighbors
 from semgraph.signed._answers import Edges
@@ -15,7 +16,7 @@ _N_NEIGHBORS = 48
 
 
 @dataclass(eq=False, repr=False)
-class CoAttempts:
+class CoAttempts(State):
     """Each question's nearest by the cosine of who attempted them. It knows no outcome.
 
     ``shared`` counts the students in common, and ``sizes`` each question's students.

@@ -1,3 +1,4 @@
+import gc
 import pickle
 
 import numpy as np
@@ -186,6 +187,18 @@ def test_stamps_that_are_mostly_tied_warn():
 def test_a_missing_column_is_named():
     with pytest.raises(ValueError, match=r"no columns named 'seconds'.*seconds=None"):
         make_histories(LOG.drop(columns="seconds"))
+
+
+@pytest.mark.parametrize("switch", [gc.disable, gc.enable])
+def test_the_garbage_collector_is_left_as_it_was(switch):
+    switch()
+    try:
+        make_histories(
+            pd.DataFrame({"student": [1], "activity": 1, "score": 1}), time=None, seconds=None
+        )
+        assert gc.isenabled() == (switch is gc.enable)
+    finally:
+        gc.enable()
 
 
 def test_pickles_are_linear_in_the_log():
