@@ -17,6 +17,7 @@ from sentence_transformers import SentenceTransformer
 from sklearn.base import clone
 from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import mean_absolute_percentage_error
 from sklearn.model_selection import ShuffleSplit, cross_validate
@@ -115,13 +116,14 @@ def on_texts(table):
     yield uncached(clf, "predict", encode)
     yield uncached(embedder, "transform", encode)
     yield from methods(embedder, "transform", encode, X, remark=", cached")
-    yield from methods(embedder, "fit", encode, X)
-    yield from methods(embedder, "get_feature_names_out", encode)
+    cached = Peer("own transform, cached", lambda: embedder.transform(X))
+    yield from methods(embedder, "fit", cached, X)
+    yield from methods(embedder, "get_feature_names_out", cached)
 
     vectors = embedder.transform(X)
     fit = Peer("the same on vectors", lambda: clone(clf).fit(vectors, y))
     yield from methods(clf, "fit", fit, X, y, remark=", cached")
-    yield from methods(clf, "describe", fit)
+    yield from methods(clf, "describe", Peer("word counts", lambda: CountVectorizer().fit(X)))
     yield from storage(clf)
 
 
@@ -253,7 +255,7 @@ def on_tools(table, folder):
     yield "evaluation.target_scorer", partial(scorer, model, X, y), Peer("own score", score)
 
     rounds = grow()
-    line = Peer("a line plot", _drawn(lambda: plt.subplots()[1].plot(range(10))))
+    line = Peer("a line plot", _drawn(lambda: _new_axes().plot(range(10))))
     for name, draw in {
         "growth": lambda: sg.plot.growth(rounds),
         "framelet_filters": sg.plot.framelet_filters,
@@ -277,7 +279,7 @@ def _on_a_map(table):
     yield "plot.layout", lay_out, Peer("UMAP", partial(UMAP(random_state=0, n_jobs=1).fit, vectors))
     x, y = sg.plot.layout(clf).T
     colours, page = pd.factorize(table.label)[0], CACHE / "width.html"
-    scatter = Peer("a scatter plot", _drawn(lambda: plt.subplots()[1].scatter(x, y, c=colours)))
+    scatter = Peer("a scatter plot", _drawn(lambda: _new_axes().scatter(x, y, c=colours)))
     yield "plot.semantic_map", _drawn(lambda: sg.plot.semantic_map(clf)), scatter
     yield "plot.explanation", _drawn(lambda: sg.plot.explanation(clf, table.text[0])), scatter
 
@@ -286,6 +288,10 @@ def _on_a_map(table):
 
     peer = Peer("Plotly Express", express)
     yield "plot.interactive_map", lambda: sg.plot.interactive_map(clf, page), peer
+
+
+def _new_axes():
+    return plt.subplots(layout="constrained")[1]
 
 
 def _drawn(draw):

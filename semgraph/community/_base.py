@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from semgraph.community._communities import Communities
-from semgraph.text._vectors import TextOrVectorEstimator, Vectors
+from semgraph.text._vectors import TextOrVectorEstimator
 
 
 class CommunityEstimator(TextOrVectorEstimator):
@@ -44,9 +44,6 @@ class CommunityEstimator(TextOrVectorEstimator):
         """
         check_is_fitted(self)
         return np.array([f"community{i}" for i in self.community_ids_], dtype=object)
-
-    def _queries(self, X: Any) -> Vectors:
-        return self._read_vectors(X)[0]
 
     def _keep_communities(self, communities: Communities, node_of_row: np.ndarray) -> None:
         self._communities = communities

@@ -41,7 +41,7 @@ class InspectableBank(Bank):
             if it was given as a vector).
         """
         check_count("n_neighbors", n_neighbors)
-        queries = self._queries(X)
+        queries, _ = self._read_vectors(X)
         found = self._index.nearest_rows(queries, n_neighbors)
         query, rank = np.indices(found.indices.shape).reshape(2, -1)
         table = self._table(found.indices.ravel())
@@ -67,7 +67,7 @@ class InspectableBank(Bank):
         novelty : ndarray of shape (n_samples,)
             Higher for rows less like anything seen.
         """
-        queries = self._queries(X)
+        queries, _ = self._read_vectors(X)
         return self._novelty(queries, self._index.nearest_nodes(queries, MIN_WIDTH).similarities)
 
     @available_if(builds_own_graph)
@@ -98,7 +98,7 @@ class InspectableBank(Bank):
         """
         check_count("min_size", min_size)
         check_number("resolution", resolution)
-        queries = self._queries(X)
+        queries, _ = self._read_vectors(X)
         threshold = self._novelty_threshold(false_alarm_rate)
         new = NeighborIndex.build(queries, self._index.n_neighbors, self.search)
         to_bank = self._index.nearest_nodes(new.vectors, new.indices.shape[1]).similarities

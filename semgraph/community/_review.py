@@ -47,7 +47,7 @@ class ReviewableBank(CommunityClassifier, InspectableBank):
             ``label``, its probability as ``confidence``, ``novelty``, ``needs_review`` and
             ``reason`` (empty if not flagged). It has the index of a pandas ``X``.
         """
-        queries = self._queries(X)
+        queries, _ = self._read_vectors(X)
         threshold = self._novelty_threshold(false_alarm_rate)
         similarities = self._index.nearest_nodes(queries, MIN_WIDTH).similarities
         best, confidence, doubts, silence = map(

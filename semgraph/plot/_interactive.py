@@ -1,9 +1,9 @@
 """The map of a bank as one HTML file that works offline."""
 
+import re
 from html import escape
 from os import PathLike
 from pathlib import Path
-from textwrap import wrap
 from typing import Any
 
 from semgraph._extras import require
@@ -22,6 +22,9 @@ _SYMBOLS = [
     "triangle-left",
     "triangle-right",
 ]
+
+#: Up to 70 characters that end at a space if they can. textwrap would take most of a map's time.
+_LINE = re.compile(r".{1,70}$|.{0,69} |.{70}")
 
 # Plotly has no search box, so this marks the matching points as selected.
 _PAGE = """<!doctype html>
@@ -149,7 +152,7 @@ def interactive_map(
 def _hover(row: Any, community: str) -> str:
     """Lines keep their spaces, so that taking the tags out gives back the text to search."""
     text = shorten(row.text, 1000) if isinstance(row.text, str) else ""
-    lines = "<br>".join(map(_as_text, wrap(text, 70, drop_whitespace=False)))
+    lines = "<br>".join(map(_as_text, _LINE.findall(text)))
     about = f"{row.label} · id {row.id} · community {row.community}: {community}"
     return f"{lines} <br><i>{_as_text(about)}</i>"
 

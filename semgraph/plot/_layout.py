@@ -111,7 +111,8 @@ def landmarks(points: np.ndarray, communities: pd.Series, n: int, room: Any) -> 
     middles = (
         pd.DataFrame(points).groupby(communities).median().loc[communities.value_counts().index]
     )
-    scaled, kept = middles.to_numpy() / (np.ptp(points, axis=0) + 1e-9), []  # type: ignore[var-annotated]
+    scaled = middles.to_numpy() / (np.ptp(points, axis=0) + 1e-9)
+    kept: list[int] = []
     for i, middle in enumerate(scaled):
         if len(kept) < n and (np.abs(scaled[kept] - middle) > room).any(axis=1).all():
             kept.append(i)

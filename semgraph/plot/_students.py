@@ -134,14 +134,12 @@ def ability_difficulty(model: Any, *, ax: Any = None) -> Display:
     """
     sides = {"Student ability": model.ability_, "Question difficulty": model.difficulty_}
     ax, bins = axes(ax, size=(7.5, 4)), np.histogram_bin_edges(pd.concat(sides), 36)
-    bars = {
-        name: ax.hist(values, bins, weights=np.full(len(values), sign / len(values)), color=colour)[
-            2
-        ][0]
-        for (name, values), sign, colour in zip(sides.items(), (1, -1), COLOURS, strict=False)
-    }
+    bars = {}
+    for (name, values), sign, colour in zip(sides.items(), (1, -1), COLOURS, strict=False):
+        shares = np.full(len(values), sign / len(values))
+        _, _, bars[name] = ax.hist(values, bins, weights=shares, color=colour)
     ax.axhline(0, color="k", linewidth=0.8)
     ax.yaxis.set_major_formatter(lambda share, _: f"{100 * abs(share):g}%")
     ax.set(xlabel="Log-odds", ylabel="Share")
     legend(ax, bars, loc="upper left", bbox_to_anchor=(1, 1))
-    return Display(ax, dict(zip(sides, ax.containers[-2:], strict=True)))
+    return Display(ax, bars)

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from semgraph._parameters import check_option
 from semgraph.graph._catalogue import CatalogueEstimator
 from semgraph.sequence._difficulty import Tally
-from semgraph.sequence._sequences import N_FOLDS, Log, Rows, Sequences
+from semgraph.sequence._sequences import N_FOLDS, Log, Sequences
 from semgraph.sequence._summaries import Summaries
 
 
@@ -18,25 +18,31 @@ class HistoryEstimator(CatalogueEstimator):
 
     stamps = "end"
 
-    def _fit_summaries(self, log: Log, hidden: Any = None) -> Summaries:
-        """Learn the difficulties, and summarise each fold with those of the other folds.
-
-        ``hidden(n_activities)`` may mark, for each fold, activities to treat as unattempted.
-        """
+    def _fit_sequences(self, log: Log) -> Sequences:
+        """Learn the catalogue, its difficulties and the log's scales."""
         check_option("stamps", self.stamps, ["end", "start"])
         sequences = Sequences.gather(log, log.rows, self._new_catalogue())
-        catalogue, rows = sequences.catalogue, sequences.rows
-        outcomes, n = log.outcomes(), len(catalogue)
-        self._catalogue, self._tally = catalogue, Tally.of(rows.activity, outcomes, n)
-        gaps = np.diff(log.rows.time)[np.diff(log.rows.earliest) == 0]
+        self._catalogue = sequences.catalogue
+        self._tally = Tally.of(sequences.rows.activity, log.outcomes(), len(self._catalogue))
+        stamps = log.rows.time
+        gaps = np.diff(stamps)[np.diff(log.rows.earliest) == 0]
         self._time_unit = float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 1.0
         largest_score = float(_shown_scores(log).max(initial=0))
-        self._extents = (float(rows.time.min()), float(rows.time.max()), largest_score)
-        masks = [None] * N_FOLDS if hidden is None else hidden(n)
-        tables = [
-            Tally.of(rows.activity[others], outcomes[others], n).table(catalogue, mask)
-            for others, mask in zip(rows.fold != np.arange(N_FOLDS)[:, None], masks, strict=True)
-        ]
+        self._extents = (float(stamps.min()), float(stamps.max()), largest_score)
+        return sequences
+
+    def _training_summaries(
+        self, log: Log, sequences: Sequences, hidden: np.ndarray | None = None
+    ) -> Summaries:
+        """Summarise each fold with the difficulties of the other folds.
+
+        ``hidden`` marks, for each fold, the activities to treat as never attempted.
+        """
+        rows, outcomes, tables = sequences.rows, log.outcomes(), []
+        for fold in range(N_FOLDS):
+            others = rows.fold != fold
+            tally = Tally.of(rows.activity[others], outcomes[others], len(self._catalogue))
+            tables.append(tally.table(self._catalogue, None if hidden is None else hidden[fold]))
         return Summaries(sequences, np.stack(tables), self._time_unit, self.stamps)
 
     def _read(self, X: Any) -> Log:
@@ -67,8 +73,7 @@ class HistoryEstimator(CatalogueEstimator):
                 "Give them on the same scale."
             )
 
-    def _summaries(self, log: Log, rows: Rows) -> Summaries:
-        sequences = Sequences.gather(log, rows, self._catalogue)
+    def _summaries(self, sequences: Sequences) -> Summaries:
         table = self._tally.kept_table(sequences.catalogue)
         return Summaries(sequences, table[None], self._time_unit, self.stamps)
 

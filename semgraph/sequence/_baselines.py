@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from semgraph._device import choose_device
 from semgraph._parameters import check_count, check_option
 from semgraph.sequence._advice import AdvisingRegressor
-from semgraph.sequence._sequences import Log
-from semgraph.sequence._summaries import Summaries, paper_similarities
+from semgraph.sequence._sequences import Log, Sequences
+from semgraph.sequence._summaries import paper_similarities
 
 
 class WindowNetwork(nn.Module):
@@ -133,7 +133,7 @@ class SequenceRegressor(AdvisingRegressor):
     def _prepare(self, log: Log, rng: np.random.Generator) -> tuple[Windows, dict[str, Any]]:
         check_option("architecture", self.architecture, ["bilstm", "transformer"])
         check_count("n_steps", self.n_steps)
-        windows = self._inputs(self._fit_summaries(log))
+        windows = self._inputs(self._fit_sequences(log))
         return windows, {
             "architecture": self.architecture,
             "n_variables": windows.values.shape[2],
@@ -141,8 +141,7 @@ class SequenceRegressor(AdvisingRegressor):
             "dropout": self.dropout,
         }
 
-    def _inputs(self, summaries: Summaries) -> Windows:
-        sequences = summaries.sequences
+    def _inputs(self, sequences: Sequences) -> Windows:
         steps = sequences.recent(self.n_steps)
         variables = [self._step_outcomes(sequences)[steps], (steps >= 0)[..., None]]
         if sequences.catalogue.graph is not None:

@@ -10,7 +10,7 @@ from semgraph._estimator import atomic, make_generator
 from semgraph._parameters import check_count
 from semgraph.sequence._base import HistoryEstimator
 from semgraph.sequence._difficulty import on_model_scale
-from semgraph.sequence._sequences import Log
+from semgraph.sequence._sequences import Log, Sequences
 from semgraph.sequence._summaries import Summaries, paper_similarities
 
 _STEP_VARIABLES = ["score", "log_seconds", "similarity", "max_similarity", "top3_similarity"]
@@ -103,7 +103,8 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator):
         """
         check_count("n_steps", self.n_steps, minimum=0)
         log, order = Log.read(X).for_fit(make_generator(self.random_state))
-        self._names, table = self._describe(self._fit_summaries(log))
+        summaries = self._training_summaries(log, self._fit_sequences(log))
+        self._names, table = self._describe(summaries)
         self.n_features_out_ = len(self._names)
         return table[np.argsort(order)]
 
@@ -121,7 +122,8 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator):
             One row a row.
         """
         log = self._read(X)
-        return self._describe(self._summaries(log, log.rows))[1]
+        sequences = Sequences.gather(log, log.rows, self._catalogue)
+        return self._describe(self._summaries(sequences))[1]
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the table's columns. ``step1_score`` is the latest attempt's score.

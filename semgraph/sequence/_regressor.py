@@ -1,4 +1,4 @@
-"""What the networks on histories share: fitting, predicting, recommending and explaining."""
+"""What the networks on histories share: fitting and predicting."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, Self
@@ -18,7 +18,6 @@ from semgraph.sequence._base import HistoryEstimator
 from semgraph.sequence._difficulty import on_model_scale
 from semgraph.sequence._per_target import mean_r2
 from semgraph.sequence._sequences import Log, Rows, Sequences
-from semgraph.sequence._summaries import Summaries
 from semgraph.sequence._targets import (
     NAMES,
     TargetScale,
@@ -56,7 +55,7 @@ class HistoryRegressor(RegressorMixin, NetworkMixin, HistoryEstimator):
         """The training rows' inputs, and the arguments of `_build`."""
         raise NotImplementedError
 
-    def _inputs(self, summaries: Summaries) -> Inputs:
+    def _inputs(self, sequences: Sequences) -> Inputs:
         raise NotImplementedError
 
     @atomic
@@ -156,7 +155,7 @@ class HistoryRegressor(RegressorMixin, NetworkMixin, HistoryEstimator):
         log = self._read(X)
         if self._error_quantiles is None:
             raise ValueError("Intervals are on seconds, and this model was fitted with too few.")
-        outputs = self._outputs(self._inputs(self._summaries(log, log.rows)), np.arange(len(X)))
+        outputs = self._outputs_for(log, log.rows)
         tail = (1 - coverage) / 2
         lower, upper = np.interp([tail, 1 - tail], _LEVELS, self._error_quantiles)
         spreads = np.exp(outputs[:, 2:]) * [min(lower, 0), max(upper, 0)]
@@ -180,18 +179,21 @@ class HistoryRegressor(RegressorMixin, NetworkMixin, HistoryEstimator):
             At most 1.
         """
         log = self._read(X)
-        truth = read_targets(y, self.target_names_, len(X))[
-            :, [*map(NAMES.index, self.target_names_)]
-        ]
+        columns = [NAMES.index(name) for name in self.target_names_]
+        truth = read_targets(y, self.target_names_, len(X))[:, columns]
         return mean_r2(truth, self._predict(log, log.rows).to_numpy(), sample_weight)
 
     def _predict(self, log: Log, rows: Rows) -> pd.DataFrame:
-        outputs = self._outputs(self._inputs(self._summaries(log, rows)), np.arange(len(rows)))
+        outputs = self._outputs_for(log, rows)
         return pd.DataFrame(self._scale.decode(outputs), columns=NAMES)[self.target_names_]
 
     def _step_outcomes(self, sequences: Sequences) -> np.ndarray:
         """Each step's score and seconds on a scale of about one, with blanks in the middle."""
         return np.nan_to_num((on_model_scale(sequences.outcomes) - self._usual[0]) / self._usual[1])
+
+    def _outputs_for(self, log: Log, rows: Rows) -> np.ndarray:
+        inputs = self._inputs(Sequences.gather(log, rows, self._catalogue))
+        return self._outputs(inputs, np.arange(len(rows)))
 
     def _outputs(self, inputs: Inputs, rows: np.ndarray) -> np.ndarray:
         network = self._weights.network(self._build, choose_device(self.device))

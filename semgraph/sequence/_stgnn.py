@@ -8,7 +8,7 @@ from semgraph._device import choose_device
 from semgraph._parameters import check_option
 from semgraph._training import Scaler
 from semgraph.sequence._advice import AdvisingRegressor
-from semgraph.sequence._sequences import N_FOLDS, Log
+from semgraph.sequence._sequences import N_FOLDS, Log, Sequences
 from semgraph.sequence._stgnn_inputs import STGNNInputs
 from semgraph.sequence._stgnn_network import STGNN
 from semgraph.sequence._summaries import Summaries
@@ -146,15 +146,10 @@ class STGNNRegressor(AdvisingRegressor):
             )
         self._is_summarised = self.use_summaries
         self._averaging = 0.98 if self.use_summaries else 0.0
-        hidden = np.zeros((0, 0), bool)
-
-        def hide(n_activities: int) -> np.ndarray:
-            nonlocal hidden
-            hidden = rng.random((N_FOLDS, n_activities)) < _HIDDEN_SHARE
-            hidden[0] = False  # the held-out students are judged as new ones will be
-            return hidden
-
-        summaries = self._fit_summaries(log, hide)
+        sequences = self._fit_sequences(log)
+        hidden = rng.random((N_FOLDS, len(self._catalogue))) < _HIDDEN_SHARE
+        hidden[0] = False  # the held-out students are judged as new ones will be
+        summaries = self._training_summaries(log, sequences, hidden)
         is_embedded = (self._tally.counts.max(axis=1) >= _EMBEDDED_FROM) & self.use_summaries
         self._embedding = is_embedded.cumsum() * is_embedded
         steps, rows = self._tables(summaries)
@@ -170,8 +165,9 @@ class STGNNRegressor(AdvisingRegressor):
             "n_heads": _N_HEADS if self.use_summaries else 1,
         }
 
-    def _inputs(self, summaries: Summaries) -> STGNNInputs:
-        n_added = len(summaries.sequences.catalogue) - len(self._embedding)
+    def _inputs(self, sequences: Sequences) -> STGNNInputs:
+        summaries = self._summaries(sequences)
+        n_added = len(sequences.catalogue) - len(self._embedding)
         embeddings = np.pad(self._embedding, (0, n_added))[None]
         return self._assemble(summaries, *self._tables(summaries), embeddings)
 

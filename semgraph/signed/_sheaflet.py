@@ -204,19 +204,14 @@ class SheafletSignedClassifier(GraphClassifier):
             "size": self.hidden_size,
             "by_node": self.coefficients == "node",
             "learns_maps": self.restriction_maps == "learned",
-            **{
-                name: getattr(self, name)
-                for name in (
-                    "n_layers",
-                    "level",
-                    "low_pass",
-                    "high_pass",
-                    "alpha",
-                    "gamma",
-                    "lam",
-                    "dropout",
-                )
-            },
+            "n_layers": self.n_layers,
+            "level": self.level,
+            "low_pass": self.low_pass,
+            "high_pass": self.high_pass,
+            "alpha": self.alpha,
+            "gamma": self.gamma,
+            "lam": self.lam,
+            "dropout": self.dropout,
         }
 
     def _graph(self, view: View) -> tuple[Any, ...]:

@@ -13,15 +13,8 @@ Keywords = list[tuple[str, float]]
 
 WORD = re.compile(r"[^\W_]+(?:[-'][^\W_]+)*")
 _TOKEN = re.compile(rf"{WORD.pattern}|\S|\n")
-_STOP_WORDS = ENGLISH_STOP_WORDS | {
-    "does",
-    "did",
-    "following",
-    "true",
-    "false",
-    "called",
-    "explain",
-}
+_QUESTION_WORDS = {"called", "did", "does", "explain", "false", "following", "true"}
+_STOP_WORDS = ENGLISH_STOP_WORDS | _QUESTION_WORDS
 _MAX_WORDS = 3
 
 
