@@ -48,7 +48,8 @@ class Scaler:
 
     @classmethod
     def fit(cls, table: np.ndarray) -> Self:
-        mean, deviation = table.mean(axis=0, dtype=float), table.std(axis=0, dtype=float)
+        mean = table.mean(axis=0, dtype=float)
+        deviation = table.std(axis=0, dtype=float)
         scale = np.divide(1, deviation, out=np.zeros_like(mean), where=deviation > 1e-6)
         return cls(mean.astype(np.float32), scale.astype(np.float32))
 
@@ -129,7 +130,9 @@ class NetworkMixin:
                 bar.set_postfix(validation=current, refresh=False)
                 bar.update()
                 if current < best:
-                    best, best_epoch, state = current, epoch, deepcopy(judged.state_dict())
+                    best = current
+                    best_epoch = epoch
+                    state = deepcopy(judged.state_dict())
                 if not np.isfinite(current) or epoch - best_epoch >= self.patience:
                     break
         if best == np.inf:

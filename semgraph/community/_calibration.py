@@ -45,7 +45,8 @@ class Calibration:
         )
 
     def logits(self, scores: np.ndarray) -> np.ndarray:
-        (a, b), (linear, logarithm) = self.coefficients.tolist(), _terms(scores)
+        a, b = self.coefficients.tolist()
+        linear, logarithm = _terms(scores)
         return a * linear + b * logarithm
 
 

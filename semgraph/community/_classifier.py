@@ -127,7 +127,8 @@ class CommunityClassifier(ClassifierMixin, CommunityEstimator):
     def _check_weighted_labels(self) -> None:
         """Catch a misspelt key. A label may be absent from a fold if all present are weighted."""
         if isinstance(self.class_weight, Mapping):
-            named, present = set(self.class_weight), set(self.classes_.tolist())
+            named = set(self.class_weight)
+            present = set(self.classes_.tolist())
             if named - present and present - named:
                 raise ValueError(
                     f"class_weight names labels that are not in y: {list(named - present)}."

@@ -50,7 +50,8 @@ class Communities(State):
 
         A tie goes to the nearer neighbour, and a node with none to the nearest centroid.
         """
-        votes, reliable = self.of_node[neighbors.indices], neighbors.similarities >= min_similarity
+        votes = self.of_node[neighbors.indices]
+        reliable = neighbors.similarities >= min_similarity
         support = np.column_stack(
             [((votes == vote[:, None]) & reliable).sum(axis=1) for vote in votes.T]
         )

@@ -130,7 +130,8 @@ class InspectableBank(Bank):
         check_count("n_words", n_words)
         check_count("n_examples", n_examples)
         groups = self._communities.of_node[self._index.node_of_row]
-        central, texts = self._central_rows(n_examples), self._rows.texts
+        central = self._central_rows(n_examples)
+        texts = self._rows.texts
         table = pd.DataFrame(
             {
                 "community": self.community_ids_,
@@ -186,7 +187,8 @@ class InspectableBank(Bank):
 
     def _central_rows(self, n_examples: int) -> list[np.ndarray]:
         """For each community, one row of each of the nodes nearest its centroid."""
-        nodes, of_node = self._index.vectors, self._communities.of_node
+        nodes = self._index.vectors
+        of_node = self._communities.of_node
         closeness = np.concatenate(
             [
                 (nodes[block] * self.centroids_[of_node[block]]).sum(axis=1)

@@ -60,7 +60,8 @@ class KernelReadout(State):
 
         ``labels`` is one-hot, and ``columns`` are the places of the earlier labels in it.
         """
-        weights, totals = np.zeros((len(self.inverse), labels.shape[1])), labels.sum(axis=0)
+        weights = np.zeros((len(self.inverse), labels.shape[1]))
+        totals = labels.sum(axis=0)
         weights[:, columns] = self.weights
         totals[columns] += self.totals
         inverse = self.inverse

@@ -24,12 +24,14 @@ def distinctive_words(
         contains = counter.fit_transform([text or "" for text in texts])
     except ValueError:  # there is not a single word
         return [[] for _ in range(groups.max() + 1)]
-    vocabulary, sizes = counter.get_feature_names_out(), np.bincount(groups)
+    vocabulary = counter.get_feature_names_out()
+    sizes = np.bincount(groups)
     counts = group_sums(contains.astype(np.float64), groups).sorted_indices()
     overall = np.asarray(contains.mean(axis=0)).ravel()
     words = []
     for group, (start, stop) in enumerate(zip(counts.indptr, counts.indptr[1:], strict=False)):
-        present, inside = counts.indices[start:stop], counts.data[start:stop] / sizes[group]
+        present = counts.indices[start:stop]
+        inside = counts.data[start:stop] / sizes[group]
         # The small extra lets frequency decide when a group is the whole bank.
         scores = inside * (np.log(inside / overall[present]) + 1e-3)
         words.append(vocabulary[present[np.argsort(-scores, kind="stable")[:n_words]]].tolist())

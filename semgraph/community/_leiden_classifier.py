@@ -250,7 +250,8 @@ class LeidenClassifier(ReviewableBank):
         self._link(X, y, ids)
         check_length(labels, len(self._rows.ids), "y")
         check_not_swapped(labels, self._index.vectors.shape[0])
-        self.classes_, self._has_fixed_classes = classes, declared is not None
+        self.classes_ = classes
+        self._has_fixed_classes = declared is not None
         _, self._codes = self._admit(labels)
         self._partition()
         self._learn_labels()
@@ -260,7 +261,8 @@ class LeidenClassifier(ReviewableBank):
         self, labels: np.ndarray, will_shrink: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """Extend ``classes_``, and return the places in it of the old classes and ``labels``."""
-        known, classes = self.classes_, collect_classes(labels, self.classes_, will_shrink)
+        known = self.classes_
+        classes = collect_classes(labels, self.classes_, will_shrink)
         if len(classes) > len(known):
             if self._has_fixed_classes:
                 strangers = np.setdiff1d(classes, known).tolist()

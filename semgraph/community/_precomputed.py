@@ -32,7 +32,9 @@ class GivenGraph:
                 "With affinity='precomputed', X must hold similarities, but its rows start at "
                 "zero and rise, like distances. Use SemanticKNNGraph(mode='similarity')."
             )
-        rows, columns, weights = links.row[apart], links.col[apart], links.data[apart]
+        rows = links.row[apart]
+        columns = links.col[apart]
+        weights = links.data[apart]
         # New rows have no link to themselves, so fitted rows must not have one either.
         vectors = unit_rows(sparse.csr_array((weights, (rows, columns)), shape=(n, n)))
         return cls(vectors, symmetrise(rows, columns, weights, n))

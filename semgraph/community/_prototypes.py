@@ -51,7 +51,8 @@ def _margins(
     """How much nearer each node is to its own label's centroids than to any other's."""
     margins = np.empty(len(node_labels))
     for rows in row_blocks(len(node_labels)):
-        block, is_own = cosines(nodes[rows], centroids), node_labels[rows, None] == labels
+        block = cosines(nodes[rows], centroids)
+        is_own = node_labels[rows, None] == labels
         own = np.where(is_own, block, -1).max(axis=1)
         np.putmask(block, is_own, -1)
         # A node alone in its part is a prototype already.

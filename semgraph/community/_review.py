@@ -88,9 +88,11 @@ class ReviewableBank(CommunityClassifier, InspectableBank):
         check_is_fitted(self)
         index, counts = self._index, self._label_counts()
         neighbors = index.row_neighbors(index.n_neighbors)
-        best, suspicion = np.empty(index.n_rows, np.int64), np.empty(index.n_rows)
+        best = np.empty(index.n_rows, np.int64)
+        suspicion = np.empty(index.n_rows)
         for rows in row_blocks(index.n_rows, 2048):
-            nodes, at = index.node_of_row[rows], np.arange(rows.stop - rows.start)
+            nodes = index.node_of_row[rows]
+            at = np.arange(rows.stop - rows.start)
             scores = self._held_out_scores(index.vectors, counts[nodes].toarray(), nodes)
             votes = np.zeros(scores.shape)
             weights = np.exp(10 * neighbors.similarities[rows])

@@ -40,7 +40,8 @@ def _obtain(
         return Path(source).expanduser() / name
     cached = Path(get_data_home(data_home)) / "semgraph" / dataset / name
     cached.parent.mkdir(parents=True, exist_ok=True)
-    url, checksum = f"{str(source).rstrip('/')}/{name}", _checksums()[name]
+    url = f"{str(source).rstrip('/')}/{name}"
+    checksum = _checksums()[name]
     try:
         return fetch_file(url, cached.parent, cached.name, checksum, n_retries=1)
     except OSError as error:

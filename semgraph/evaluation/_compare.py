@@ -108,7 +108,8 @@ def compare(
         scores = pd.DataFrame(runs[metric].to_numpy().reshape(n_seeds, -1), columns=table.index)
         against = scores[scores.mean().idxmax() if reference is None else reference]
         table[metric] = [f"{runs.mean():.3f} ± {runs.std():.3f}" for _, runs in scores.items()]
-        table[f"{metric}_mean"], table[f"{metric}_std"] = scores.mean(), scores.std()
+        table[f"{metric}_mean"] = scores.mean()
+        table[f"{metric}_std"] = scores.std()
         table[f"{metric}_p"] = scores.sub(against, axis=0).apply(_p_value).drop(against.name)
     table["fit_seconds"] = runs["fit_seconds"].groupby(level=1).mean()
     return table
@@ -122,7 +123,8 @@ def check_estimators(estimators: Any) -> None:
 
 def _run(estimator: Any, seed: int, scoring: Any, X: Any, y: Any, *test: Any) -> dict[str, float]:
     seeds = {name: seed for name in estimator.get_params() if name.endswith("random_state")}
-    model, start = clone(estimator).set_params(**seeds), perf_counter()
+    model = clone(estimator).set_params(**seeds)
+    start = perf_counter()
     model.fit(X, y)
     return {"fit_seconds": perf_counter() - start, **check_scoring(model, scoring)(model, *test)}
 

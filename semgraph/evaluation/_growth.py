@@ -92,9 +92,11 @@ def simulate_growth(
 def _grow(
     model: Any, X: Any, y: np.ndarray, borders: list[int], eval_set: tuple[Any, Any], refit: bool
 ) -> Iterator[dict[str, float]]:
-    is_incremental, classes = hasattr(model, "partial_fit") and not refit, np.unique(y)
+    is_incremental = hasattr(model, "partial_fit") and not refit
+    classes = np.unique(y)
     for number, (start, stop) in enumerate(pairwise(borders)):
-        block, so_far = _safe_indexing(X, slice(start, stop)), _safe_indexing(X, slice(stop))
+        block = _safe_indexing(X, slice(start, stop))
+        so_far = _safe_indexing(X, slice(stop))
         began = perf_counter()
         guesses = model.predict(block) if start else None
         predicted = perf_counter()

@@ -78,7 +78,8 @@ class TargetScorer:
     sign: int
 
     def __call__(self, estimator: Any, X: Any, y: Any) -> float:
-        truth, predicted = target_table(y), np.column_stack([estimator.predict(X)])
+        truth = target_table(y)
+        predicted = np.column_stack([estimator.predict(X)])
         column = truth.to_numpy()[:, self._position(list(truth))]
         if predicted.shape[1] != len(predicted_targets(estimator, list(truth))):
             raise ValueError("y must have every target that the estimator was fitted on.")

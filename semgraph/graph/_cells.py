@@ -49,7 +49,8 @@ class _Cells:
     def __init__(self, vectors: np.ndarray, k: int, pool: Executor) -> None:
         self.vectors = vectors
         # Cells are cut around the mean, since some models put every text in one narrow cone.
-        n_cells, mean = 3 * isqrt(len(vectors)) // 2, vectors.mean(axis=0)
+        n_cells = 3 * isqrt(len(vectors)) // 2
+        mean = vectors.mean(axis=0)
         self.centres = _k_means(vectors[-40 * n_cells :] - mean, n_cells, pool)
         self.offsets = self.centres @ mean
         self.home, self.second, best = _two_nearest(vectors, self.centres, self.offsets, pool)
@@ -96,7 +97,8 @@ class _Cells:
     def _compare(self, bounds: np.ndarray, cells: slice, visits: np.ndarray) -> Iterator[Pairs]:
         """The pairs of a visitor and a member that would improve the list of either."""
         for members, is_visitor in zip(self.members[cells], visits, strict=True):
-            hosts, everyone = self.vectors[members], np.flatnonzero(is_visitor)
+            hosts = self.vectors[members]
+            everyone = np.flatnonzero(is_visitor)
             for rows in row_blocks(len(everyone) if len(members) else 0, 1024):
                 visitors = everyone[rows]
                 block = self.vectors[visitors] @ hosts.T

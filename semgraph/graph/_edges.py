@@ -18,7 +18,8 @@ def symmetrise(
     weights of zero and below.
     """
     apart = rows != columns
-    rows, columns = rows[apart].astype(np.int64), columns[apart].astype(np.int64)
+    rows = rows[apart].astype(np.int64)
+    columns = columns[apart].astype(np.int64)
     edges = np.concatenate([rows * n + columns, columns * n + rows])
     order = np.argsort(edges)
     firsts = np.flatnonzero(np.diff(edges[order], prepend=-1))

@@ -36,7 +36,8 @@ class Workspace:
         return 0 if self.hnsw is None else self.hnsw.element_count
 
     def append(self, nodes: Vectors, more: Vectors) -> Vectors:
-        start, self.n_nodes = self.n_nodes, self.n_nodes + more.shape[0]
+        start = self.n_nodes
+        self.n_nodes = self.n_nodes + more.shape[0]
         if sparse.issparse(nodes):
             return stack([nodes, more])
         if self.room is None or len(self.room) < self.n_nodes:
@@ -46,7 +47,8 @@ class Workspace:
         return self.room[: self.n_nodes]
 
     def index_more(self, nodes: np.ndarray, n_more: int) -> None:
-        start, stop = self.n_indexed, min(self.n_indexed + n_more, len(nodes))
+        start = self.n_indexed
+        stop = min(self.n_indexed + n_more, len(nodes))
         if self.hnsw is None:
             import hnswlib
 
@@ -69,7 +71,9 @@ def extend(
     node_of_candidate = find(hashes, index.hashes)
     is_new = node_of_candidate < 0
     fresh = candidates[is_new]
-    n_old, n_new, k = index.n_nodes, fresh.shape[0], index.indices.shape[1]
+    n_old = index.n_nodes
+    n_new = fresh.shape[0]
+    k = index.indices.shape[1]
     node_of_candidate[is_new] = n_old + np.arange(n_new)
 
     space = index.workspace

@@ -45,7 +45,8 @@ def student(model: Any, X: pd.DataFrame, y: Any, student: Any, *, ax: Any = None
     rows = rows[X["time"].iloc[rows].argsort(kind="stable")]
     X, actual = X.iloc[rows], pd.DataFrame(y).iloc[rows]
     names = predicted_targets(model, list(actual))
-    predicted, attempts = np.column_stack([model.predict(X)]), np.arange(1, len(rows) + 1)
+    predicted = np.column_stack([model.predict(X)])
+    attempts = np.arange(1, len(rows) + 1)
     ax = axes(ax, len(names), (9, 2.6 * len(names)), ncols=1, nrows=len(names), sharex=True)
     artists = {}
     for panel, name, guesses in zip(np.ravel(ax), names, predicted.T, strict=True):
@@ -91,7 +92,8 @@ def distributions(y: Any, *, ax: Any = None) -> Display:
     """
     table = pd.DataFrame(y)
     table = table[[name for name in ("score", "seconds") if name in table] or list(table)]
-    ax, artists = axes(ax, table.shape[1], (4.5 * table.shape[1], 3.4)), {}
+    ax = axes(ax, table.shape[1], (4.5 * table.shape[1], 3.4))
+    artists = {}
     for panel, (name, column) in zip(np.ravel(ax), table.items(), strict=True):
         values = column.dropna().astype(float)
         bins: Any = 20
@@ -133,7 +135,8 @@ def ability_difficulty(model: Any, *, ax: Any = None) -> Display:
     ['Student ability', 'Question difficulty']
     """
     sides = {"Student ability": model.ability_, "Question difficulty": model.difficulty_}
-    ax, bins = axes(ax, size=(7.5, 4)), np.histogram_bin_edges(pd.concat(sides), 36)
+    ax = axes(ax, size=(7.5, 4))
+    bins = np.histogram_bin_edges(pd.concat(sides), 36)
     bars = {}
     for (name, values), sign, colour in zip(sides.items(), (1, -1), COLOURS, strict=False):
         shares = np.full(len(values), sign / len(values))

@@ -60,7 +60,8 @@ class AdvisingRegressor(HistoryRegressor):
         check_number("target_score", target_score, low, high, closed=True)
         if n is not None:
             check_count("n", n)
-        catalogue, options = self._catalogue, np.arange(len(self._catalogue))
+        catalogue = self._catalogue
+        options = np.arange(len(self._catalogue))
         if candidates is not None:
             catalogue, options = catalogue.locate(check_ids(candidates, "candidates"))
             options = np.unique(options)
@@ -108,7 +109,8 @@ class AdvisingRegressor(HistoryRegressor):
         log = self._read(X)
         sequences = Sequences.gather(log, log.rows, self._catalogue)
         rows, node = sequences.rows, sequences.catalogue.node
-        repeats, tables = Repeats(sequences, node[sequences.activity]), []
+        repeats = Repeats(sequences, node[sequences.activity])
+        tables = []
         for block in row_blocks(len(rows), max(1, _PAIRS_A_BLOCK // (20 * n_attempts))):
             query, step, similarity = _related_steps(sequences, repeats, block, n_attempts)
             # Positive floats sort as their bits do, so one key holds the query and similarity.

@@ -46,14 +46,17 @@ class Tally(State):
         the overall mean. ``hidden`` activities are treated as never attempted.
         """
         room = ((0, len(catalogue) - len(self.sums)), (0, 0))
-        sums, counts = np.pad(self.sums, room), np.pad(self.counts, room)
+        sums = np.pad(self.sums, room)
+        counts = np.pad(self.counts, room)
         overall = sums.sum(axis=0) / counts.sum(axis=0).clip(min=1)
         if hidden is not None:
             sums[hidden] = counts[hidden] = 0
-        excess, n_nodes = sums - counts * overall, catalogue.links.shape[0]
+        excess = sums - counts * overall
+        n_nodes = catalogue.links.shape[0]
         node_excess = add_up(catalogue.node, excess, n_nodes)
         node_counts = add_up(catalogue.node, counts, n_nodes)
-        weights, trust = catalogue.links.power(4), node_counts / (node_counts + _PRIOR)
+        weights = catalogue.links.power(4)
+        trust = node_counts / (node_counts + _PRIOR)
         nearby = weights @ (node_excess / (node_counts + _PRIOR)) / (weights @ trust + 0.2)
         # An activity is not its own prior: that comes from the others with its text.
         others = node_excess[catalogue.node] - excess + _PRIOR * nearby[catalogue.node]

@@ -141,7 +141,8 @@ def make_histories(
     }
     columns = {role: _column(log, role, name) for role, name in names.items() if name is not None}
     index = columns["student"].index
-    students, activities = _read_ids(columns["student"]), _read_ids(columns["activity"])
+    students = _read_ids(columns["student"])
+    activities = _read_ids(columns["activity"])
     who, _ = pd.factorize(id_keys(students))
     if (sizes := np.bincount(who)).max() > MAX_HISTORY:
         raise ValueError(

@@ -76,7 +76,9 @@ class PerTargetRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         """
         check_consistent_length(X, y)
         (X,), targets = indexable(X), target_table(y)
-        self.target_names_, self._is_flat, self.estimators_ = list(targets), np.ndim(y) == 1, []
+        self.target_names_ = list(targets)
+        self._is_flat = np.ndim(y) == 1
+        self.estimators_ = []
         for name, column in targets.items():
             if not (known := np.flatnonzero(column.notna())).size:
                 raise ValueError(f"Every value of the target {name!r} is blank.")
@@ -123,7 +125,8 @@ class PerTargetRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         r2 : float
             At most 1.
         """
-        predicted, truth = np.column_stack([self.predict(X)]), target_table(y)
+        predicted = np.column_stack([self.predict(X)])
+        truth = target_table(y)
         if set(self.target_names_) <= set(truth):
             truth = truth[self.target_names_]
         return mean_r2(truth.to_numpy(), predicted, sample_weight)

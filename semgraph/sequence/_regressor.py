@@ -85,7 +85,8 @@ class HistoryRegressor(RegressorMixin, NetworkMixin, HistoryEstimator):
         for name, column in zip(NAMES, targets.T, strict=True):
             if name in self.target_names_ and np.isnan(column).all():
                 raise ValueError(f"Every {name} in y is blank. Pass {name}=None to make_histories.")
-        self._scale, self._is_flat = TargetScale.fit(targets, self.score_range, y), np.ndim(y) == 1
+        self._scale = TargetScale.fit(targets, self.score_range, y)
+        self._is_flat = np.ndim(y) == 1
         self.score_range_ = (float(self._scale.low[0]), float(self._scale.high[0]))
 
         log, order = log.for_fit(rng, usable=~np.isnan(targets).all(axis=1))
@@ -93,7 +94,8 @@ class HistoryRegressor(RegressorMixin, NetworkMixin, HistoryEstimator):
         self._usual = np.stack([logged.mean(), logged.std().replace(0, 1)])
         inputs, architecture = self._prepare(log, rng)
         encoded = self._scale.encode(targets[order])
-        held_out, train = np.flatnonzero(log.rows.fold == 0), np.flatnonzero(log.rows.fold > 0)
+        held_out = np.flatnonzero(log.rows.fold == 0)
+        train = np.flatnonzero(log.rows.fold > 0)
         if not len(train):
             raise ValueError(
                 "There is too little to fit: give ten students, or two attempts of one."

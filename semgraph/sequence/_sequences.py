@@ -99,12 +99,14 @@ class Log:
         keys = id_keys(self.rows.student)
         order = np.lexsort([self.rows.own, self.rows.time, keys])
         order = order if usable is None else order[usable[order]]
-        rows, is_kept = self.rows[order], np.zeros(len(self.values), bool)
+        rows = self.rows[order]
+        is_kept = np.zeros(len(self.values), bool)
         is_kept[rows.own[rows.own >= 0]] = True
         if not is_kept.any():
             raise ValueError("There is nothing to fit: no row of X has an outcome in its log.")
         # Stores are laid out in the rows' order too, so that nothing depends on the order of X.
-        stores, store = pd.unique(rows.earliest), pd.factorize(rows.earliest)[0]
+        stores = pd.unique(rows.earliest)
+        store = pd.factorize(rows.earliest)[0]
         ends = stores.copy()
         np.maximum.at(ends, store, np.maximum(rows.stop, rows.own + 1))
         attempts = ranges(stores, ends - stores)
@@ -165,7 +167,8 @@ class Sequences:
         _, leader, sequence = np.unique(
             rows.start * N_FOLDS + rows.fold, return_index=True, return_inverse=True
         )
-        seen, lengths = rows.stop - rows.start, np.zeros(len(leader), np.int64)
+        seen = rows.stop - rows.start
+        lengths = np.zeros(len(leader), np.int64)
         np.maximum.at(lengths, sequence, seen)
         if lengths.sum() > max(MAX_STEPS, MAX_STEPS_A_ROW * max(len(rows), len(log.values))):
             raise ValueError(
@@ -173,7 +176,8 @@ class Sequences:
                 f"and the limit is {MAX_STEPS:,}. Pass make_histories a window of at most "
                 f"{MAX_STEPS_A_ROW}, or none: whole histories are shared between rows."
             )
-        attempts, firsts = ranges(rows.start[leader], lengths), lengths.cumsum() - lengths
+        attempts = ranges(rows.start[leader], lengths)
+        firsts = lengths.cumsum() - lengths
         ids = np.concatenate([rows.activity, log.activities[attempts]])
         catalogue, activities = catalogue.locate(ids)
         start = firsts[sequence]

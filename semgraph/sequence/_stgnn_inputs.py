@@ -30,7 +30,8 @@ class STGNNInputs:
     def batches(
         self, rows: np.ndarray, size: int, rng: np.random.Generator | None
     ) -> Iterator[tuple[np.ndarray, tuple[Any, ...]]]:
-        start, stop = self.sequences.rows.start[rows], self.sequences.rows.stop[rows]
+        start = self.sequences.rows.start[rows]
+        stop = self.sequences.rows.stop[rows]
         begin = start + (stop - start - WARM_UP - 1).clip(min=0) // STRIDE * STRIDE
         begins, run, n_rows = np.unique(begin, return_inverse=True, return_counts=True)
         turn = np.arange(len(begins)) if rng is None else rng.permutation(len(begins))
@@ -41,9 +42,11 @@ class STGNNInputs:
             yield rows[batch], self._arguments(rows[batch], begin[batch])
 
     def _arguments(self, rows: np.ndarray, begin: np.ndarray) -> tuple[Any, ...]:
-        sequences, n_activities = self.sequences, len(self.sequences.catalogue)
+        sequences = self.sequences
+        n_activities = len(self.sequences.catalogue)
         begins, run = np.unique(begin, return_inverse=True)
-        seen, lengths = sequences.rows.stop[rows] - begin, np.zeros(len(begins), np.int64)
+        seen = sequences.rows.stop[rows] - begin
+        lengths = np.zeros(len(begins), np.int64)
         np.maximum.at(lengths, run, seen)
         depth = np.arange(max(1, lengths.max()))[:, None]
         steps = np.where(depth < lengths, begins + depth, -1)
@@ -73,12 +76,11 @@ class STGNNInputs:
 
 def _subgraph(catalogue: Catalogue, nodes: np.ndarray) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
     """The vectors, edges and normalised weights that ``nodes`` need, and their places in it."""
-    links, (wanted, places) = catalogue.links, np.unique(nodes, return_inverse=True)
+    links = catalogue.links
+    wanted, places = np.unique(nodes, return_inverse=True)
     degrees = links.indptr[wanted + 1] - links.indptr[wanted]
-    edges, target = (
-        ranges(links.indptr[wanted], degrees),
-        np.repeat(np.arange(len(wanted)), degrees),
-    )
+    edges = ranges(links.indptr[wanted], degrees)
+    target = np.repeat(np.arange(len(wanted)), degrees)
     members, local = np.unique(np.concatenate([wanted, links.indices[edges]]), return_inverse=True)
     weights = links.data[edges] / np.bincount(target, links.data[edges])[target]
     edge_index = np.stack([local[len(wanted) :], local[target]])

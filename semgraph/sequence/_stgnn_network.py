@@ -61,7 +61,8 @@ class STGNN(nn.Module):
         n_heads: int,
     ) -> None:
         super().__init__()
-        self.use_target, self.dropout = use_target, nn.Dropout(dropout)
+        self.use_target = use_target
+        self.dropout = nn.Dropout(dropout)
         self.activities = ActivityEncoder(width, n_embeddings, size)
         self.gru = nn.GRU((1 + use_target) * size + n_step_inputs, size)
         self.heads = Heads(n_heads, (1 + 2 * use_target) * size + n_summaries, size)

@@ -17,7 +17,9 @@ def running_sums(values: np.ndarray, first: np.ndarray, decay: float = 1.0) -> n
     The sums double their reach each pass. Subtracting cumulative sums would be shorter, but
     would let the rounding of other rows' outcomes into a row's features.
     """
-    sums, depth, reach = values.copy(), np.arange(len(first)) - first, 1
+    sums = values.copy()
+    depth = np.arange(len(first)) - first
+    reach = 1
     while (is_deep := depth[reach:] >= reach).any() and decay**reach > 1e-9:
         sums[reach:] += sums[:-reach] * (is_deep * decay**reach)[:, None]
         reach *= 2
@@ -30,7 +32,9 @@ class Summaries:
     def __init__(
         self, sequences: Sequences, tables: np.ndarray, time_unit: float, stamps: str
     ) -> None:
-        self.sequences, self.rows, self.time_unit = sequences, sequences.rows, time_unit
+        self.sequences = sequences
+        self.rows = sequences.rows
+        self.time_unit = time_unit
         self.of_row = tables[self.rows.fold, self.rows.activity]
         self.of_step = tables[sequences.fold, sequences.activity]
         residuals = on_model_scale(sequences.outcomes) - self.of_step[:, :2]
@@ -43,7 +47,8 @@ class Summaries:
 
     def table(self) -> tuple[list[str], np.ndarray]:
         """The names of the summaries, and one row of them a row."""
-        sequences, node = self.sequences, self.sequences.catalogue.node
+        sequences = self.sequences
+        node = self.sequences.catalogue.node
         columns = dict(self._activity()) | dict(self._student())
         same_activity = _RepeatSums(sequences, sequences.activity, self.evidence)
         columns |= self._repeats("same_activity", same_activity, self.rows.activity)
@@ -174,7 +179,8 @@ def paper_similarities(sequences: Sequences, steps: np.ndarray) -> np.ndarray:
     """For each of a row's steps: its similarity, the highest so far, and the mean of the top 3."""
     similarity = sequences.similarity(np.arange(len(steps))[:, None], steps)
     result = np.zeros((*steps.shape, 3), np.float32)
-    top, n_seen = np.zeros((len(steps), 3)), (steps >= 0).cumsum(axis=1).clip(1, 3)
+    top = np.zeros((len(steps), 3))
+    n_seen = (steps >= 0).cumsum(axis=1).clip(1, 3)
     for i, column in enumerate(similarity.T):
         top = np.sort(np.column_stack([top, column]), axis=1)[:, 1:]
         result[:, i] = np.column_stack([column, top[:, -1], top.sum(axis=1) / n_seen[:, i]])

@@ -163,7 +163,8 @@ class AnswerClassifier(ClassifierMixin, CatalogueEstimator):
         self._check_parameters()
         labels = check_labels(y) if classes is None else check_labels(classes, "classes")
         self.classes_, self.pos_label_ = _read_classes(collect_classes(labels), self.pos_label)
-        self._catalogue, self._answers = self._new_catalogue(), Answers.empty()
+        self._catalogue = self._new_catalogue()
+        self._answers = Answers.empty()
         self._add(X, y)
         self._fit_answers()
         return self
@@ -174,7 +175,8 @@ class AnswerClassifier(ClassifierMixin, CatalogueEstimator):
         self._n_learnt: int = len(self._answers.edges)
 
     def _add(self, X: Any, y: Any) -> None:
-        (students, activities), labels = read_pairs(X), check_labels(y)
+        students, activities = read_pairs(X)
+        labels = check_labels(y)
         check_length(labels, len(students), "y")
         if is_reordered(X, y):
             message = "X and y are paired by position, but their indexes are in different orders."

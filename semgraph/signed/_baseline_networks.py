@@ -103,7 +103,8 @@ def _contrast(joined: Tensor, *views: Tensor) -> Tensor:
     anchor, right, wrong, right_again, wrong_again = (
         nn.functional.normalize(x[nodes], dim=1) for x in (joined, *views)
     )
-    own, temperature = torch.arange(len(nodes), device=joined.device), 0.05
+    own = torch.arange(len(nodes), device=joined.device)
+    temperature = 0.05
     between_views = sum(
         nn.functional.cross_entropy(a @ b.T / temperature, own)
         for a, b in [(right, right_again), (wrong, wrong_again)]
@@ -130,7 +131,8 @@ class BaselineNetwork(nn.Module):
         dropout: float,
     ) -> None:
         super().__init__()
-        self.inputs, self.dropout = IdInputs(n_slots, content_width, size), nn.Dropout(dropout)
+        self.inputs = IdInputs(n_slots, content_width, size)
+        self.dropout = nn.Dropout(dropout)
         self.mlp = PairMLP(size, 0, size)
         make = {
             "gcn": lambda i: Unsigned(GCNConv(size, size)),
@@ -140,7 +142,8 @@ class BaselineNetwork(nn.Module):
         }
         if encoder == "random":
             self.inputs.requires_grad_(False)
-            self.layers, self.mlp.layers = nn.ModuleList(), nn.Sequential(nn.Linear(2 * size, 1))
+            self.layers = nn.ModuleList()
+            self.mlp.layers = nn.Sequential(nn.Linear(2 * size, 1))
         elif encoder == "sbcl":
             self.layers = nn.ModuleList([SBCL(size, n_layers)])
         else:

@@ -142,7 +142,9 @@ class GraphClassifier(NetworkMixin, AnswerClassifier):
         return self._memo["view"]
 
     def _logits(self, student: np.ndarray, question: np.ndarray) -> np.ndarray:
-        view, network, embeddings = self._view(), self._network(), self._tensor(self._embeddings)
+        view = self._view()
+        network = self._network()
+        embeddings = self._tensor(self._embeddings)
         with torch.no_grad(), one_thread():
             logits = [
                 network.read_out(embeddings, *self._pairs(view, student[rows], question[rows]))
@@ -172,7 +174,8 @@ class GraphClassifier(NetworkMixin, AnswerClassifier):
     def _slots(self, view: View) -> Tensor:
         """Numbers, from 1, for the nodes that had answers in training. Others have 0."""
         n_students, n_questions = self._trained_shape
-        students, questions = np.arange(view.n_students), np.arange(view.n_questions)
+        students = np.arange(view.n_students)
+        questions = np.arange(view.n_questions)
         slots = np.concatenate(
             [
                 (students + 1) * (students < n_students - 1),

@@ -151,11 +151,16 @@ class CombineLayer(nn.Module):
     ) -> None:
         super().__init__()
         self.linear = nn.Linear(size, size, bias=False)
-        self.bands, self.random_bands, self.residual = bands, random_bands, residual
-        self.alpha, self.gamma, self.theta = alpha, gamma, log(lam / depth + 1)
+        self.bands = bands
+        self.random_bands = random_bands
+        self.residual = residual
+        self.alpha = alpha
+        self.gamma = gamma
+        self.theta = log(lam / depth + 1)
 
     def forward(self, laplacian: Laplacian, x: Tensor, initial: Tensor, slots: Tensor) -> Tensor:
-        signal, framelets = _to_stalks(x, laplacian), self.bands.framelets
+        signal = _to_stalks(x, laplacian)
+        framelets = self.bands.framelets
         if self.bands.is_by_node:
             z = self.bands(laplacian, signal, slots)
             mixed = torch.lerp(laplacian @ z, self.random_bands(laplacian, z, slots), self.gamma)

@@ -32,7 +32,9 @@ class Rasch:
         start: "Rasch | None" = None,
     ) -> Self:
         """Alternate Newton steps on each side with EM steps on the priors."""
-        student, question, right = edges.student, edges.question, edges.right.astype(np.float32)
+        student = edges.student
+        question = edges.question
+        right = edges.right.astype(np.float32)
         ability = np.zeros(shape[0])
         difficulty = np.full(shape[1], np.log((len(edges) - right.sum() + 1) / (right.sum() + 1)))
         variances, prior = np.ones(2), difficulty.copy()
@@ -86,7 +88,8 @@ def _expected_difficulty(
     mean = difficulty[seen].sum() / (seen.sum() + 0.5 * (seen.sum() < 10))
     if catalogue is None or catalogue.graph is None:
         return np.full(len(difficulty), mean)
-    trust, excess = (information / (information + 1))[:-1], (difficulty - mean)[:-1]
+    trust = (information / (information + 1))[:-1]
+    excess = (difficulty - mean)[:-1]
 
     def among_similar(values: np.ndarray) -> np.ndarray:
         by_node = np.bincount(catalogue.node, values, catalogue.links.shape[0])

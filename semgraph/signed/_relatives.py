@@ -35,7 +35,8 @@ class CoAttempts(State):
             sparse.csr_array((np.ones(len(edges)), (edges.question, edges.student)), shape[::-1])
             > 0
         )
-        sizes, n_answers = attempts.sum(axis=1).astype(np.float32), len(edges)
+        sizes = attempts.sum(axis=1).astype(np.float32)
+        n_answers = len(edges)
         kept = sparse.csr_array((0, shape[1]), dtype=np.float32)
         wanted = np.flatnonzero(sizes)
         if earlier is not None and len(edges) < 1.25 * earlier.n_answers:

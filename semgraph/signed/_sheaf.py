@@ -127,7 +127,9 @@ class _SymmetricProduct(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor, None]:
-        (x,), matrix, gradient = context.saved_tensors, context.matrix, gradient.contiguous()
+        (x,) = context.saved_tensors
+        matrix = context.matrix
+        gradient = gradient.contiguous()
         if x is None:
             return None, matrix @ gradient, None
         return (

@@ -63,7 +63,8 @@ class SheafletNetwork(nn.Module):
         dropout: float,
     ) -> None:
         super().__init__()
-        framelets, self.dropout = Framelets(level, degree=3), nn.Dropout(dropout)
+        framelets = Framelets(level, degree=3)
+        self.dropout = nn.Dropout(dropout)
 
         def bands(spread: float) -> SheafletFilter:
             channels = size // STALK_DIMENSION

@@ -28,12 +28,16 @@ class View:
         use_semantics: bool = True,
         is_fold: bool = False,
     ) -> None:
-        self.edges, self.rasch, self.catalogue = edges, rasch, catalogue
+        self.edges = edges
+        self.rasch = rasch
+        self.catalogue = catalogue
         self.is_fold = is_fold
         self.has_content = use_semantics and catalogue.graph is not None
-        self.n_students, self.n_questions = len(rasch.ability), len(rasch.difficulty)
+        self.n_students = len(rasch.ability)
+        self.n_questions = len(rasch.difficulty)
         expected = expit(rasch.logits(edges.student, edges.question))
-        self.residuals, self.information = edges.right - expected, expected * (1 - expected)
+        self.residuals = edges.right - expected
+        self.information = expected * (1 - expected)
 
     @property
     def ends(self) -> np.ndarray:
@@ -49,8 +53,10 @@ class View:
         levels = np.concatenate(
             [self.rasch.ability, self.rasch.difficulty - self.rasch.difficulty[-1]]
         )
-        nodes, others = self.ends.ravel(), levels[self.ends[::-1].ravel()]
-        residuals, information = np.tile(self.residuals, 2), np.tile(self.information, 2)
+        nodes = self.ends.ravel()
+        others = levels[self.ends[::-1].ravel()]
+        residuals = np.tile(self.residuals, 2)
+        information = np.tile(self.information, 2)
 
         def total(values: np.ndarray | None) -> np.ndarray:
             return np.bincount(nodes, values, len(levels))
@@ -73,7 +79,8 @@ class View:
         parts = []
         for rows in row_blocks(len(student), 4096):
             who, what = student[rows], question[rows]
-            ours, theirs = self.node_features[who], self.node_features[self.n_students + what]
+            ours = self.node_features[who]
+            theirs = self.node_features[self.n_students + what]
             columns = [self.rasch.logits(who, what), ours, theirs]
             columns += [ours[:, 0] * theirs[:, 3], ours[:, 3] * theirs[:, 0]]
             columns += [self._factors[0][who] * self._factors[1][what]]
@@ -88,7 +95,8 @@ class View:
     def _co_attempted(
         self, who: np.ndarray, what: np.ndarray, graph: CoAttempts
     ) -> list[np.ndarray]:
-        tally, repeats = self._by_question, self._by_question.find(who, what)
+        tally = self._by_question
+        repeats = self._by_question.find(who, what)
         links = graph.shared[what.clip(max=len(graph.sizes) - 1)].tocoo()
         # A question that this view has no answers for is new, and a new one has no such links.
         has_answers = self.node_features[self.n_students + what, 1] > 0
@@ -162,9 +170,11 @@ class _Residuals:
         """Mean residuals under broad, sharp and absolute weights, and the highest similarity."""
         hits = np.flatnonzero(found > 0)
         row, similarity = row[hits].astype(np.intp), similarity[hits]
-        highest, sums = np.zeros(n_rows), self.sums.take(found[hits], axis=0).T
+        highest = np.zeros(n_rows)
+        sums = self.sums.take(found[hits], axis=0).T
         np.maximum.at(highest, row, similarity.astype(float))
-        relative, columns = (similarity / (highest[row] + 1e-9)) ** 4, [highest]
+        relative = (similarity / (highest[row] + 1e-9)) ** 4
+        columns = [highest]
         for weights in (relative, np.square(np.square(relative)), similarity**2):
             residual, information, count = (np.bincount(row, weights * s, n_rows) for s in sums)
             columns += [residual / (information + 0.3), residual / (count + 0.3), np.log1p(count)]

@@ -131,7 +131,8 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         """
         self._check_parameters()
         texts = self._read(X)
-        self._frequencies, self._n_texts = count_documents(set(texts)), len(set(texts))
+        self._frequencies = count_documents(set(texts))
+        self._n_texts = len(set(texts))
         table = self._keywords(texts)
         if table["keyword"].isna().all():
             raise ValueError(
@@ -143,10 +144,8 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         vectors, is_usable = self._embed(table, len(texts))
         if not is_usable.any():
             raise ValueError("No keyword of any question has a vector. Check glove or embedder.")
-        self.mean_, self.fallback_rows_ = (
-            vectors[is_usable].mean(axis=0),
-            np.flatnonzero(~is_usable),
-        )
+        self.mean_ = vectors[is_usable].mean(axis=0)
+        self.fallback_rows_ = np.flatnonzero(~is_usable)
         self._n_features_out = len(self.mean_)
         return self._fill(vectors, is_usable)
 

@@ -63,7 +63,9 @@ class KeywordModel:
     def __init__(
         self, model: str, base_url: str, n_keywords: int, timeout: float, disk: DiskCache | None
     ) -> None:
-        self.model, self.base_url, self.n_keywords = model, base_url, n_keywords
+        self.model = model
+        self.base_url = base_url
+        self.n_keywords = n_keywords
         self.timeout, self.disk = timeout, disk
         schema = _schema(n_keywords)
         first = (
@@ -105,7 +107,8 @@ class KeywordModel:
 
     def _client(self) -> Any:
         """A client that takes from the environment only what is meant for this server."""
-        openai, url = require("openai", "llm"), urlsplit(self.base_url)
+        openai = require("openai", "llm")
+        url = urlsplit(self.base_url)
         key = os.environ.get("SEMGRAPH_API_KEY")
         options = {"base_url": self.base_url, "timeout": self.timeout}
         if url[:2] == ("https", "api.openai.com"):

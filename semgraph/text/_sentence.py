@@ -227,7 +227,8 @@ def _embed(
     from semgraph._device import choose_device
     from semgraph.text._encoder import load_encoder
 
-    keys, encoder = list(texts), load_encoder(source, choose_device(device), precision)
+    keys = list(texts)
+    encoder = load_encoder(source, choose_device(device), precision)
     for batch, vectors, truncated in encoder.encode(list(texts.values())):
         rows = np.column_stack([vectors, np.full(len(batch), truncated)]).astype(_ENTRY)
         yield {keys[i]: row.tobytes() for i, row in zip(batch, rows, strict=True)}

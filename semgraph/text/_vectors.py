@@ -128,7 +128,8 @@ class TextOrVectorEstimator(TransformerMixin, Estimator):
         return self._keep_form(check_array(self.embedder_.fit_transform(texts, y), **_ARRAY_CHECKS))
 
     def _keep_form(self, vectors: Vectors) -> Vectors:
-        self._width, self._is_sparse = vectors.shape[1], sparse.issparse(vectors)
+        self._width = vectors.shape[1]
+        self._is_sparse = sparse.issparse(vectors)
         return vectors
 
     def _read_vectors(self, X: Any) -> tuple[Vectors, list[str] | None]:
