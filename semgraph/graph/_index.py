@@ -9,13 +9,14 @@ import numpy as np
 from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
-from semgraph._arrays import ranges
+from semgraph._arrays import ranges, row_blocks
 from semgraph._ids import find
 from semgraph._labels import count_pairs
 from semgraph._state import State
 from semgraph.graph._cells import cell_neighbors
 from semgraph.graph._edges import symmetrise
 from semgraph.graph._neighbors import Neighbors, exact_neighbors
+from semgraph.graph._threads import workers
 from semgraph.text._vectors import Vectors
 
 #: Above this many distinct dense vectors, ``search="auto"`` is approximate.
@@ -43,9 +44,17 @@ def distinct(vectors: Vectors) -> tuple[Vectors, np.ndarray, np.ndarray]:
 def link(vectors: Vectors, k: int, search: str) -> Neighbors:
     """Each vector's ``k`` nearest others."""
     n = vectors.shape[0]
-    if search == "exact" or sparse.issparse(vectors) or n <= max(EXACT_LIMIT, 200 * k):
-        return exact_neighbors(vectors, vectors, k, selves=np.arange(n))
-    return cell_neighbors(vectors, k)
+    if search == "auto" and not sparse.issparse(vectors) and n > max(EXACT_LIMIT, 200 * k):
+        return cell_neighbors(vectors, k)
+    lists, selves = Neighbors.empty(n, k), np.arange(n)
+
+    def search_block(rows: slice) -> None:
+        lists.put(rows, exact_neighbors(vectors[rows], vectors, k, selves=selves[rows]))
+
+    # BLAS's own threads would round differently with their number, and so change the graph.
+    with workers() as pool:
+        list(pool.map(search_block, row_blocks(n, 256)))
+    return lists
 
 
 @dataclass(eq=False, repr=False)

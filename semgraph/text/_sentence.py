@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from tqdm.auto import tqdm
 
+from semgraph._arrays import row_blocks
 from semgraph._estimator import atomic
 from semgraph._parameters import check_option
 from semgraph.text._cache import DiskCache, MemoryCache, cache_key, lookup, store
@@ -20,7 +21,7 @@ from semgraph.text._models import ModelSource, locate_model
 # An entry is a vector of little-endian float32, then 1.0 if the text was truncated, else 0.0.
 _MEMORY = MemoryCache(max_bytes=512 * 2**20)
 _ENTRY = np.dtype("<f4")
-_SHARE = 256  # texts in one task for a worker
+_SMALLEST_SHARE, _LARGEST_SHARE = 256, 1024  # texts in one task for a worker
 
 
 class SentenceEmbedder(TransformerMixin, BaseEstimator):
@@ -191,12 +192,14 @@ class SentenceEmbedder(TransformerMixin, BaseEstimator):
             return entries
 
         job = (source, self.device, precision)
-        if effective_n_jobs(self.n_jobs) == 1 or len(missing) <= _SHARE:
+        n_workers = effective_n_jobs(self.n_jobs)
+        size = int(np.clip(len(missing) // (4 * n_workers), _SMALLEST_SHARE, _LARGEST_SHARE))
+        if n_workers == 1 or len(missing) <= size:
             results = _embed({key: texts[key] for key in missing}, *job)
         else:
             # Texts of like length go together, so that each share still has full batches.
             missing.sort(key=lambda key: len(texts[key]))
-            shares = [missing[start : start + _SHARE] for start in range(0, len(missing), _SHARE)]
+            shares = [missing[rows] for rows in row_blocks(len(missing), size)]
             results = Parallel(self.n_jobs, return_as="generator_unordered")(
                 delayed(_embed_share)({key: texts[key] for key in share}, *job) for share in shares
             )

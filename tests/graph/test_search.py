@@ -85,6 +85,14 @@ def test_cell_search_holds_its_recall(make):
     assert (similarities >= best_similarities(X, 10)[:, -1:] - 1e-6).mean() >= 0.98
 
 
+def test_an_exact_graph_is_the_same_on_any_number_of_threads():
+    X, graphs = topics(700, width=384)[0], []
+    for n_threads in (1, 2):
+        with threadpool_limits(n_threads):
+            graphs.append(SemanticKNNGraph().fit(X).graph_.toarray())
+    np.testing.assert_array_equal(*graphs)
+
+
 def test_a_large_graph_is_the_same_on_any_number_of_threads():
     X, _ = topics(9000, 30)
     with threadpool_limits(1):
