@@ -84,6 +84,7 @@ def on_a_bank(X, y, new, new_y):
     yield from methods(clf, "fit", logistic, X, y)
     yield from methods(clf, "predict predict_proba transform explain", many, new)
     yield from methods(clf, "novelty_score review", many, new)
+    yield from methods(clf, "score", many, new, new_y)
     yield from methods(clf, "predict explain review", one, new[:1], remark=", one row")
     yield from methods(clf, "get_feature_names_out", one)
     yield from methods(clf, "discover", density, new)

@@ -10,14 +10,12 @@ def row_blocks(n_rows: int, size: int = 512) -> Iterator[slice]:
     return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
 
 
-def join_blocks(blocks: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
-    """Like ``np.concatenate``, but it never holds more than one block beside the result."""
-    start = 0
-    for block in blocks:
-        if not start:
-            joined = np.empty((n_rows, *block.shape[1:]), block.dtype)
-        joined[start : start + len(block)] = block
-        start += len(block)
+def join_blocks(blocks: Iterable[tuple[slice | np.ndarray, np.ndarray]], n_rows: int) -> np.ndarray:
+    """One array from (rows, values) pairs, with never more than one block beside it."""
+    for number, (rows, values) in enumerate(blocks):
+        if not number:
+            joined = np.empty((n_rows, *values.shape[1:]), values.dtype)
+        joined[rows] = values
     return joined
 
 

@@ -1,7 +1,9 @@
 """Ids of rows, students and activities. An id is what it reads as: 7, 7.0 and "7" are one."""
 
 import re
+import warnings
 from collections.abc import Iterable
+from decimal import Decimal
 from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
@@ -33,6 +35,13 @@ def is_reordered(X: Any, y: Any) -> bool:
     return is_other and y.index.is_unique and bool(y.index.isin(X.index).all())
 
 
+def warn_if_reordered(X: Any, y: Any) -> None:
+    """Rows are paired by position, as in scikit-learn, whose permutation tests rely on it."""
+    if is_reordered(X, y):
+        message = "X and y are paired by position, but their indexes are in different orders."
+        warnings.warn(f"{message} Did you mean y.loc[X.index]?", stacklevel=2)
+
+
 def match_columns(table: Any, name: Any) -> list[Any]:
     """The columns called ``name``, or failing that, so called but for case and outer spaces."""
     columns = list(getattr(table, "columns", []))
@@ -62,11 +71,14 @@ def check_ids(ids: Any, name: str = "ids") -> np.ndarray:
 def _clean(value: Any) -> int | str | None:
     if isinstance(value, str):
         return str(value) if value.strip() else None
+    if isinstance(value, Decimal):  # from a database
+        return int(value) if value.is_finite() and value == int(value) else None
     if isinstance(value, bool) or not isinstance(value, Real):
         return None
-    # Floats come from a column with blanks, and are exact only up to 2⁵³.
+    # Floats come from a column with blanks. Past this size, different ids have merged.
+    exact = 2**24 if isinstance(value, np.float32) else 2**53
     is_whole = isinstance(value, Integral) or (
-        float(value).is_integer() and abs(float(value)) <= 2**53
+        float(value).is_integer() and abs(float(value)) <= exact
     )
     return int(value) if is_whole else None  # type: ignore[call-overload]
 
@@ -118,7 +130,9 @@ class Roster:
         return new, keys[is_new], places[inverse][codes]
 
 
-def check_spellings(values: Iterable[Any], name: str, known: Spellings | None = None) -> Spellings:
+def check_spellings(
+    values: Iterable[Any], name: str, known: Spellings | None = None, numbers_only: bool = False
+) -> Spellings:
     """Refuse values that are probably one value written in two ways, here or among the ``known``.
 
     The result can be the ``known`` of a later call.
@@ -130,8 +144,9 @@ def check_spellings(values: Iterable[Any], name: str, known: Spellings | None = 
 
     for value in values:
         written = str(value)
-        plain = " ".join(normalize("NFKC", written).casefold().split()).removesuffix(".")
-        if (other := first_spelling(plain, written)) != written:
+        words = normalize("NFKC", written).replace("\ufeff", " ").casefold().split()
+        plain = " ".join(words).removesuffix(".")
+        if not numbers_only and (other := first_spelling(plain, written)) != written:
             raise ValueError(
                 f"In {name}, {other!r} and {written!r} differ only in case or spaces, or by a "
                 "final period. Spell them alike, as with .str.strip().str.lower(), or rename "
@@ -139,10 +154,12 @@ def check_spellings(values: Iterable[Any], name: str, known: Spellings | None = 
             )
         if number := _WHOLE_NUMBER.fullmatch(plain):
             other = first_spelling(int(number[1]), value)
-            if isinstance(other, str) != isinstance(value, str) and str(other) != written:
+            # Two strings such as "7" and "007" are different, since no reader changed either.
+            was_converted = type(other) is not type(value) or "." in f"{other}{value}"
+            if was_converted and str(other) != written:
                 raise ValueError(
-                    f"In {name}, {other!r} and {value!r} look like one id, read once as a number "
-                    "and once as a string. Read the ids alike in every table, as with "
-                    "pandas.read_csv(..., dtype=str)."
+                    f"In {name}, {other!r} and {value!r} look like one value, read once as a "
+                    "number and once as a string. Read that column alike in every table, as with "
+                    "read_csv(..., dtype={'student': str}), and remove any '.0'."
                 )
     return seen

@@ -151,6 +151,29 @@ def test_swapped_texts_and_labels_are_refused(fit, questions):
         fit(questions[1], questions[0])
 
 
+def test_a_later_call_with_swapped_arguments_teaches_nothing(questions):
+    clf = LeidenClassifier().fit(*questions)
+    with pytest.raises(ValueError, match="swapped"):
+        clf.partial_fit(["history"], ["Who was Napoleon?"])
+    assert len(clf.classes_) == 6
+
+
+@pytest.mark.parametrize("estimator", [LeidenClassifier(), ClusterClassifier()], ids=repr)
+def test_labels_in_another_order_or_spelling_are_noticed(estimator, questions):
+    X, y = questions
+    with pytest.warns(UserWarning, match="different orders"):
+        model = clone(estimator).fit(X, y[::-1])
+    with pytest.raises(ValueError, match="differ only in case"):
+        model.score(X, y.str.title())
+
+
+def test_a_bank_notices_an_id_that_was_read_as_a_number_before():
+    X, y = topics(10)
+    clf = LeidenClassifier().fit(X, y).partial_fit(X[:2], y[:2], ids=["aB", "Ab"])
+    with pytest.raises(ValueError, match="7 and '007' look like one value"):
+        clf.partial_fit(X[:1], y[:1], ids=["007"])
+
+
 @on_vectors
 def test_global_generators_are_untouched(estimator):
     before = pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002

@@ -160,6 +160,19 @@ clf = sg.LeidenClassifier(n_prototypes=300).fit(X[:900], np.arange(900) % 300)
 
 
 @on_linux
+def test_windows_are_described_in_blocks():
+    """All at once, these 1,500,000 attempts in windows would take 500 MB."""
+    setup = (
+        one_long_log(15_000)
+        + """
+X, _ = sg.make_histories(log, seconds=None, window=100)
+features = sg.HistoryFeatures().fit(X[:200])
+"""
+    )
+    assert under_a_memory_cap(setup, "len(features.transform(X))", 100) == "15000"
+
+
+@on_linux
 def test_a_full_disk_names_the_cache_and_leaves_it_usable(tmp_path, embedded):
     texts = sg.datasets.load_questions().data
     printed = run_python(

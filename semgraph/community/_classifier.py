@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.base import ClassifierMixin
 
+from semgraph._labels import LabelCheckingClassifier
 from semgraph._parameters import check_count, check_number, check_option
 from semgraph.community._base import CommunityEstimator
 from semgraph.community._calibration import Calibration
@@ -29,7 +29,7 @@ class HeldOut:
     doubts: np.ndarray
 
 
-class CommunityClassifier(ClassifierMixin, CommunityEstimator):
+class CommunityClassifier(LabelCheckingClassifier, CommunityEstimator):
     """Base class for classifiers that read labels out of communities."""
 
     readout: str

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans, MiniBatchKMeans
 
 from semgraph._estimator import atomic
+from semgraph._ids import warn_if_reordered
 from semgraph._labels import check_labels, check_length, collect_classes, count_pairs, encode
 from semgraph.community._classifier import CommunityClassifier, check_not_swapped
 from semgraph.community._communities import Communities
@@ -119,6 +120,7 @@ class ClusterClassifier(CommunityClassifier):
         classes = collect_classes(labels)
         vectors, _ = self._fit_vectors(X, y)
         check_length(labels, vectors.shape[0], "y")
+        warn_if_reordered(X, y)
         self.classes_ = classes
         self._check_weighted_labels()
         nodes, _, node_of_row = distinct(vectors)

@@ -7,6 +7,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from semgraph._estimator import atomic
+from semgraph._ids import warn_if_reordered
 from semgraph._labels import check_labels, check_length, collect_classes, count_pairs, encode
 from semgraph.community._bank import builds_own_graph
 from semgraph.community._classifier import check_not_swapped
@@ -193,9 +194,14 @@ class LeidenClassifier(ReviewableBank):
                 )
             self._has_fixed_classes = True
         labels = check_labels(y)
+        earlier_classes = set(self.classes_)
         columns, codes = self._admit(labels)
         vectors = self._add(X, ids)
         check_length(labels, vectors.shape[0], "y")
+        warn_if_reordered(X, y)
+        texts = self._rows.texts[-len(labels) :]
+        if earlier_classes.issuperset(texts) and earlier_classes.isdisjoint(labels):
+            raise ValueError("X holds only labels of this bank, and y none. Are they swapped?")
         self._codes = np.concatenate([columns[self._codes], codes])
 
         self._refits = min(self._refits + 100 * len(codes) / len(self._codes), _MAX_REFITS)
@@ -249,6 +255,7 @@ class LeidenClassifier(ReviewableBank):
         classes = collect_classes(labels) if declared is None else declared
         self._link(X, y, ids)
         check_length(labels, len(self._rows.ids), "y")
+        warn_if_reordered(X, y)
         check_not_swapped(labels, self._index.vectors.shape[0])
         self.classes_ = classes
         self._has_fixed_classes = declared is not None

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from semgraph._ids import check_ids, find, id_keys, name_row
+from semgraph._ids import check_ids, check_spellings, find, id_keys, name_row
 from semgraph._labels import check_length
 from semgraph._state import State
 
@@ -38,9 +38,12 @@ class Rows(State):
                 f"The id {new.tolist()[row]!r} in {name_row(ids, row)} is repeated: each row of "
                 "a bank needs an id of its own. To replace a row, remove it first."
             )
+        everyone = np.concatenate([self.ids, new])
+        if ids is not None and isinstance(new[0], str) != isinstance(everyone[0], str):
+            check_spellings(everyone.tolist(), "the bank's ids", numbers_only=True)
         numbers = [int(i) for i in new.tolist() if not isinstance(i, str) or i.isdecimal()]
         return type(self)(
-            np.concatenate([self.ids, new]),
+            everyone,
             np.concatenate([self.keys, keys]),
             np.concatenate(
                 [self.texts, np.array(texts, object) if texts else np.full(n_rows, None)]

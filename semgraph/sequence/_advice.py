@@ -1,5 +1,6 @@
 """What a platform does with predictions: choose the next activity, and show the evidence."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -58,6 +59,10 @@ class AdvisingRegressor(HistoryRegressor):
         low, high = self.score_range_
         target_score = low + 0.7 * (high - low) if target_score is None else target_score
         check_number("target_score", target_score, low, high, closed=True)
+        if 0 < target_score < 1 and high >= 100:
+            raise ValueError(
+                f"target_score={target_score} looks like a share, but the scores run to {high:g}."
+            )
         if n is not None:
             check_count("n", n)
         catalogue = self._catalogue
@@ -107,28 +112,11 @@ class AdvisingRegressor(HistoryRegressor):
         """
         check_count("n_attempts", n_attempts)
         log = self._read(X)
-        sequences = Sequences.gather(log, log.rows, self._catalogue)
-        rows, node = sequences.rows, sequences.catalogue.node
-        repeats = Repeats(sequences, node[sequences.activity])
-        tables = []
-        for block in row_blocks(len(rows), max(1, _PAIRS_A_BLOCK // (20 * n_attempts))):
-            query, step, similarity = _related_steps(sequences, repeats, block, n_attempts)
-            # Positive floats sort as their bits do, so one key holds the query and similarity.
-            order = np.lexsort([-step, (query << 32) - similarity.view(np.int32)])
-            ranks = _ranks(query[order])
-            best = order[ranks <= n_attempts]
-            query, step = query[best], step[best]
-            columns = {
-                "query": query,
-                "rank": ranks[ranks <= n_attempts],
-                "activity": sequences.catalogue.ids[sequences.activity[step]],
-                "similarity": similarity[best],
-                "steps_ago": rows.stop[query] - step,
-                "score": sequences.outcomes[step, 0],
-                "seconds": sequences.outcomes[step, 1],
-            }
-            tables.append(pd.DataFrame(columns))
-        return pd.concat(tables, ignore_index=True)
+        tables: list[pd.DataFrame] = []
+        for block in log.rows.blocks():
+            sequences = Sequences.gather(log, log.rows[block], self._catalogue)
+            tables.extend(_list_attempts(sequences, block, n_attempts))
+        return pd.concat(tables).sort_values("query", kind="stable", ignore_index=True)
 
     def _is_attempted(self, log: Log, rows: Rows) -> np.ndarray:
         """Looks past any window: an attempt is no less made for being old."""
@@ -142,6 +130,28 @@ class AdvisingRegressor(HistoryRegressor):
 def _ranks(groups: np.ndarray) -> np.ndarray:
     """Each entry's place, from 1, within its run of sorted ``groups``."""
     return np.arange(len(groups)) - np.searchsorted(groups, groups) + 1
+
+
+def _list_attempts(sequences: Sequences, positions: np.ndarray, n: int) -> Iterator[pd.DataFrame]:
+    """The table of `explain` in parts, for the rows that have these ``positions`` in ``X``."""
+    repeats = Repeats(sequences, sequences.catalogue.node[sequences.activity])
+    for block in row_blocks(len(positions), max(1, _PAIRS_A_BLOCK // (20 * n))):
+        row, step, similarity = _related_steps(sequences, repeats, block, n)
+        # Positive floats sort as their bits do, so one key holds the row and the similarity.
+        order = np.lexsort([-step, (row << 32) - similarity.view(np.int32)])
+        ranks = _ranks(row[order])
+        best = order[ranks <= n]
+        row, step = row[best], step[best]
+        columns = {
+            "query": positions[row],
+            "rank": ranks[ranks <= n],
+            "activity": sequences.catalogue.ids[sequences.activity[step]],
+            "similarity": similarity[best],
+            "steps_ago": sequences.rows.stop[row] - step,
+            "score": sequences.outcomes[step, 0],
+            "seconds": sequences.outcomes[step, 1],
+        }
+        yield pd.DataFrame(columns)
 
 
 def _related_steps(

@@ -1,15 +1,17 @@
 """What every estimator on histories learns first: the catalogue and its difficulties."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from semgraph._arrays import join_blocks
 from semgraph._parameters import check_option
 from semgraph.graph._catalogue import CatalogueEstimator
 from semgraph.sequence._difficulty import Tally
-from semgraph.sequence._sequences import N_FOLDS, Log, Sequences
+from semgraph.sequence._sequences import N_FOLDS, Log, Rows, Sequences
 from semgraph.sequence._summaries import Summaries
 
 
@@ -27,7 +29,7 @@ class HistoryEstimator(CatalogueEstimator):
         stamps = log.rows.time
         gaps = np.diff(stamps)[np.diff(log.rows.earliest) == 0]
         self._time_unit = float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 1.0
-        largest_score = float(_shown_scores(log).max(initial=0))
+        largest_score = float(np.nanmax(np.abs(_shown_outcomes(log)[:, 0]), initial=0))
         self._extents = (float(stamps.min()), float(stamps.max()), largest_score)
         return sequences
 
@@ -49,7 +51,7 @@ class HistoryEstimator(CatalogueEstimator):
         check_is_fitted(self)
         log = Log.read(X)
         self._check_stamps(log.rows.time)
-        self._check_scores(_shown_scores(log))
+        self._check_outcomes(_shown_outcomes(log))
         return log
 
     def _check_stamps(self, stamps: np.ndarray) -> None:
@@ -61,17 +63,33 @@ class HistoryEstimator(CatalogueEstimator):
                 "time column in the same unit, and time=None either both times or never."
             )
 
-    def _check_scores(self, scores: np.ndarray) -> None:
-        """Catch percentages given to a model of shares, and shares to a model of percentages."""
+    def _check_outcomes(self, outcomes: np.ndarray) -> None:
+        """Catch a change between shares and percentages, or seconds and milliseconds."""
+        usual_score, usual_time = self._tally.means
+        scores, seconds = (np.abs(column[column != 0]) for column in np.nan_to_num(outcomes).T)
         largest = scores.max(initial=0)
         fitted = max([self._extents[2], *map(abs, getattr(self, "score_range_", []))])
-        usual = self._tally.sums[:, 0].sum() / max(self._tally.counts[:, 0].sum(), 1)
-        are_shares = largest <= 1 and usual > 20 and np.count_nonzero(scores) >= 10
+        are_shares = len(scores) >= 3 and largest <= 1 and usual_score > 20
         if largest > 4 * fitted > 0 or are_shares:
             raise ValueError(
                 f"The scores reach {largest:g}, against {fitted:g} in fit. "
                 "Give them on the same scale."
             )
+        if len(seconds) >= 10 and usual_time > 0:
+            typical, fitted = np.expm1([np.log1p(seconds).mean(), usual_time])
+            if not fitted / 300 < typical < fitted * 300:
+                raise ValueError(
+                    f"The durations are around {typical:.3g}, against {fitted:.3g} in fit. "
+                    "Give them in the same unit."
+                )
+
+    def _map_sequences(
+        self, function: Callable[[Sequences], np.ndarray], log: Log, rows: Rows
+    ) -> np.ndarray:
+        """``function`` of the rows' sequences, which it is given in blocks."""
+        blocks = rows.blocks()
+        results = (function(Sequences.gather(log, rows[b], self._catalogue)) for b in blocks)
+        return join_blocks(zip(blocks, results, strict=True), len(rows))
 
     def _summaries(self, sequences: Sequences) -> Summaries:
         table = self._tally.kept_table(sequences.catalogue)
@@ -83,9 +101,8 @@ class HistoryEstimator(CatalogueEstimator):
         return tags
 
 
-def _shown_scores(log: Log) -> np.ndarray:
-    """The sizes of the scores that are in any row's history."""
+def _shown_outcomes(log: Log) -> np.ndarray:
+    """The score and seconds of each attempt that is in any row's history."""
     spans = np.bincount(log.rows.start, minlength=len(log.values) + 1)
     spans = spans - np.bincount(log.rows.stop, minlength=len(spans))
-    scores = log.values[spans.cumsum()[:-1] > 0, 1]
-    return np.abs(scores[~np.isnan(scores)])
+    return log.values[spans.cumsum()[:-1] > 0, 1:]

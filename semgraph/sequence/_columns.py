@@ -78,10 +78,14 @@ def read_stamps(column: pd.Series, time_format: str | None) -> pd.Series:
         )
     elif is_typed or _to_number(words.iloc[:1]).notna().all():
         stamps = pd.to_numeric(words, errors="coerce").replace([np.inf, -np.inf], np.nan)
+        if _end_in_a_year(stamps.to_numpy(float, na_value=np.nan)):
+            remedy = "As numbers they would be out of order. Pass time_format='%d%m%Y' or '%m%d%Y'."
+            refuse(column, stamps.notna(), "a date without separators", remedy)
     else:
         stamps = _parse_dates(column, words)
     if stamps.isna().any():
-        refuse(column, stamps.isna(), "an unreadable stamp", "Correct it, or pass time_format.")
+        remedy = f"change time_format={time_format!r}" if time_format else "pass time_format"
+        refuse(column, stamps.isna(), "an unreadable stamp", f"Correct it, or {remedy}.")
     return stamps
 
 
@@ -97,6 +101,15 @@ def stamps_as_floats(stamps: pd.Series) -> np.ndarray:
     return stamps.to_numpy(np.float64)
 
 
+def _end_in_a_year(numbers: np.ndarray) -> bool:
+    """Whether numbers are several dates such as 30012024, and nothing else."""
+    if not 1_011_990 <= numbers.min() < numbers.max() <= 31_122_100:
+        return False
+    first, second, year = numbers // 10**6, numbers // 10**4 % 100, numbers % 10**4
+    is_day = (second >= 1) & (second <= 31) & (np.minimum(first, second) <= 12)
+    return bool((is_day & (year >= 1990) & (year <= 2100) & (numbers % 1 == 0)).all())
+
+
 def _parse_dates(column: pd.Series, words: pd.Series) -> pd.Series:
     has_zone = words.str.contains(_HAS_ZONE).to_numpy(bool)
     if has_zone.any() and not has_zone.all():
@@ -107,7 +120,7 @@ def _parse_dates(column: pd.Series, words: pd.Series) -> pd.Series:
         return stamps
     parts = words.str.extract(_DAY_AND_MONTH)
     first, second = (_to_number(parts[i]).to_numpy() for i in (0, 2))
-    remedy = "Pass time_format, such as '%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'."
+    remedy = "Pass time_format, such as '%d/%m/%Y %H:%M' or '%m/%d/%y %H:%M' (%y is a short year)."
     if (first > 12).any() and (second > 12).any():
         refuse(column, second > 12, "the month first here but the day first elsewhere")
     # 26/01/02 may start with its year, so a first number above 12 settles nothing there.

@@ -1,6 +1,7 @@
 """Each activity's usual score and time, borrowed from similar activities where data is thin."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -31,6 +32,11 @@ class Tally(State):
         sums = add_up(activities, np.nan_to_num(values), n_activities)
         return cls(sums, add_up(activities, ~np.isnan(values), n_activities))
 
+    @cached_property
+    def means(self) -> np.ndarray:
+        """The mean score and log seconds over all activities."""
+        return self.sums.sum(axis=0) / self.counts.sum(axis=0).clip(min=1)
+
     def kept_table(self, catalogue: Catalogue) -> np.ndarray:
         """`table`, which is kept for the latest catalogue so that predictions can share it."""
         owner, table = vars(self).get("_kept", (None, None))
@@ -48,7 +54,7 @@ class Tally(State):
         room = ((0, len(catalogue) - len(self.sums)), (0, 0))
         sums = np.pad(self.sums, room)
         counts = np.pad(self.counts, room)
-        overall = sums.sum(axis=0) / counts.sum(axis=0).clip(min=1)
+        overall = self.means
         if hidden is not None:
             sums[hidden] = counts[hidden] = 0
         excess = sums - counts * overall

@@ -10,7 +10,7 @@ from semgraph._estimator import atomic, make_generator
 from semgraph._parameters import check_count
 from semgraph.sequence._base import HistoryEstimator
 from semgraph.sequence._difficulty import on_model_scale
-from semgraph.sequence._sequences import Log, Sequences
+from semgraph.sequence._sequences import Log
 from semgraph.sequence._summaries import Summaries, paper_similarities
 
 _STEP_VARIABLES = ["score", "log_seconds", "similarity", "max_similarity", "top3_similarity"]
@@ -122,8 +122,7 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator):
             One row a row.
         """
         log = self._read(X)
-        sequences = Sequences.gather(log, log.rows, self._catalogue)
-        return self._describe(self._summaries(sequences))[1]
+        return self._map_sequences(lambda s: self._describe(self._summaries(s))[1], log, log.rows)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the table's columns. ``step1_score`` is the latest attempt's score.

@@ -194,8 +194,10 @@ class HistoryRegressor(RegressorMixin, NetworkMixin, HistoryEstimator):
         return np.nan_to_num((on_model_scale(sequences.outcomes) - self._usual[0]) / self._usual[1])
 
     def _outputs_for(self, log: Log, rows: Rows) -> np.ndarray:
-        inputs = self._inputs(Sequences.gather(log, rows, self._catalogue))
-        return self._outputs(inputs, np.arange(len(rows)))
+        def outputs(sequences: Sequences) -> np.ndarray:
+            return self._outputs(self._inputs(sequences), np.arange(len(sequences.rows)))
+
+        return self._map_sequences(outputs, log, rows)
 
     def _outputs(self, inputs: Inputs, rows: np.ndarray) -> np.ndarray:
         network = self._weights.network(self._build, choose_device(self.device))

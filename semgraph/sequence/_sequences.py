@@ -13,6 +13,7 @@ from semgraph.sequence._columns import stamps_as_floats
 from semgraph.sequence._histories import History
 
 N_FOLDS = 10
+_STEPS_A_BLOCK = 32_768
 #: Each row past a window needs a sequence of its own, so a wide window multiplies the log.
 #: It may make this many steps, or any number if that is at most this many a row.
 MAX_STEPS, MAX_STEPS_A_ROW = 20_000_000, 32
@@ -40,6 +41,22 @@ class Rows:
 
     def __getitem__(self, which: Any) -> Self:
         return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
+
+    def sequences(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A row of each sequence, each row's sequence, and the sequences' lengths."""
+        _, leader, sequence = np.unique(
+            self.start * N_FOLDS + self.fold, return_index=True, return_inverse=True
+        )
+        lengths = np.zeros(len(leader), np.int64)
+        np.maximum.at(lengths, sequence, self.stop - self.start)
+        return leader, sequence, lengths
+
+    def blocks(self) -> list[np.ndarray]:
+        """The rows' positions, in blocks of whole sequences that take little memory."""
+        _, sequence, lengths = self.sequences()
+        block = (lengths.cumsum() // _STEPS_A_BLOCK)[sequence]
+        order = np.argsort(block, kind="stable")
+        return np.split(order, np.flatnonzero(np.diff(block[order])) + 1)
 
 
 @dataclass(eq=False, repr=False)
@@ -164,17 +181,12 @@ class Sequences:
 
     @classmethod
     def gather(cls, log: Log, rows: Rows, catalogue: Catalogue) -> Self:
-        _, leader, sequence = np.unique(
-            rows.start * N_FOLDS + rows.fold, return_index=True, return_inverse=True
-        )
-        seen = rows.stop - rows.start
-        lengths = np.zeros(len(leader), np.int64)
-        np.maximum.at(lengths, sequence, seen)
+        leader, sequence, lengths = rows.sequences()
         if lengths.sum() > max(MAX_STEPS, MAX_STEPS_A_ROW * max(len(rows), len(log.values))):
             raise ValueError(
                 f"With window={lengths.max()}, these rows show {lengths.sum():,} attempts in all, "
-                f"and the limit is {MAX_STEPS:,}. Pass make_histories a window of at most "
-                f"{MAX_STEPS_A_ROW}, or none: whole histories are shared between rows."
+                f"and the limit is {MAX_STEPS:,}. Fit on fewer rows, or pass make_histories no "
+                "window: whole histories are shared between rows."
             )
         attempts = ranges(rows.start[leader], lengths)
         firsts = lengths.cumsum() - lengths
@@ -183,7 +195,12 @@ class Sequences:
         start = firsts[sequence]
         return cls(
             catalogue,
-            replace(rows, activity=activities[: len(rows)], start=start, stop=start + seen),
+            replace(
+                rows,
+                activity=activities[: len(rows)],
+                start=start,
+                stop=start + rows.stop - rows.start,
+            ),
             # One spare step at the end is where rows with no history look, and find nothing.
             np.append(np.repeat(firsts, lengths), len(attempts)),
             np.append(np.repeat(rows.fold[leader], lengths), 0),

@@ -1,18 +1,16 @@
 """What every classifier of right and wrong answers shares: its input, labels and Rasch fit."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from semgraph._estimator import atomic
-from semgraph._ids import is_reordered
-from semgraph._labels import check_labels, check_length, collect_classes
+from semgraph._ids import warn_if_reordered
+from semgraph._labels import LabelCheckingClassifier, check_labels, check_length, collect_classes
 from semgraph.graph._catalogue import CatalogueEstimator
 from semgraph.signed._answers import Answers, Edges, read_pairs
 from semgraph.signed._rasch_model import Rasch
@@ -21,7 +19,7 @@ from semgraph.signed._rasch_model import Rasch
 _RETRAINING_GROWTH = 5
 
 
-class AnswerClassifier(ClassifierMixin, CatalogueEstimator):
+class AnswerClassifier(LabelCheckingClassifier, CatalogueEstimator):
     """Base class for classifiers of (student, activity) pairs."""
 
     pos_label: Any
@@ -178,9 +176,7 @@ class AnswerClassifier(ClassifierMixin, CatalogueEstimator):
         students, activities = read_pairs(X)
         labels = check_labels(y)
         check_length(labels, len(students), "y")
-        if is_reordered(X, y):
-            message = "X and y are paired by position, but their indexes are in different orders."
-            warnings.warn(f"{message} Did you mean y.loc[X.index]?", stacklevel=2)
+        warn_if_reordered(X, y)
         if strangers := set(pd.unique(labels).tolist()) - set(self.classes_.tolist()):
             raise ValueError(f"y has {strangers}, but the labels are {self.classes_.tolist()}.")
         self._catalogue, questions = self._catalogue.locate(activities)

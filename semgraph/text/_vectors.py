@@ -43,13 +43,14 @@ def unit_rows(vectors: Vectors, source: Any = None) -> Vectors:
     return _rescale(vectors, _lengths(vectors, source))
 
 
-def unit_blocks(vectors: Vectors, source: Any = None) -> Iterator[Vectors]:
+def unit_blocks(vectors: Vectors, source: Any = None) -> Iterator[tuple[slice, Vectors]]:
     """`unit_rows` a block at a time, so that a large dense input is never copied whole."""
     blocks = row_blocks(vectors.shape[0], BLOCK_ROWS)
     if sparse.issparse(vectors):
-        return map(unit_rows(vectors, source).__getitem__, blocks)
+        whole = unit_rows(vectors, source)
+        return ((rows, whole[rows]) for rows in blocks)
     lengths = _lengths(vectors, source)
-    return (_rescale(vectors[rows], lengths[rows]) for rows in blocks)
+    return ((rows, _rescale(vectors[rows], lengths[rows])) for rows in blocks)
 
 
 def _lengths(vectors: Vectors, source: Any) -> np.ndarray:
@@ -140,7 +141,8 @@ class TextOrVectorEstimator(TransformerMixin, Estimator):
     def _map_vectors(self, function: Callable[[Vectors], np.ndarray], X: Any) -> np.ndarray:
         """``function`` of the unit vectors of ``X``, which it is given in blocks."""
         vectors, _ = self._read_unscaled(X)
-        return join_blocks(map(function, unit_blocks(vectors, X)), vectors.shape[0])
+        results = ((rows, function(block)) for rows, block in unit_blocks(vectors, X))
+        return join_blocks(results, vectors.shape[0])
 
     def _read_unscaled(self, X: Any) -> tuple[Vectors, list[str] | None]:
         check_is_fitted(self)

@@ -1,5 +1,6 @@
 import gc
 import pickle
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -171,6 +172,22 @@ def test_a_question_without_a_stamp_comes_last(stamps):
     X, _ = make_histories(pd.concat([questions, LOG.assign(timestamp=stamps)]))
     assert [len(history) for history in X["history"]] == [1, 3, 0, 1, 0, 2, 0]
     assert X["time"].iloc[:2].tolist() == X["time"].iloc[[6, 5]].tolist()
+
+
+@pytest.mark.parametrize("kind", [str, int])
+def test_dates_without_separators_need_a_format(kind):
+    log = pd.DataFrame({"timestamp": map(kind, ["30012024", "15022024", "01032024"])})
+    log = log.assign(student=1, activity=1, score=1, seconds=1)
+    with pytest.raises(ValueError, match="time_format='%d%m%Y'"):
+        make_histories(log)
+    assert list(map(len, make_histories(log, time_format="%d%m%Y")[0]["history"])) == [0, 1, 2]
+
+
+def test_ids_from_a_database_are_exact_and_merged_floats_are_refused():
+    log = pd.DataFrame({"student": [Decimal(2**60 + 1)], "activity": 1, "score": 1, "seconds": 1})
+    assert make_histories(log, time=None)[0]["student"].tolist() == [2**60 + 1]
+    with pytest.raises(ValueError, match="Column 'student'"):
+        make_histories(log.assign(student=np.float32(2**25)), time=None)
 
 
 def test_dates_that_lost_a_leading_zero():

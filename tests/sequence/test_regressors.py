@@ -296,6 +296,27 @@ def test_recommend_equals_predicting_each_candidate(fitted, window):
     assert set(few["activity"]) <= {1, 2, 5}
 
 
+@pytest.mark.parametrize("window", [None, 3])
+def test_blocks_change_nothing(fitted, window, monkeypatch):
+    rows, _ = make_histories(X.join(y).sample(frac=1, random_state=0), time="time", window=window)
+    predicted, explained = fitted.predict(rows), fitted.explain(rows)
+    monkeypatch.setattr("semgraph.sequence._sequences._STEPS_A_BLOCK", 50)
+    np.testing.assert_allclose(fitted.predict(rows), predicted, rtol=1e-4)
+    pd.testing.assert_frame_equal(fitted.explain(rows), explained)
+
+
+def test_milliseconds_are_refused_by_a_model_of_seconds(fitted):
+    rows, _ = make_histories(X.join(y * [1, 1000]), time="time")
+    with pytest.raises(ValueError, match="durations are around"):
+        fitted.predict(rows)
+
+
+def test_a_share_is_no_target_for_percentages():
+    rows, targets = make_histories(X.join(y * [100, 1]), time="time")
+    with pytest.raises(ValueError, match="looks like a share"):
+        STGNNRegressor(max_epochs=1).fit(rows, targets).recommend(rows, target_score=0.7)
+
+
 def test_shares_are_refused_by_a_model_of_percentages():
     log = X[["student", "activity"]].join(y)
     percentages, targets = make_histories(log.assign(score=100 * log["score"]), time=None)

@@ -238,11 +238,18 @@ def test_a_stream_from_a_small_start_is_trained_again(fitted):
     assert auc(model.partial_fit(X[20:], y[20:])) > auc(fitted) - 0.004
 
 
-@pytest.mark.parametrize(("fitted_id", "asked_id"), [(7, "007"), ("007", 7), (7, "7.0")])
+@pytest.mark.parametrize(
+    ("fitted_id", "asked_id"), [(7, "007"), ("007", 7), (7, "7.0"), ("7", "7.0")]
+)
 def test_an_id_read_as_a_number_and_as_a_string_is_not_taken_for_a_newcomer(fitted_id, asked_id):
     rasch = RaschClassifier().fit([[fitted_id, "a"], [8, "a"]], [1, 0])
     with pytest.raises(ValueError, match="once as a number and once as a string"):
         rasch.predict([[asked_id, "a"]])
+
+
+def test_score_refuses_labels_that_fit_never_saw():
+    with pytest.raises(ValueError, match=r"y has \[-1\]"):
+        RaschClassifier().fit([[1, 1], [2, 1]], [1, 0]).score([[1, 1], [2, 1]], [1, -1])
 
 
 def test_strings_with_leading_zeros_stay_apart():
