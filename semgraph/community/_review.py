@@ -50,9 +50,8 @@ class ReviewableBank(CommunityClassifier, InspectableBank):
         queries, _ = self._read_vectors(X)
         threshold = self._novelty_threshold(false_alarm_rate)
         similarities = self._index.nearest_nodes(queries, MIN_WIDTH).similarities
-        best, confidence, doubts, silence = map(
-            np.concatenate, zip(*map(self._judge, _blocks(queries)), strict=True)
-        )
+        judgements = [self._judge(block) for block in _blocks(queries)]
+        best, confidence, doubts, silence = map(np.concatenate, zip(*judgements, strict=True))
         novelty = remoteness(similarities) + silence
         usual = np.quantile(self._held_out.doubts, 1 - false_alarm_rate)
         is_ambiguous = doubts > max(usual, 0.5)

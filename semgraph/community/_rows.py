@@ -42,12 +42,11 @@ class Rows(State):
         if ids is not None and isinstance(new[0], str) != isinstance(everyone[0], str):
             check_spellings(everyone.tolist(), "the bank's ids", numbers_only=True)
         numbers = [int(i) for i in new.tolist() if not isinstance(i, str) or i.isdecimal()]
+        new_texts = np.array(texts, object) if texts else np.full(n_rows, None)
         return type(self)(
             everyone,
             np.concatenate([self.keys, keys]),
-            np.concatenate(
-                [self.texts, np.array(texts, object) if texts else np.full(n_rows, None)]
-            ),
+            np.concatenate([self.texts, new_texts]),
             max([self.next_id, *(number + 1 for number in numbers if number < 2**62)]),
         )
 

@@ -65,11 +65,11 @@ class HistoryEstimator(CatalogueEstimator):
 
     def _check_outcomes(self, outcomes: np.ndarray) -> None:
         """Catch a change between shares and percentages, or seconds and milliseconds."""
-        usual_score, usual_time = self._tally.means
+        usual_time = self._tally.means[1]
         scores, seconds = (np.abs(column[column != 0]) for column in np.nan_to_num(outcomes).T)
         largest = scores.max(initial=0)
         fitted = max([self._extents[2], *map(abs, getattr(self, "score_range_", []))])
-        are_shares = len(scores) >= 3 and largest <= 1 and usual_score > 20
+        are_shares = len(scores) >= 3 and largest <= 1 and self._tally.has_large_scores
         if largest > 4 * fitted > 0 or are_shares:
             raise ValueError(
                 f"The scores reach {largest:g}, against {fitted:g} in fit. "

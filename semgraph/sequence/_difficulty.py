@@ -37,6 +37,12 @@ class Tally(State):
         """The mean score and log seconds over all activities."""
         return self.sums.sum(axis=0) / self.counts.sum(axis=0).clip(min=1)
 
+    @cached_property
+    def has_large_scores(self) -> bool:
+        """Whether scores are like percentages, with no activity that is marked out of one."""
+        sums, counts = self.sums[:, 0], self.counts[:, 0]
+        return bool(self.means[0] > 20 and not ((sums > 0) & (sums <= counts)).any())
+
     def kept_table(self, catalogue: Catalogue) -> np.ndarray:
         """`table`, which is kept for the latest catalogue so that predictions can share it."""
         owner, table = vars(self).get("_kept", (None, None))

@@ -127,7 +127,7 @@ def _quiet() -> Iterator[None]:
 
 def _check_vocabulary(tokenizer: object) -> None:
     """After an interrupted download, transformers makes up an empty tokenizer and says nothing."""
-    if isinstance(tokenizer, PreTrainedTokenizerBase) and len(tokenizer) <= len(
-        tokenizer.all_special_tokens
-    ):
+    if not isinstance(tokenizer, PreTrainedTokenizerBase):
+        return
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise ValueError("its tokenizer's files are missing.")

@@ -17,6 +17,7 @@ from semgraph.text._phrases import Keywords
 _MEMORY = MemoryCache(max_bytes=64 * 2**20)
 _MAX_TOKENS = 256
 _REASONING_TOKENS = 4096
+_PLAIN_HEADERS = {"Accept", "Content-Type", "User-Agent"}
 _THIS_MACHINE = re.compile(r"localhost|127(\.\d+){3}|0\.0\.0\.0|::1")
 _LOGGER = logging.getLogger("semgraph")
 
@@ -112,18 +113,18 @@ class KeywordModel:
         key = os.environ.get("SEMGRAPH_API_KEY")
         options = {"base_url": self.base_url, "timeout": self.timeout}
         if url[:2] == ("https", "api.openai.com"):
-            return openai.OpenAI(
-                api_key=key or os.environ.get("OPENAI_API_KEY") or "none", **options
-            )
+            key = key or os.environ.get("OPENAI_API_KEY")
+            return openai.OpenAI(api_key=key or "none", **options)
         # Texts for a server on this machine must not leave it through HTTP_PROXY.
         if url.scheme == "http" and _THIS_MACHINE.fullmatch(url.hostname or ""):
             options["http_client"] = openai.DefaultHttpxClient(trust_env=False)
         client = openai.OpenAI(api_key=key or "none", **options)
         # The client adds headers of its own accord, such as an OpenAI account's ids.
-        unwanted = set(client.default_headers) - {"Accept", "Content-Type", "User-Agent"}
-        headers = {name: openai.Omit() for name in unwanted if name.lower() != "authorization"}
-        for name in {"Authorization", *(unwanted - set(headers))}:
-            headers[name] = f"Bearer {client.api_key}"
+        names = {"Authorization", *client.default_headers} - _PLAIN_HEADERS
+        headers = {
+            name: f"Bearer {client.api_key}" if name.lower() == "authorization" else openai.Omit()
+            for name in names
+        }
         return client.with_options(default_headers=headers)
 
     def _ask(self, client: Any, key: bytes, text: str) -> bytes:

@@ -311,6 +311,14 @@ def test_milliseconds_are_refused_by_a_model_of_seconds(fitted):
         fitted.predict(rows)
 
 
+def test_activities_marked_out_of_one_may_stand_beside_percentages():
+    log = X.join(y)
+    log["score"] *= np.where(log["activity"] < 6, 1, 100)
+    model = HistoryFeatures().fit(make_histories(log, time="time")[0])
+    small, _ = make_histories(log[log["activity"] < 6], time="time")
+    assert np.isfinite(model.transform(small)).all()
+
+
 def test_a_share_is_no_target_for_percentages():
     rows, targets = make_histories(X.join(y * [100, 1]), time="time")
     with pytest.raises(ValueError, match="looks like a share"):
