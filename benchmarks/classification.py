@@ -1,5 +1,7 @@
 """Quality and speed of LeidenClassifier beside SVC and KNN."""
 
+import time
+
 import numpy as np
 import pandas as pd
 from common import (
@@ -11,7 +13,6 @@ from common import (
     report,
     run,
     seconds,
-    stopwatch,
 )
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
@@ -40,16 +41,16 @@ def banking(options):
 
 
 def one_text(options):
-    """Each call gets a new text, and the two take turns to go first."""
+    """Runs of new texts with a pause between, since threads left spinning slow the next call."""
     train, test = (pd.read_csv(options.data / "banking77" / f"{p}.csv") for p in ["train", "test"])
     embedder = SentenceEmbedder()
     clf = LeidenClassifier(embedder=embedder).fit(embed(train.text), train.label)
     times = {clf.predict: [], embedder.transform: []}
-    for number, text in enumerate(test.text[:1000]):
-        for call in list(times)[:: 1 if number % 2 else -1]:
+    for texts in test.text[:1000].to_numpy().reshape(10, -1):
+        for call, spent in times.items():
             _MEMORY.clear()
-            with stopwatch(times[call]):
-                call([text])
+            time.sleep(0.3)
+            spent.extend(seconds(lambda: call([text]), 1) for text in texts)
     predicting, embedding = map(np.median, times.values())
     report("embed one text, s", embedding, "predict", predicting)
 

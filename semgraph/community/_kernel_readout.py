@@ -77,7 +77,7 @@ class KernelReadout(State):
         return replace(self, inverse=inverse, weights=weights, totals=totals)
 
     def scores(self, vectors: Vectors, communities: Communities) -> np.ndarray:
-        return features(vectors, self.prototypes, self.gamma) @ self._boosted_weights
+        return cosines(features(vectors, self.prototypes, self.gamma), self._weights_by_label)
 
     def held_out_scores(
         self, vectors: Vectors, counts: np.ndarray, communities: Communities, own: np.ndarray
@@ -89,8 +89,8 @@ class KernelReadout(State):
         return (P @ self.weights - leverage * counts) / remaining * self._boost()
 
     @cached_property
-    def _boosted_weights(self) -> np.ndarray:
-        return (self.weights * self._boost()).astype(np.float32)
+    def _weights_by_label(self) -> np.ndarray:
+        return np.ascontiguousarray((self.weights * self._boost()).T, np.float32)
 
     def _boost(self) -> np.ndarray:
         """The penalty shrinks a small label's scores most. This about doubles them at most."""

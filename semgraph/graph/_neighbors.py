@@ -58,9 +58,12 @@ class Neighbors(NamedTuple):
 
 
 def cosines(queries: Vectors, vectors: Vectors) -> np.ndarray:
-    """All similarities between two sets of unit vectors, as a dense array."""
+    """All dot products between two sets of rows, which for unit vectors are their cosines."""
     if sparse.issparse(queries):
         return safe_sparse_dot(queries, vectors.T, dense_output=True)
+    # BLAS's threads spin long after so small a product, and would slow the next text's embedding.
+    if len(queries) == 1 or (len(queries) <= 16 and queries.size * len(vectors) <= 2**24):
+        return np.vecdot(queries[:, None], vectors)
     return queries @ vectors.T
 
 

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.nn import GraphConv
 
+from semgraph.sequence._gru import GRU
+
 
 class ActivityEncoder(nn.Module):
     r"""One-hop weighted GraphSAGE, plus an embedding for each often-attempted activity.
@@ -64,7 +66,7 @@ class STGNN(nn.Module):
         self.use_target = use_target
         self.dropout = nn.Dropout(dropout)
         self.activities = ActivityEncoder(width, n_embeddings, size)
-        self.gru = nn.GRU((1 + use_target) * size + n_step_inputs, size)
+        self.gru = GRU((1 + use_target) * size + n_step_inputs, size)
         self.heads = Heads(n_heads, (1 + 2 * use_target) * size + n_summaries, size)
 
     def forward(
@@ -80,7 +82,7 @@ class STGNN(nn.Module):
         steps = nn.functional.embedding(step_activities, encoded)
         # The product with the score says which kind of activity went well or badly.
         parts = [steps, steps * step_inputs[..., :1]] if self.use_target else [steps]
-        states, _ = self.gru(torch.cat([*parts, step_inputs], dim=-1))
+        states = self.gru.states(torch.cat([*parts, step_inputs], dim=-1))
         states = nn.functional.pad(states, (0, 0, 0, 0, 1, 0))  # the state before any attempt
         state = self.dropout(states.flatten(0, 1).index_select(0, cut_offs))
         if not self.use_target:

@@ -30,6 +30,7 @@ from semgraph import (
 )
 from semgraph.datasets import make_student_log
 from semgraph.evaluation import target_scorer
+from semgraph.sequence._gru import GRU
 from semgraph.sequence._stgnn_inputs import _subgraph
 
 LOG, ACTIVITIES = make_student_log(30, 24, 20)
@@ -257,6 +258,23 @@ def test_a_bad_catalogue_leaves_the_model_as_it_was(activities, message):
     with pytest.raises((TypeError, ValueError), match=message):
         model.set_params(activities=activities).fit(X, y * 2)
     np.testing.assert_array_equal(model.predict(X), before)
+
+
+@pytest.mark.parametrize("n_steps", [1, 2, 30])
+def test_the_grus_gradients_equal_autograds(n_steps):
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        gru = GRU(5, 4).double()
+        x = torch.randn(n_steps, 3, 5, dtype=torch.float64, requires_grad=True)
+        direction = torch.randn(n_steps, 3, 4, dtype=torch.float64)
+    ours, theirs = gru.states(x), gru(x)[0]
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(
+        *(
+            torch.autograd.grad(states, [x, *gru.parameters()], direction)
+            for states in (ours, theirs)
+        )
+    )
 
 
 def test_graphsage_equals_the_dense_formula():
