@@ -22,10 +22,11 @@ def fit_bank(folder, n_rows):
 
 
 def scale(options):
-    results = []
-    for n_rows in [50_000, 500_000]:
-        results.append(in_new_process(fit_bank, options.data, n_rows))
-    (small_fit, small_predict, _), (fit, predict, peak) = results
+    """Medians of three runs, each in a new process."""
+    sizes = [50_000, 500_000]
+    runs = [[in_new_process(fit_bank, options.data, n) for n in sizes] for _ in range(3)]
+    print("ratios of the fits:", [round(large[0] / small[0], 1) for small, large in runs])
+    (small_fit, small_predict, _), (fit, predict, peak) = np.median(runs, axis=0)
     report("fit 50,000, s", small_fit, "500,000", fit)
     report("predict 50,000, s", small_predict, "500,000", predict)
     report("peak memory at 500,000, X included, in copies of X", peak)

@@ -112,7 +112,7 @@ class Bank(CommunityEstimator):
 
     def _partition(self, previous: np.ndarray | None = None, next_id: int = 0) -> None:
         """Find communities. They take over the ids that the nodes had ``previous``-ly."""
-        graph = self._index.node_graph
+        graph = self._index.node_edges
         automatic = float(np.clip(self._automatic_resolution(graph.shape[0]), 1, 32))
         self.resolution_ = automatic if self.resolution == "auto" else float(self.resolution)
         found = partition(graph, self.resolution_, self.algorithm, self._seed)

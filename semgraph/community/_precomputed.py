@@ -40,7 +40,7 @@ class GivenGraph:
         return cls(vectors, symmetrise(rows, columns, weights, n))
 
     @property
-    def node_graph(self) -> sparse.csr_matrix:
+    def node_edges(self) -> sparse.csr_matrix:
         return self.graph
 
     @property

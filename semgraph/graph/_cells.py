@@ -20,7 +20,8 @@ from semgraph.text._vectors import group_sums, unit_rows
 
 TARGET_RECALL = 0.987
 _SAMPLE_SIZE = 768
-_CELLS_A_TASK = 21
+#: Each task reads every vector, so a larger bank gets larger tasks and not more of them.
+_MOST_TASKS, _FEWEST_CELLS_A_TASK = 16, 21
 _ROUNDS = 4
 
 Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -34,7 +35,8 @@ def cell_neighbors(vectors: np.ndarray, k: int) -> Neighbors:
         list(pool.map(partial(cells.search_within, lists), cells.members))
         # The nearest cells go first and the bounds tighten between rounds, so that few
         # products are ever worth keeping.
-        tasks = list(row_blocks(len(cells.centres), _CELLS_A_TASK))
+        size = max(_FEWEST_CELLS_A_TASK, -(-len(cells.centres) // _MOST_TASKS))
+        tasks = list(row_blocks(len(cells.centres), size))
         rounds = [(cells.visit_second, tasks)]
         rounds += [(cells.visit_others, tasks[i::_ROUNDS]) for i in range(_ROUNDS)]
         for visit, share in rounds:
@@ -87,7 +89,8 @@ class _Cells:
         return list(self._compare(bounds, cells, self.second == numbers[:, None]))
 
     def visit_others(self, bounds: np.ndarray, cells: slice) -> list[Pairs]:
-        scores = self.centres[cells] @ self.vectors.T - self.offsets[cells, None]
+        scores = self.centres[cells] @ self.vectors.T
+        scores -= self.offsets[cells, None]
         visits = scores >= self.closeness - self.margin
         for visited in (self.home, self.second):
             rows = np.flatnonzero((visited >= cells.start) & (visited < cells.stop))

@@ -9,23 +9,31 @@ if TYPE_CHECKING:
     import igraph
 
 
-def symmetrise(
+def upper_triangle(
     rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, n: int
 ) -> sparse.csr_matrix:
-    """The undirected union of directed edges, without self-loops.
+    """The undirected union of directed edges, each stored once and without self-loops.
 
     An edge listed both ways takes the larger weight. Unlike ``sparse.maximum``, this keeps
     weights of zero and below.
     """
     apart = rows != columns
-    rows = rows[apart].astype(np.int64)
-    columns = columns[apart].astype(np.int64)
-    edges = np.concatenate([rows * n + columns, columns * n + rows])
+    edges = (np.minimum(rows, columns).astype(np.int64) * n + np.maximum(rows, columns))[apart]
     order = np.argsort(edges)
-    firsts = np.flatnonzero(np.diff(edges[order], prepend=-1))
-    weights = np.maximum.reduceat(np.tile(weights[apart], 2)[order], firsts)
-    rows, columns = np.divmod(edges[order[firsts]], n)
+    edges = edges[order]
+    firsts = np.flatnonzero(np.diff(edges, prepend=-1))
+    weights = np.maximum.reduceat(weights[apart][order], firsts)
+    rows, columns = np.divmod(edges[firsts], n)
     return sparse.csr_matrix((weights, columns, np.searchsorted(rows, np.arange(n + 1))), (n, n))
+
+
+def symmetrise(
+    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, n: int
+) -> sparse.csr_matrix:
+    """`upper_triangle` and its mirror image."""
+    upper = upper_triangle(rows, columns, weights, n).tocoo()
+    ends = (np.concatenate([upper.col, upper.row]), np.concatenate([upper.row, upper.col]))
+    return sparse.csr_matrix((np.tile(upper.data, 2), ends), (n, n))
 
 
 def edge_list(graph: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -14,7 +14,7 @@ from semgraph._ids import find
 from semgraph._labels import count_pairs
 from semgraph._state import State
 from semgraph.graph._cells import cell_neighbors
-from semgraph.graph._edges import symmetrise
+from semgraph.graph._edges import symmetrise, upper_triangle
 from semgraph.graph._neighbors import Neighbors, exact_neighbors
 from semgraph.graph._threads import workers
 from semgraph.text._vectors import Vectors
@@ -107,6 +107,11 @@ class NeighborIndex(State):
     def node_graph(self) -> sparse.csr_matrix:
         """The symmetric graph between nodes, in which duplicates crowd out no neighbour."""
         return symmetrise(*self.lists.first(self.n_neighbors).pairs(), self.n_nodes)
+
+    @property
+    def node_edges(self) -> sparse.csr_matrix:
+        """The upper triangle of `node_graph`, which is all that a partition reads."""
+        return upper_triangle(*self.lists.first(self.n_neighbors).pairs(), self.n_nodes)
 
     @cached_property
     def _rows_by_node(self) -> sparse.csr_array:
