@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import binom
 
 from semgraph.community._partition import number_by_size, partition
-from semgraph.graph._edges import symmetrise
+from semgraph.graph._edges import upper_triangle
 from semgraph.graph._index import NeighborIndex
 
 
@@ -28,7 +28,7 @@ def find_topics(
     joint = np.sort(np.hstack([to_bank, new.similarities]), axis=1)[:, -k]
     rows, others, similarities = new.lists.pairs()
     close = similarities >= np.maximum(joint[rows], joint[others])
-    graph = symmetrise(rows[close], others[close], similarities[close], new.n_nodes)
+    graph = upper_triangle(rows[close], others[close], similarities[close], new.n_nodes)
     groups = partition(graph, resolution, "leiden", seed)
     sizes = np.bincount(groups)
     n_novel = np.bincount(groups, is_novel)

@@ -134,6 +134,8 @@ class ReviewableBank(CommunityClassifier, InspectableBank):
         return logits.argmax(axis=1), confidence, doubt(logits), self._silence(scores.max(axis=1))
 
     def _novelty(self, vectors: Vectors, similarities: np.ndarray) -> np.ndarray:
+        if not isinstance(self._readout, KernelReadout):
+            return remoteness(similarities)
         scores = (self._readout.scores(block, self._communities) for block in _blocks(vectors))
         top_scores = np.concatenate([block.max(axis=1) for block in scores])
         return remoteness(similarities) + self._silence(top_scores)

@@ -122,8 +122,7 @@ class Log:
         if not is_kept.any():
             raise ValueError("There is nothing to fit: no row of X has an outcome in its log.")
         # Stores are laid out in the rows' order too, so that nothing depends on the order of X.
-        stores = pd.unique(rows.earliest)
-        store = pd.factorize(rows.earliest)[0]
+        store, stores = pd.factorize(rows.earliest)
         ends = stores.copy()
         np.maximum.at(ends, store, np.maximum(rows.stop, rows.own + 1))
         attempts = ranges(stores, ends - stores)

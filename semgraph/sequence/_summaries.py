@@ -113,7 +113,7 @@ class Summaries:
             ("close", similarity**8, repeats.sums),
             ("related_recent", similarity**2 * 0.9**steps_ago, repeats.recent_sums),
         ]:
-            totals = add_up(row, (weights * sums.T.take(found, axis=1)).T, len(rows))
+            totals = add_up(row, weights[:, None] * sums.take(found, axis=0), len(rows))
             yield f"{name}_log_weight", np.log1p(totals[:, 2:].max(axis=1))
             yield from _means(name, totals)
 

@@ -131,8 +131,9 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         """
         self._check_parameters()
         texts = self._read(X)
-        self._frequencies = count_documents(set(texts))
-        self._n_texts = len(set(texts))
+        distinct = set(texts)
+        self._frequencies = count_documents(distinct)
+        self._n_texts = len(distinct)
         table = self._keywords(texts)
         if table["keyword"].isna().all():
             raise ValueError(
