@@ -13,7 +13,7 @@ from sklearn.linear_model import Ridge
 from toys import run_python, topics
 
 import semgraph as sg
-from semgraph._device import one_thread
+from semgraph._core.device import one_thread
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
 TEXTS = [f"What is the use of {word} number {i}?" for i in range(10) for word in ("gene", "tax")]

@@ -9,8 +9,8 @@ from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from semgraph._estimator import atomic
-from semgraph._parameters import check_count, check_number, check_option
+from semgraph._core.estimator import atomic
+from semgraph._core.parameters import check_count, check_number, check_option
 from semgraph.community._base import CommunityEstimator
 from semgraph.community._communities import Communities
 from semgraph.community._partition import inherit_ids, partition

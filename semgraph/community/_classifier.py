@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 
-from semgraph._labels import LabelCheckingClassifier
-from semgraph._parameters import check_count, check_number, check_option
+from semgraph._core.labels import LabelCheckingClassifier
+from semgraph._core.parameters import check_count, check_number, check_option
 from semgraph.community._base import CommunityEstimator
 from semgraph.community._calibration import Calibration
 from semgraph.community._kernel_readout import KernelReadout

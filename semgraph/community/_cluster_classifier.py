@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans, MiniBatchKMeans
 
-from semgraph._estimator import atomic
-from semgraph._ids import warn_if_reordered
-from semgraph._labels import check_labels, check_length, collect_classes, count_pairs, encode
+from semgraph._core.estimator import atomic
+from semgraph._core.ids import warn_if_reordered
+from semgraph._core.labels import check_labels, check_length, collect_classes, count_pairs, encode
 from semgraph.community._classifier import CommunityClassifier, check_not_swapped
 from semgraph.community._communities import Communities
 from semgraph.graph._index import distinct

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from semgraph._arrays import row_blocks
-from semgraph._state import State
+from semgraph._core.arrays import row_blocks
+from semgraph._core.state import State
 from semgraph.graph._neighbors import Neighbors, cosines
 from semgraph.text._vectors import Vectors, group_sums, unit_rows
 

@@ -9,8 +9,8 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from semgraph._arrays import row_blocks
-from semgraph._parameters import check_count, check_number
+from semgraph._core.arrays import row_blocks
+from semgraph._core.parameters import check_count, check_number
 from semgraph.community._bank import Bank, builds_own_graph
 from semgraph.community._discovery import find_topics
 from semgraph.community._keywords import distinctive_words

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from semgraph._arrays import row_blocks
-from semgraph._state import State
+from semgraph._core.arrays import row_blocks
+from semgraph._core.state import State
 from semgraph.community._communities import Communities
 from semgraph.community._prototypes import choose_prototypes
 from semgraph.graph._neighbors import cosines

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from semgraph._estimator import atomic
-from semgraph._ids import warn_if_reordered
-from semgraph._labels import check_labels, check_length, collect_classes, count_pairs, encode
+from semgraph._core.estimator import atomic
+from semgraph._core.ids import warn_if_reordered
+from semgraph._core.labels import check_labels, check_length, collect_classes, count_pairs, encode
 from semgraph.community._bank import builds_own_graph
 from semgraph.community._classifier import check_not_swapped
 from semgraph.community._kernel_readout import KernelReadout

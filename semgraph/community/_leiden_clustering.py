@@ -7,7 +7,7 @@ from sklearn.base import ClusterMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from semgraph._estimator import atomic
+from semgraph._core.estimator import atomic
 from semgraph.community._bank import builds_own_graph
 from semgraph.community._inspection import InspectableBank
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from semgraph._arrays import row_blocks
+from semgraph._core.arrays import row_blocks
 from semgraph.graph._neighbors import cosines
 from semgraph.text._vectors import Vectors, stack, unit_rows
 

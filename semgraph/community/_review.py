@@ -10,8 +10,8 @@ from scipy.special import softmax
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from semgraph._arrays import row_blocks
-from semgraph._labels import count_pairs
+from semgraph._core.arrays import row_blocks
+from semgraph._core.labels import count_pairs
 from semgraph.community._bank import builds_own_graph
 from semgraph.community._classifier import CommunityClassifier, doubt
 from semgraph.community._inspection import InspectableBank, remoteness

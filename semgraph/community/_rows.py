@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from semgraph._ids import check_ids, check_spellings, find, id_keys, name_row
-from semgraph._labels import check_length
-from semgraph._state import State
+from semgraph._core.ids import check_ids, check_spellings, find, id_keys, name_row
+from semgraph._core.labels import check_length
+from semgraph._core.state import State
 
 
 @dataclass(eq=False, repr=False)

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.datasets import fetch_file, get_data_home
 from sklearn.utils import Bunch
 
-from semgraph._parameters import check_option
+from semgraph._core.parameters import check_option
 
 _GITHUB = "https://raw.githubusercontent.com"
 _PEERWISE = f"{_GITHUB}/swan387/Student-Performance-Prediction/5526a512cdeb1a88ce3c100cff97d85ae5032978/datasets"  # noqa: E501

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from semgraph._estimator import make_generator
-from semgraph._parameters import check_count
+from semgraph._core.estimator import make_generator
+from semgraph._core.parameters import check_count
 from semgraph.datasets._questions import load_questions
 
 

@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, StratifiedS
 from sklearn.utils import _safe_indexing, get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
-from semgraph._parameters import check_count, check_option
+from semgraph._core.parameters import check_count, check_option
 
 
 def compare(

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.utils import _safe_indexing, check_consistent_length, indexable
 
-from semgraph._parameters import check_count
+from semgraph._core.parameters import check_count
 from semgraph.evaluation._compare import check_estimators
 
 

@@ -9,7 +9,7 @@ from sklearn import metrics
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
-from semgraph._parameters import check_option
+from semgraph._core.parameters import check_option
 from semgraph.sequence._per_target import target_table
 
 

@@ -1,27 +1,24 @@
 """The activities that students can attempt, and how their contents relate."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
-from semgraph._estimator import Estimator, atomic
-from semgraph._ids import Roster, check_ids, find, id_keys
-from semgraph._state import State
-from semgraph.graph._knn_graph import SemanticKNNGraph
+from semgraph._core.ids import Roster, check_ids, find, id_keys
+from semgraph._core.state import State, immutable
+from semgraph.graph._knn_graph import SemanticKNNGraph, index_of
 from semgraph.text._input import check_texts, holds_texts, join_columns
 from semgraph.text._vectors import Vectors
 
 
-@dataclass(eq=False, repr=False)
-class Catalogue(State):
+@immutable
+class Catalogue:
     """Activities with the same content share a node; without content, each has its own.
 
     Activities are ordered by their keys, so the order they were given in changes nothing.
@@ -37,6 +34,8 @@ class Catalogue(State):
     @classmethod
     def build(cls, activities: Any, graph: SemanticKNNGraph) -> Self:
         """From content by id, or an empty catalogue of ids only if that is ``None``."""
+        if not isinstance(graph, SemanticKNNGraph):
+            raise TypeError(f"graph must be a SemanticKNNGraph or None; got {graph!r:.60}.")
         none = np.empty(0, np.int64)
         empty = cls(none, none.astype(np.uint64), none, sparse.csr_array((0, 0), dtype="f"), None)
         return empty if activities is None else replace(empty, graph=graph).extended(activities)
@@ -49,7 +48,7 @@ class Catalogue(State):
         """One unit vector a node, of width zero if there is no content."""
         if self.graph is None:
             return np.empty((len(self), 0), np.float32)
-        return self.graph._index.vectors
+        return index_of(self.graph).vectors
 
     @cached_property
     def roster(self) -> Roster:
@@ -70,20 +69,20 @@ class Catalogue(State):
                 f"The activity {ids[repeated].tolist()[0]!r} is repeated or already known."
             )
         graph = copy(self.graph).partial_fit(content)
-        order, n_nodes = np.argsort(keys), graph._index.n_nodes
+        order, index = np.argsort(keys), index_of(graph)
         old = self.links.copy()
-        old.resize((old.shape[0], n_nodes))
-        new = sparse.csr_array(graph._index.node_graph)[old.shape[0] :]
+        old.resize((old.shape[0], index.n_nodes))
+        new = sparse.csr_array(index.node_graph)[old.shape[0] :]
         return type(self)(
             np.concatenate([self.ids, ids[order]]),
             np.concatenate([self.keys, keys[order]]),
-            np.concatenate([self.node, graph._index.node_of_row[len(self) :][order]]),
+            np.concatenate([self.node, index.node_of_row[len(self) :][order]]),
             sparse.vstack([old, new * (new > 0)], "csr"),
             graph,
         )
 
     def locate(self, ids: np.ndarray) -> tuple[Self, np.ndarray]:
-        """A catalogue that has these ids, and their positions. Only one of ids alone can grow."""
+        """A catalogue with these ids, and their places. One without content takes in any id."""
         new_ids, new_keys, positions = self.roster.admit(ids)
         if not len(new_ids):
             return self, positions
@@ -97,6 +96,14 @@ class Catalogue(State):
         keys = np.concatenate([self.keys, new_keys])
         links = sparse.csr_array((len(keys), len(keys)), dtype="f")
         return type(self)(everyone, keys, np.arange(len(keys)), links, None), positions
+
+    def to_state(self) -> State:
+        return {"ids": self.ids, "nodes": self.node, "links": self.links, "graph": self.graph}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        ids = state["ids"]
+        return cls(ids, id_keys(ids), state["nodes"], state["links"], state["graph"])
 
 
 def _has_id_column(table: pd.DataFrame) -> bool:
@@ -130,75 +137,3 @@ def _read(activities: Any) -> tuple[np.ndarray, Any]:
             return ids, activities.set_axis(range(activities.shape[1]), axis=1)
         activities = join_columns(activities)
     return ids, check_texts(activities, "activities")
-
-
-@dataclass(eq=False, repr=False)
-class PlainTable(State):
-    """A Series or DataFrame as lists and arrays, which skops can store and any pandas read."""
-
-    index: list[Any]
-    index_name: Any
-    names: list[Any]
-    columns: list[Any]
-    is_series: bool
-
-    @classmethod
-    def of(cls, table: pd.Series | pd.DataFrame) -> Self:
-        frame = table.to_frame(table.name) if isinstance(table, pd.Series) else table
-        columns = [
-            column.to_numpy()
-            if column.to_numpy().dtype.kind in "biuf"
-            else column.astype(object).where(column.notna(), None).tolist()
-            for _, column in frame.items()
-        ]
-        return cls(table.index.tolist(), table.index.name, list(frame), columns, table.ndim == 1)
-
-    def to_pandas(self) -> pd.Series | pd.DataFrame:
-        index = pd.Index(self.index, name=self.index_name)
-        frame = pd.DataFrame(dict(enumerate(self.columns)), index).set_axis(self.names, axis=1)
-        return frame.iloc[:, 0] if self.is_series else frame
-
-
-class CatalogueEstimator(Estimator):
-    """Base class for estimators that have ``activities`` and a ``graph`` to relate them."""
-
-    _defaults: ClassVar[dict[str, Callable[[], BaseEstimator]]] = {"graph": SemanticKNNGraph}
-    activities: Any
-    graph: Any
-    _catalogue: Catalogue
-
-    @atomic
-    def add_activities(self, activities: Any) -> Self:
-        """Make more activities known to the fitted model, without training.
-
-        The ``activities`` parameter stays as it is, so a later ``fit`` or ``clone`` lacks them.
-
-        Parameters
-        ----------
-        activities : dict, Series or DataFrame
-            Content by id, of the same kind as the parameter's.
-
-        Returns
-        -------
-        self : object
-            The model. Its predictions for earlier activities are unchanged.
-        """
-        check_is_fitted(self)
-        self._catalogue = self._catalogue.extended(activities)
-        return self
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = dict(super().__getstate__())
-        if isinstance(self.activities, pd.Series | pd.DataFrame):
-            state["activities"] = PlainTable.of(self.activities)
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if isinstance(self.activities, PlainTable):
-            self.activities = self.activities.to_pandas()
-
-    def _new_catalogue(self) -> Catalogue:
-        if self.graph is not None and not isinstance(self.graph, SemanticKNNGraph):
-            raise TypeError(f"graph must be a SemanticKNNGraph or None; got {self.graph!r:.60}.")
-        return Catalogue.build(self.activities, self._make("graph"))

@@ -13,7 +13,7 @@ from math import isqrt
 
 import numpy as np
 
-from semgraph._arrays import row_blocks
+from semgraph._core.arrays import row_blocks
 from semgraph.graph._neighbors import Neighbors, entries_above, exact_neighbors
 from semgraph.graph._threads import workers
 from semgraph.text._vectors import group_sums, unit_rows
@@ -23,6 +23,11 @@ _SAMPLE_SIZE = 768
 #: Each task reads every vector, so a larger bank gets larger tasks and not more of them.
 _MOST_TASKS, _FEWEST_CELLS_A_TASK = 16, 21
 _ROUNDS = 4
+#: A vector close to its own centre tends to have close neighbours, and so needs fewer visits. This
+#: share of that closeness counts against a visit. It sets the time, and never the recall.
+_OWN_CENTRE_WEIGHT = 0.6
+#: k-means sees this many vectors for each cell.
+_SAMPLE_A_CELL = 40
 
 Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -53,11 +58,10 @@ class _Cells:
         # Cells are cut around the mean, since some models put every text in one narrow cone.
         n_cells = 3 * isqrt(len(vectors)) // 2
         mean = vectors.mean(axis=0)
-        self.centres = _k_means(vectors[-40 * n_cells :] - mean, n_cells, pool)
+        self.centres = _k_means(vectors[-_SAMPLE_A_CELL * n_cells :] - mean, n_cells, pool)
         self.offsets = self.centres @ mean
         self.home, self.second, best = _two_nearest(vectors, self.centres, self.offsets, pool)
-        # A vector close to its own centre tends to have close neighbours, and needs fewer visits.
-        self.closeness = 0.6 * best
+        self.closeness = _OWN_CENTRE_WEIGHT * best
         sizes = np.bincount(self.home, minlength=len(self.centres))
         self.members = np.split(np.argsort(self.home, kind="stable"), np.cumsum(sizes)[:-1])
         self.margin = self._measure_margin(k, pool)

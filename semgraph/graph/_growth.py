@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from semgraph._ids import find
+from semgraph._core.ids import find
 from semgraph.graph._index import NeighborIndex, distinct, link
 from semgraph.graph._neighbors import Neighbors, exact_neighbors
 from semgraph.graph._threads import blas_threads
@@ -99,8 +99,8 @@ def extend(
         node_of_row=np.concatenate([index.node_of_row, node_of_candidate[candidate_of_row]]),
         indices=lists.indices,
         similarities=lists.similarities,
+        workspace=space,
     )
-    grown.workspace = space
     return grown, earlier
 
 

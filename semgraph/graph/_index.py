@@ -1,18 +1,17 @@
 """The one neighbour search: a bank's distinct vectors and who is near whom."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
-from semgraph._arrays import ranges, row_blocks
-from semgraph._ids import find
-from semgraph._labels import count_pairs
-from semgraph._state import State
+from semgraph._core.arrays import ranges, row_blocks
+from semgraph._core.ids import find
+from semgraph._core.labels import count_pairs
+from semgraph._core.state import State, immutable
 from semgraph.graph._cells import cell_neighbors
 from semgraph.graph._edges import symmetrise, upper_triangle
 from semgraph.graph._neighbors import Neighbors, exact_neighbors
@@ -57,8 +56,8 @@ def link(vectors: Vectors, k: int, search: str) -> Neighbors:
     return lists
 
 
-@dataclass(eq=False, repr=False)
-class NeighborIndex(State):
+@immutable
+class NeighborIndex:
     """Rows with the same vector share one *node*, and neighbours are found between nodes.
 
     Nodes are ordered by their hashes. That makes everything built on them independent of the
@@ -72,9 +71,8 @@ class NeighborIndex(State):
     similarities: np.ndarray
     n_neighbors: int
     search: str
-
-    #: Set by `extend`, and not a field, so that it is never saved.
-    workspace = cast(Any, None)
+    #: What `extend` keeps so that the next call is cheap. It is never saved.
+    workspace: Any = None
 
     @classmethod
     def build(cls, vectors: Vectors, k: int, search: str = "auto") -> Self:
@@ -156,6 +154,29 @@ class NeighborIndex(State):
             ),
         )
         return lists.first(self.n_nodes)
+
+    def to_state(self) -> State:
+        return {
+            "vectors": self.vectors,
+            "hashes": self.hashes,
+            "node_of_row": self.node_of_row,
+            "neighbors": self.indices,
+            "similarities": self.similarities,
+            "n_neighbors": self.n_neighbors,
+            "search": self.search,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            state["vectors"],
+            state["hashes"],
+            state["node_of_row"],
+            state["neighbors"],
+            state["similarities"],
+            state["n_neighbors"],
+            state["search"],
+        )
 
     def _expand(self, lists: Neighbors, k: int) -> Neighbors:
         """Replace each node by its rows, and keep the first ``k``."""

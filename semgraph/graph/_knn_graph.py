@@ -1,29 +1,56 @@
 """The semantic graph as a scikit-learn transformer."""
 
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import ClassNamePrefixFeaturesOutMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
 
-from semgraph._estimator import atomic
-from semgraph._parameters import check_count, check_option
+from semgraph._core.estimator import Estimator, fitted_attribute
+from semgraph._core.parameters import check_count, check_option
+from semgraph._core.state import State, immutable
 from semgraph.graph._edges import edge_list, to_igraph
 from semgraph.graph._growth import extend
 from semgraph.graph._index import NeighborIndex
 from semgraph.graph._neighbors import Neighbors
-from semgraph.text._vectors import TextOrVectorEstimator, to_dense
+from semgraph.text._reader import DEFAULT_EMBEDDER, VectorReader
+from semgraph.text._vectors import to_dense
 
 if TYPE_CHECKING:
     import igraph
     from torch_geometric.data import Data
 
 
+#: Here the neighbours are the product, and not just votes, so they are worth a wider search.
+_SEARCH_EFFORT = 3
+
+
+@immutable
+class FittedGraph:
+    """The rows' neighbours, and how to read more rows."""
+
+    VERSION: ClassVar[int] = 1
+
+    reader: VectorReader
+    index: NeighborIndex
+
+    def to_state(self) -> State:
+        return {"input": self.reader.to_state(), "index": self.index.to_state()}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            VectorReader.from_state(state["input"]), NeighborIndex.from_state(state["index"])
+        )
+
+
 class SemanticKNNGraph(  # type: ignore[call-arg]
     ClassNamePrefixFeaturesOutMixin,
-    TextOrVectorEstimator,
+    TransformerMixin,
+    Estimator[FittedGraph],
     auto_wrap_output_keys=None,
 ):
     """Link each text or vector to those most similar to it.
@@ -64,6 +91,15 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
     'Who won at Waterloo?'
     """
 
+    _fitted_type = FittedGraph
+    _defaults: ClassVar[dict[str, Callable[[], BaseEstimator]]] = {"embedder": DEFAULT_EMBEDDER}
+
+    graph_ = fitted_attribute("index.graph")
+    n_samples_fit_ = _n_features_out = fitted_attribute("index.n_rows")
+    embedder_ = fitted_attribute("reader.embedder")
+    n_features_in_ = fitted_attribute("reader.n_features", optional=True)
+    feature_names_in_ = fitted_attribute("reader.feature_names", optional=True)
+
     def __init__(
         self,
         n_neighbors: int = 15,
@@ -77,7 +113,6 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
         self.embedder = embedder
         self.search = search
 
-    @atomic
     def fit(self, X: Any, y: Any = None) -> Self:
         """Build the graph.
 
@@ -94,11 +129,11 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
             The fitted graph.
         """
         self._check_parameters()
-        vectors, _ = self._fit_vectors(X, y)
-        self._keep(NeighborIndex.build(vectors, self.n_neighbors, self.search))
+        reader, (vectors, _) = VectorReader.fit(X, y, self._make("embedder"))
+        index = NeighborIndex.build(vectors, self.n_neighbors, self.search)
+        self._fitted = FittedGraph(reader, index)
         return self
 
-    @atomic
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Add rows to the graph, and update the earlier rows' neighbours.
 
@@ -116,12 +151,12 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
         self : object
             The grown graph.
         """
-        if not hasattr(self, "n_samples_fit_"):
+        if not self.__sklearn_is_fitted__():
             return self.fit(X, y)
         self._check_parameters()
-        vectors, _ = self._read_vectors(X)
-        # Here the neighbours are the product, not just votes, so they are worth more effort.
-        self._keep(extend(self._index, vectors, effort=3)[0])
+        fitted = self._fitted
+        index, _ = extend(fitted.index, fitted.reader.read(X, self).vectors, _SEARCH_EFFORT)
+        self._fitted = FittedGraph(fitted.reader, index)
         return self
 
     def transform(self, X: Any) -> sparse.csr_matrix:
@@ -138,8 +173,9 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
             ``n_neighbors + 1`` entries a row, nearest first. As in scikit-learn's
             ``KNeighborsTransformer``, the extra one is there because a fitted row finds itself.
         """
-        vectors, _ = self._read_vectors(X)
-        return self._as_matrix(self._index.nearest_rows(vectors, self.n_neighbors + 1))
+        fitted = self._fitted
+        found = fitted.index.nearest_rows(fitted.reader.read(X, self).vectors, self.n_neighbors + 1)
+        return _as_matrix(found, fitted.index.n_rows, self.mode)
 
     def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_matrix:
         """Build the graph and return ``transform(X)``, without searching again.
@@ -156,8 +192,9 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
         graph : CSR matrix of shape (n_samples, n_samples)
             See :meth:`transform`.
         """
-        self.fit(X, y)
-        return self._as_matrix(self._index.row_neighbors(self.n_neighbors + 1, include_self=True))
+        index = self.fit(X, y)._fitted.index
+        found = index.row_neighbors(self.n_neighbors + 1, include_self=True)
+        return _as_matrix(found, index.n_rows, self.mode)
 
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
@@ -180,19 +217,29 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
         indices : ndarray of shape (n_queries, n_neighbors)
             Positions among the fitted rows.
         """
-        check_is_fitted(self)
+        fitted = self._fitted
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         check_count("n_neighbors", k)
         if X is None:
-            found = self._index.row_neighbors(k)
+            found = fitted.index.row_neighbors(k)
         else:
-            found = self._index.nearest_rows(self._read_vectors(X)[0], k)
+            found = fitted.index.nearest_rows(fitted.reader.read(X, self).vectors, k)
         return (1 - found.similarities, found.indices) if return_distance else found.indices
 
-    @property
-    def graph_(self) -> sparse.csr_matrix:
-        check_is_fitted(self)
-        return self._index.graph
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Accept a pipeline's choice of output. The graph stays a sparse matrix whatever it is.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, default=None
+            Ignored, since a frame would need a column for every fitted row.
+
+        Returns
+        -------
+        self : object
+            The estimator.
+        """
+        return self
 
     def to_edge_table(self) -> pd.DataFrame:
         """List the graph's edges.
@@ -213,8 +260,8 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
         graph : igraph.Graph
             Undirected, one vertex a row, with the edge attribute ``weight``.
         """
-        edges, weights = edge_list(self.graph_)
-        return to_igraph(self.n_samples_fit_, edges, weights)
+        graph = self.graph_
+        return to_igraph(graph.shape[0], *edge_list(graph))
 
     def to_pyg(self) -> "Data":
         """Export the graph to PyTorch Geometric.
@@ -228,9 +275,10 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
         import torch
         from torch_geometric.data import Data
 
-        graph = self.graph_.tocoo()
+        index = self._fitted.index
+        graph = index.graph.tocoo()
         return Data(
-            x=torch.from_numpy(to_dense(self._index.vectors[self._index.node_of_row])),
+            x=torch.from_numpy(to_dense(index.vectors[index.node_of_row])),
             edge_index=torch.from_numpy(np.stack([graph.row, graph.col])).long(),
             edge_weight=torch.tensor(graph.data),
         )
@@ -240,16 +288,22 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
         check_option("mode", self.mode, ["similarity", "distance", "connectivity"])
         check_option("search", self.search, ["auto", "exact"])
 
-    def _keep(self, index: NeighborIndex) -> None:
-        self._index = index
-        self.n_samples_fit_ = self._n_features_out = index.n_rows
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
 
-    def _as_matrix(self, found: Neighbors) -> sparse.csr_matrix:
-        n_queries, k = found.indices.shape
-        values = found.similarities.ravel()
-        if self.mode != "similarity":
-            values = 1 - values if self.mode == "distance" else np.ones_like(values)
-        starts = k * np.arange(n_queries + 1)
-        return sparse.csr_matrix(
-            (values, found.indices.ravel(), starts), shape=(n_queries, self.n_samples_fit_)
-        )
+
+def index_of(graph: SemanticKNNGraph) -> NeighborIndex:
+    """The neighbours that a fitted graph has found."""
+    return graph._fitted.index
+
+
+def _as_matrix(found: Neighbors, n_rows: int, mode: str) -> sparse.csr_matrix:
+    n_queries, k = found.indices.shape
+    values = found.similarities.ravel()
+    if mode != "similarity":
+        values = 1 - values if mode == "distance" else np.ones_like(values)
+    starts = k * np.arange(n_queries + 1)
+    return sparse.csr_matrix((values, found.indices.ravel(), starts), shape=(n_queries, n_rows))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
-from semgraph._arrays import row_blocks
+from semgraph._core.arrays import row_blocks
 from semgraph.text._vectors import Vectors
 
 _BLOCK_ROWS = 512

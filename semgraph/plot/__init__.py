@@ -4,7 +4,7 @@ Each function draws on the ``ax`` that it is given, or on a new figure, returns 
 :class:`Display`, and never calls ``show``.
 """
 
-from semgraph._extras import require
+from semgraph._core.extras import require
 
 require("matplotlib", "plot")
 

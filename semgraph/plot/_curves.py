@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import StrMethodFormatter
 
-from semgraph._parameters import check_count, check_option
+from semgraph._core.parameters import check_count, check_option
 from semgraph.plot._style import Display, axes, legend, literal, look
 
 _GROWTH_METRICS = {

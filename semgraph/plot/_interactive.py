@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from semgraph._extras import require
+from semgraph._core.extras import require
 from semgraph.plot._layout import landmarks, map_table
 from semgraph.plot._style import COLOURS, shorten
 

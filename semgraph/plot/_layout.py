@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted
 
-from semgraph._extras import require
-from semgraph._parameters import check_option
+from semgraph._core.extras import require
+from semgraph._core.parameters import check_option
 from semgraph.community._bank import Bank
 from semgraph.graph._index import NeighborIndex
 

@@ -10,7 +10,7 @@ from matplotlib.markers import MarkerStyle
 from mpl_toolkits.mplot3d import proj3d
 from mpl_toolkits.mplot3d.art3d import Line3DCollection
 
-from semgraph._parameters import check_count
+from semgraph._core.parameters import check_count
 from semgraph.graph._edges import edge_list
 from semgraph.plot._layout import landmarks, map_table
 from semgraph.plot._style import Display, axes, legend, literal, look, shorten

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
-from semgraph._ids import check_ids, id_keys
+from semgraph._core.ids import check_ids, id_keys
 from semgraph.evaluation._metrics import predicted_targets
 from semgraph.plot._style import COLOURS, Display, axes, legend, literal, shorten
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semgraph._arrays import ranges, row_blocks
-from semgraph._ids import check_ids
-from semgraph._parameters import check_count, check_number
+from semgraph._core.arrays import ranges, row_blocks
+from semgraph._core.ids import check_ids
+from semgraph._core.parameters import check_count, check_number
 from semgraph.sequence._regressor import HistoryRegressor
 from semgraph.sequence._sequences import Log, Rows, Sequences
 from semgraph.sequence._summaries import Repeats

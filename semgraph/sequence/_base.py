@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from semgraph._arrays import join_blocks
-from semgraph._parameters import check_option
+from semgraph._core.arrays import join_blocks
+from semgraph._core.parameters import check_option
 from semgraph.graph._catalogue import CatalogueEstimator
 from semgraph.sequence._difficulty import Tally
 from semgraph.sequence._sequences import N_FOLDS, Log, Rows, Sequences

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from semgraph._device import choose_device
-from semgraph._parameters import check_count, check_option
+from semgraph._core.device import choose_device
+from semgraph._core.parameters import check_count, check_option
 from semgraph.sequence._advice import AdvisingRegressor
 from semgraph.sequence._sequences import Log, Sequences
 from semgraph.sequence._summaries import paper_similarities

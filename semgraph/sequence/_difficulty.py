@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from semgraph._arrays import add_up
-from semgraph._state import State
+from semgraph._core.arrays import add_up
+from semgraph._core.state import State
 from semgraph.graph._catalogue import Catalogue
 
 #: How many attempts' worth of weight a prior has.

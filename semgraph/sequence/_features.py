@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from semgraph._estimator import atomic, make_generator
-from semgraph._parameters import check_count
+from semgraph._core.estimator import atomic, make_generator
+from semgraph._core.parameters import check_count
 from semgraph.sequence._base import HistoryEstimator
 from semgraph.sequence._difficulty import on_model_scale
 from semgraph.sequence._sequences import Log

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semgraph._ids import check_ids, check_spellings, id_keys, match_columns
-from semgraph._parameters import check_count
-from semgraph.sequence._columns import READERS, is_blank, read_stamps, stamps_as_floats
+from semgraph._core.columns import READERS, is_blank, read_stamps, stamps_as_floats
+from semgraph._core.ids import check_ids, check_spellings, id_keys, match_columns
+from semgraph._core.parameters import check_count
 
 MAX_HISTORY = 1_000_000
 

@@ -10,8 +10,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags, _safe_indexing, check_consistent_length, indexable
 from sklearn.utils.validation import check_is_fitted
 
-from semgraph._estimator import atomic
-from semgraph.sequence._columns import as_frame
+from semgraph._core.columns import as_frame
 
 
 def target_table(y: Any) -> pd.DataFrame:
@@ -58,7 +57,6 @@ class PerTargetRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
-    @atomic
     def fit(self, X: Any, y: Any) -> Self:
         """Fit each target's regressor.
 

@@ -10,10 +10,10 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 from torch import Tensor
 
-from semgraph._device import choose_device, one_thread
-from semgraph._estimator import atomic, make_generator
-from semgraph._parameters import check_count, check_number, check_option
-from semgraph._training import NetworkMixin
+from semgraph._core.device import choose_device, one_thread
+from semgraph._core.estimator import atomic, make_generator
+from semgraph._core.parameters import check_count, check_number, check_option
+from semgraph._core.training import NetworkMixin
 from semgraph.sequence._base import HistoryEstimator
 from semgraph.sequence._difficulty import on_model_scale
 from semgraph.sequence._per_target import mean_r2

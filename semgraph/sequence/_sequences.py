@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from semgraph._arrays import ranges
-from semgraph._ids import check_ids, id_keys
+from semgraph._core.arrays import ranges
+from semgraph._core.columns import stamps_as_floats
+from semgraph._core.ids import check_ids, id_keys
 from semgraph.graph._catalogue import Catalogue
-from semgraph.sequence._columns import stamps_as_floats
 from semgraph.sequence._histories import History
 
 N_FOLDS = 10

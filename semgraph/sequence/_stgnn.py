@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from semgraph._device import choose_device
-from semgraph._parameters import check_option
-from semgraph._training import Scaler
+from semgraph._core.device import choose_device
+from semgraph._core.parameters import check_option
+from semgraph._core.training import Scaler
 from semgraph.sequence._advice import AdvisingRegressor
 from semgraph.sequence._sequences import N_FOLDS, Log, Sequences
 from semgraph.sequence._stgnn_inputs import STGNNInputs

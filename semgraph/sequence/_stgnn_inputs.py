@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from semgraph._arrays import ranges
+from semgraph._core.arrays import ranges
 from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence._sequences import Sequences
 from semgraph.text._vectors import to_dense

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from semgraph._arrays import add_up, row_blocks
+from semgraph._core.arrays import add_up, row_blocks
 from semgraph.sequence._difficulty import on_model_scale
 from semgraph.sequence._sequences import Sequences
 

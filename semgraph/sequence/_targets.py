@@ -10,8 +10,8 @@ from scipy.special import expit
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from semgraph._ids import is_reordered, name_row
-from semgraph.sequence._columns import READERS, as_frame, read_scores
+from semgraph._core.columns import READERS, as_frame, read_scores
+from semgraph._core.ids import is_reordered, name_row
 
 NAMES = list(READERS)
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from semgraph._ids import Roster, check_ids, match_columns
-from semgraph._state import State
+from semgraph._core.ids import Roster, check_ids, match_columns
+from semgraph._core.state import State
 from semgraph.graph._catalogue import Catalogue
 
 

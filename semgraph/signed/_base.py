@@ -8,9 +8,14 @@ from scipy.special import expit
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from semgraph._estimator import atomic
-from semgraph._ids import warn_if_reordered
-from semgraph._labels import LabelCheckingClassifier, check_labels, check_length, collect_classes
+from semgraph._core.estimator import atomic
+from semgraph._core.ids import warn_if_reordered
+from semgraph._core.labels import (
+    LabelCheckingClassifier,
+    check_labels,
+    check_length,
+    collect_classes,
+)
 from semgraph.graph._catalogue import CatalogueEstimator
 from semgraph.signed._answers import Answers, Edges, read_pairs
 from semgraph.signed._rasch_model import Rasch

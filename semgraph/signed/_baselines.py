@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from semgraph._parameters import check_option
+from semgraph._core.parameters import check_option
 from semgraph.signed._baseline_networks import BaselineNetwork
 from semgraph.signed._graph_classifier import Fold, GraphClassifier
 from semgraph.signed._view import View

@@ -14,11 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from semgraph._arrays import row_blocks
-from semgraph._device import choose_device, one_thread
-from semgraph._estimator import make_generator
-from semgraph._parameters import check_count, check_option
-from semgraph._training import NetworkMixin
+from semgraph._core.arrays import row_blocks
+from semgraph._core.device import choose_device, one_thread
+from semgraph._core.estimator import make_generator
+from semgraph._core.parameters import check_count, check_option
+from semgraph._core.training import NetworkMixin
 from semgraph.signed._answers import Edges
 from semgraph.signed._base import AnswerClassifier
 from semgraph.signed._view import View

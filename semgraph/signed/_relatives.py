@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from semgraph._state import State
+from semgraph._core.state import State
 from semgraph.graph._catalogue import Catalogue
 from semgraph.graph._neighbors import overlapping_neighbors
 from semgraph.signed._answers import Edges

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.linalg import block_diag
 from torch import Tensor
 
-from semgraph._device import choose_device
-from semgraph._parameters import check_count, check_number, check_option
-from semgraph._training import Scaler
+from semgraph._core.device import choose_device
+from semgraph._core.parameters import check_count, check_number, check_option
+from semgraph._core.training import Scaler
 from semgraph.signed._graph_classifier import Fold, GraphClassifier
 from semgraph.signed._relatives import CoAttempts
 from semgraph.signed._sheaf import Sheaf, signed_maps

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.utils.extmath import randomized_svd
 
-from semgraph._arrays import row_blocks
+from semgraph._core.arrays import row_blocks
 from semgraph.graph._catalogue import Catalogue
 from semgraph.signed._answers import Edges
 from semgraph.signed._rasch_model import Rasch

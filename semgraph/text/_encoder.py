@@ -13,8 +13,8 @@ from sentence_transformers.util import batch_to_device
 from transformers import PreTrainedTokenizerBase
 from transformers.utils import logging
 
-from semgraph._arrays import row_blocks
-from semgraph._device import seeded
+from semgraph._core.arrays import row_blocks
+from semgraph._core.device import seeded
 from semgraph.text._linear import accelerate
 from semgraph.text._models import ModelSource, unknown_model
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from semgraph._ids import name_row
+from semgraph._core.ids import name_row
 
 #: Beyond this a text is a whole document, of which a model would read under a thousandth.
 MAX_CHARACTERS = 1_000_000

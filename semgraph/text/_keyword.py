@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from semgraph._estimator import Estimator, atomic
-from semgraph._parameters import check_count, check_number
+from semgraph._core.estimator import Estimator
+from semgraph._core.parameters import check_count, check_number
 from semgraph.text._cache import DiskCache
 from semgraph.text._glove import glove_vectors
 from semgraph.text._input import check_texts, join_columns
@@ -113,7 +113,6 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         self.fit_transform(X)
         return self
 
-    @atomic
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Fit and embed, asking for each question's keywords once.
 
@@ -184,6 +183,9 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         """
         check_is_fitted(self)
         return self._keywords(self._read(X))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "mean_")
 
     def _check_parameters(self) -> None:
         check_count("n_keywords", self.n_keywords)

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from tqdm.auto import tqdm
 
-from semgraph._extras import require
+from semgraph._core.extras import require
 from semgraph.text._cache import DiskCache, MemoryCache, cache_key, lookup, store
 from semgraph.text._phrases import Keywords
 

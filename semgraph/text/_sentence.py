@@ -11,9 +11,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from tqdm.auto import tqdm
 
-from semgraph._arrays import row_blocks
-from semgraph._estimator import atomic
-from semgraph._parameters import check_option
+from semgraph._core.arrays import row_blocks
+from semgraph._core.parameters import check_option
 from semgraph.text._cache import DiskCache, MemoryCache, cache_key, lookup, store
 from semgraph.text._input import check_texts
 from semgraph.text._models import ModelSource, locate_model
@@ -88,7 +87,6 @@ class SentenceEmbedder(TransformerMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    @atomic
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the texts and pin the model's revision. Nothing is learnt from the texts.
 
@@ -172,7 +170,7 @@ class SentenceEmbedder(TransformerMixin, BaseEstimator):
     def _usable_precision(self) -> str:
         check_option("precision", self.precision, ["float32", "int8"])
         if self.precision == "int8":
-            from semgraph._device import choose_device
+            from semgraph._core.device import choose_device
             from semgraph.text._linear import has_int8_kernel
 
             if choose_device(self.device).type != "cpu" or not has_int8_kernel():
@@ -227,7 +225,7 @@ def _embed(
 ) -> Iterator[dict[bytes, bytes]]:
     """The texts' cache entries, a batch at a time."""
     # Imported this late so that cached texts and ready vectors never wait for torch.
-    from semgraph._device import choose_device
+    from semgraph._core.device import choose_device
     from semgraph.text._encoder import load_encoder
 
     keys = list(texts)

@@ -5,7 +5,7 @@ from sklearn.kernel_ridge import KernelRidge
 from toys import topics, unit
 
 from semgraph import LeidenClassifier
-from semgraph._labels import count_pairs
+from semgraph._core.labels import count_pairs
 from semgraph.community._calibration import Calibration
 from semgraph.community._kernel_readout import features, penalty
 from semgraph.community._prototypes import choose_prototypes

@@ -121,7 +121,7 @@ def test_recall_survives_five_vectors_repeated_200_times(hnsw_start, monkeypatch
     graph = SemanticKNNGraph()
     for block in np.split(X, 20):
         graph.partial_fit(block)
-    assert (graph._index.workspace.n_indexed > 3000) == (hnsw_start == 100)
+    assert (graph._fitted.index.workspace.n_indexed > 3000) == (hnsw_start == 100)
     assert recall(graph, X) >= 0.99
 
 

@@ -13,7 +13,7 @@ from sklearn.base import clone
 from toys import serving
 
 from semgraph import KeywordEmbedder, SentenceEmbedder, load, save
-from semgraph._extras import require
+from semgraph._core.extras import require
 from semgraph.text import _language_model
 
 

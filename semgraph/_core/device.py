@@ -1,10 +1,12 @@
 """Which device torch runs on, and borrowing its global state."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
 
 import torch
+from torch.overrides import TorchFunctionMode
 
 _GENERATOR_LOCK = threading.RLock()
 _COUNT_LOCK = threading.Lock()
@@ -23,6 +25,23 @@ def choose_device(device: str) -> torch.device:
             f"device={device!r} is not available here; use 'auto' or 'cpu'. The cause: {error}"
         ) from error
     return torch.device(device)
+
+
+@contextmanager
+def isolated() -> Iterator[None]:
+    """Run on one thread, in full precision and outside the caller's ``inference_mode``.
+
+    A network's inputs must be made in here too. Gradients are on, so predicting also needs
+    ``torch.no_grad``.
+    """
+    with (
+        one_thread(),
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        torch.autocast("cpu", enabled=False),
+        torch.autocast("cuda", enabled=False) if torch.cuda.is_available() else nullcontext(),
+    ):
+        yield
 
 
 @contextmanager
@@ -52,3 +71,22 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
             with torch.cuda.device(gpu):
                 torch.cuda.manual_seed(seed)
         yield
+
+
+class OwnGenerator(TorchFunctionMode):
+    """Within this, the present thread's layers draw their first weights from a private generator.
+
+    A network that is about to be given trained weights then needs no turn at the shared one.
+    """
+
+    _DRAWS = frozenset({"kaiming_uniform_", "normal_", "rand", "randn", "uniform_"})
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.generator = torch.Generator()
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        own = {"generator": self.generator} if func.__name__ in self._DRAWS else {}
+        return func(*args, **(kwargs or {}) | own)

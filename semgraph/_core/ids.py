@@ -1,7 +1,6 @@
 """Ids of rows, students and activities. An id is what it reads as: 7, 7.0 and "7" are one."""
 
 import re
-import warnings
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
@@ -25,21 +24,6 @@ def name_row(table: Any, position: int) -> str:
     if index is None or callable(index) or str(index[position]) == str(position):
         return f"row {position}"
     return f"row {position} (index {index[position]})"
-
-
-def is_reordered(X: Any, y: Any) -> bool:
-    """Whether two pandas objects have the same index labels in different orders."""
-    if not all(isinstance(table, pd.Series | pd.DataFrame) for table in (X, y)):
-        return False
-    is_other = len(X) == len(y) and not X.index.equals(y.index)
-    return is_other and y.index.is_unique and bool(y.index.isin(X.index).all())
-
-
-def warn_if_reordered(X: Any, y: Any) -> None:
-    """Rows are paired by position, as in scikit-learn, whose permutation tests rely on it."""
-    if is_reordered(X, y):
-        message = "X and y are paired by position, but their indexes are in different orders."
-        warnings.warn(f"{message} Did you mean y.loc[X.index]?", stacklevel=2)
 
 
 def match_columns(table: Any, name: Any) -> list[Any]:

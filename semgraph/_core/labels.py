@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import ClassifierMixin
-from sklearn.utils import column_or_1d, get_tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import column_or_1d
 
-from semgraph._ids import check_spellings, name_row
+from semgraph._core.ids import check_spellings, name_row
 
 MAX_LABELS = 10_000
 
@@ -81,35 +79,11 @@ def collect_classes(
     return classes
 
 
-class LabelCheckingClassifier(ClassifierMixin):
-    """For classifiers whose ``score`` should not count a respelt label as a mistake."""
-
-    classes_: np.ndarray
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the share of rows that are predicted right.
-
-        Parameters
-        ----------
-        X : array-like
-            The rows, as for :meth:`predict`.
-        y : array-like of shape (n_samples,)
-            Their labels, written as in ``fit``.
-        sample_weight : array-like of shape (n_samples,), default=None
-            The rows' weights.
-
-        Returns
-        -------
-        accuracy : float
-            From 0 to 1.
-        """
-        check_is_fitted(self)
-        labels = check_labels(y)
-        classes = collect_classes(labels, self.classes_)
-        if len(classes) > 2 and not get_tags(self).classifier_tags.multi_class:
-            strangers = np.setdiff1d(classes, self.classes_).tolist()
-            raise ValueError(f"y has {strangers}, but the labels are {self.classes_.tolist()}.")
-        return super().score(X, labels, sample_weight)
+def check_scored_labels(y: Any, classes: np.ndarray) -> np.ndarray:
+    """Labels to score predictions by. A respelt label is an error, and not a wrong prediction."""
+    labels = check_labels(y)
+    collect_classes(labels, classes)
+    return labels
 
 
 def encode(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:

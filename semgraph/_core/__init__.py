@@ -1,0 +1,1 @@
+"""What every other package builds on: arrays, checks, ids, fitted values and training."""

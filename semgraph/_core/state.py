@@ -1,0 +1,49 @@
+"""Fitted values: immutable dataclasses that write and read their own plain state."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, Self, TypeAlias, TypeVar, dataclass_transform
+
+#: Plain data by name: numbers, strings, lists, dicts, arrays, CSR matrices and estimators.
+#: The names are part of the file format. The fields of the dataclasses are not.
+State: TypeAlias = dict[str, Any]
+
+_Class = TypeVar("_Class", bound=type)
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+def immutable(cls: _Class) -> _Class:
+    """A frozen dataclass that is compared by identity, as one that holds arrays must be.
+
+    It may still keep what it derives, with ``functools.cached_property``.
+    """
+    return dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+class FittedValue(Protocol):
+    """All that an estimator has learnt.
+
+    To change what a released ``to_state`` writes, raise ``VERSION``, and let ``from_state`` bring
+    a state with a lower ``state["version"]`` up to date.
+    """
+
+    VERSION: ClassVar[int]
+
+    def to_state(self) -> State: ...
+
+    @classmethod
+    def from_state(cls, state: State) -> Self: ...
+
+
+def write_state(value: FittedValue) -> State:
+    """The state of a fitted value, with its version."""
+    return {"version": value.VERSION, **value.to_state()}
+
+
+def read_state(kind: type[FittedValue], state: State) -> FittedValue:
+    """The fitted value that `write_state` described, in this release or an earlier one."""
+    if state["version"] > kind.VERSION:
+        raise ValueError(
+            f"This model's state has version {state['version']}, from a newer semgraph; this "
+            f"release reads up to version {kind.VERSION}. Upgrade semgraph."
+        )
+    return kind.from_state(state)

@@ -1,0 +1,5 @@
+"""The community estimators."""
+
+from typing import Any
+
+CONVERTERS: dict[str, Any] = {}

@@ -1,0 +1,5 @@
+"""The sequence estimators."""
+
+from typing import Any
+
+CONVERTERS: dict[str, Any] = {}

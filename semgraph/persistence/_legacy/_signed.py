@@ -1,0 +1,5 @@
+"""The signed estimators."""
+
+from typing import Any
+
+CONVERTERS: dict[str, Any] = {}

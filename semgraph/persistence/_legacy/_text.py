@@ -1,0 +1,5 @@
+"""The text estimators."""
+
+from typing import Any
+
+CONVERTERS: dict[str, Any] = {}

@@ -1,0 +1,11 @@
+from ._baselines import SignedGNNClassifier as SignedGNNClassifier
+from ._framelets import Framelets as Framelets
+from ._framelets import haar_responses as haar_responses
+from ._layers import CombineLayer as CombineLayer
+from ._layers import S2GNNLayer as S2GNNLayer
+from ._layers import SheafletFilter as SheafletFilter
+from ._rasch import RaschClassifier as RaschClassifier
+from ._sheaf import Laplacian as Laplacian
+from ._sheaf import Sheaf as Sheaf
+from ._sheaf import signed_maps as signed_maps
+from ._sheaflet import SheafletSignedClassifier as SheafletSignedClassifier
