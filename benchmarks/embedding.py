@@ -8,13 +8,12 @@ from sentence_transformers import SentenceTransformer
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.preprocessing import normalize
 
-from semgraph import LeidenClassifier, SentenceEmbedder
+from semgraph import LeidenClassifier, SentenceEmbedder, clear_cache
 from semgraph.text._models import ENCODINGS
-from semgraph.text._sentence import _MEMORY
 
 
 def uncached(embedder, texts):
-    _MEMORY.clear()
+    clear_cache()
     return embedder.transform(texts)
 
 

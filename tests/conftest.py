@@ -2,7 +2,7 @@ import pytest
 from hypothesis import settings
 
 from semgraph.datasets import load_questions
-from semgraph.text import _sentence
+from semgraph.text import clear_cache
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -25,5 +25,5 @@ def embedded(monkeypatch):
         return encode(self, texts)
 
     monkeypatch.setattr(Encoder, "encode", spy)
-    monkeypatch.setattr(_sentence, "_MEMORY", _sentence.MemoryCache(2**26))
+    clear_cache()
     return seen

@@ -1,6 +1,7 @@
 """Texts to vectors."""
 
+from semgraph.text._cache import clear_cache
 from semgraph.text._keyword import KeywordEmbedder
 from semgraph.text._sentence import SentenceEmbedder
 
-__all__ = ["KeywordEmbedder", "SentenceEmbedder"]
+__all__ = ["KeywordEmbedder", "SentenceEmbedder", "clear_cache"]

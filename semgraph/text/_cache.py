@@ -2,13 +2,13 @@
 
 import sqlite3
 import threading
-from collections import OrderedDict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from hashlib import blake2b
 from os import PathLike
 from pathlib import Path
 
+from cachetools import LRUCache
 from xxhash import xxh3_64_digest
 
 
@@ -21,30 +21,39 @@ class MemoryCache:
     """Bytes by key. Past ``max_bytes`` of values, the least recently used are dropped."""
 
     def __init__(self, max_bytes: int) -> None:
-        self.max_bytes = max_bytes
-        self._entries: OrderedDict[bytes, bytes] = OrderedDict()
-        self._size = 0
+        self._entries: LRUCache[bytes, bytes] = LRUCache(max_bytes, getsizeof=len)
         self._lock = threading.Lock()
 
     def get(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
         with self._lock:
-            found = {key: self._entries[key] for key in keys if key in self._entries}
-            for key in found:
-                self._entries.move_to_end(key)
-        return found
+            return {key: self._entries[key] for key in keys if key in self._entries}
 
     def put(self, entries: Mapping[bytes, bytes]) -> None:
         with self._lock:
-            for key, value in entries.items():
-                self._size += len(value) - len(self._entries.pop(key, b""))
-                self._entries[key] = value
-            while self._size > self.max_bytes:
-                self._size -= len(self._entries.popitem(last=False)[1])
+            self._entries.update(entries)
 
     def clear(self) -> None:
         with self._lock:
             self._entries.clear()
-            self._size = 0
+
+
+VECTORS = MemoryCache(max_bytes=512 * 2**20)
+REPLIES = MemoryCache(max_bytes=64 * 2**20)
+
+
+def clear_cache() -> None:
+    """Forget the vectors and keywords that this process keeps in memory.
+
+    Later calls compute them again. Fitted models, and the files in any ``cache_dir``, are left
+    as they are.
+
+    Examples
+    --------
+    >>> from semgraph.text import clear_cache
+    >>> clear_cache()
+    """
+    VECTORS.clear()
+    REPLIES.clear()
 
 
 class DiskCache:

@@ -14,7 +14,7 @@ from transformers import PreTrainedTokenizerBase
 from transformers.utils import logging
 
 from semgraph._core.arrays import row_blocks
-from semgraph._core.device import seeded
+from semgraph._core.device import OwnGenerator
 from semgraph.text._linear import accelerate
 from semgraph.text._models import ModelSource, unknown_model
 
@@ -100,12 +100,14 @@ def _read_model(source: ModelSource, device: torch.device) -> SentenceTransforme
     for local_files_only in (True, False):
         try:
             # Loading may draw initial weights. Only a download is worth a progress bar.
-            with seeded(0, torch.device("cpu")), _quiet() if local_files_only else nullcontext():
+            with OwnGenerator(), _quiet() if local_files_only else nullcontext():
                 model = SentenceTransformer(
                     source.location,
                     revision=revision,
                     device=str(device),
                     local_files_only=local_files_only,
+                    # For any other type, transformers changes the default of all threads.
+                    model_kwargs={"dtype": torch.float32},
                 )
             _check_vocabulary(model.tokenizer)
             return model

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from semgraph.text._models import file_version
+from semgraph.text._folders import file_version
 from semgraph.text._phrases import WORD
 
 

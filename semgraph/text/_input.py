@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.utils import Tags
 
 from semgraph._core.ids import name_row
 
@@ -73,6 +74,15 @@ def check_texts(X: Any, name: str = "X") -> list[str]:
         )
     # Half of an emoji, as JavaScript leaves when it cuts a string, becomes "?".
     return [text.encode(errors="replace").decode() for text in texts]
+
+
+def tag_as_embedder(tags: Tags) -> Tags:
+    """Tell scikit-learn that a transformer takes one column of texts."""
+    tags.input_tags.string = True
+    tags.input_tags.one_d_array = True
+    tags.input_tags.two_d_array = False
+    tags.transformer_tags.preserves_dtype = []
+    return tags
 
 
 def join_columns(table: pd.DataFrame, with_names: bool = False) -> pd.Series:

@@ -10,20 +10,45 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from semgraph._core.estimator import Estimator
+from semgraph._core.estimator import Estimator, fitted_attribute
 from semgraph._core.parameters import check_count, check_number
+from semgraph._core.state import State, immutable
 from semgraph.text._cache import DiskCache
 from semgraph.text._glove import glove_vectors
-from semgraph.text._input import check_texts, join_columns
+from semgraph.text._input import check_texts, join_columns, tag_as_embedder
 from semgraph.text._language_model import KeywordModel
-from semgraph.text._phrases import count_documents, key_phrases
+from semgraph.text._phrases import WordCounts, key_phrases
 from semgraph.text._sentence import SentenceEmbedder
 from semgraph.text._vectors import to_dense
 
 
-class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+@immutable
+class FittedKeywords:
+    """How common each word is, what embeds keywords unless GloVe does, and the fallback."""
+
+    VERSION: ClassVar[int] = 1
+
+    words: WordCounts
+    embedder: Any
+    mean: np.ndarray
+    fallback_rows: np.ndarray
+
+    def to_state(self) -> State:
+        return {
+            "words": self.words.to_state(),
+            "embedder": self.embedder,
+            "mean": self.mean,
+            "fallback_rows": self.fallback_rows,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        words = WordCounts.from_state(state["words"])
+        return cls(words, state["embedder"], state["mean"], state["fallback_rows"])
+
+
+class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator[FittedKeywords]):
     """Embed a question as the weighted mean of its keywords' vectors.
 
     By default keywords are found on this machine, as the phrases with the highest TF-IDF. Given
@@ -69,7 +94,13 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
     (2, 384)
     """
 
+    _fitted_type = FittedKeywords
     _defaults: ClassVar[dict[str, Callable[[], BaseEstimator]]] = {"embedder": SentenceEmbedder}
+
+    embedder_ = fitted_attribute("embedder", optional=True)
+    mean_ = fitted_attribute("mean")
+    fallback_rows_ = fitted_attribute("fallback_rows")
+    _n_features_out = fitted_attribute("mean.size")
 
     def __init__(
         self,
@@ -130,24 +161,22 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         """
         self._check_parameters()
         texts = self._read(X)
-        distinct = set(texts)
-        self._frequencies = count_documents(distinct)
-        self._n_texts = len(distinct)
-        table = self._keywords(texts)
-        if table["keyword"].isna().all():
+        words = WordCounts.fit(texts)
+        table = self._find_keywords(texts, words).dropna()
+        if table.empty:
             raise ValueError(
                 f"model={self.model!r} gave no valid keywords for any question. The server may "
                 "ignore JSON schemas. To see its replies, call logging.basicConfig(level='INFO')."
             )
-        if self.glove is None:
-            self.embedder_ = self._make("embedder").fit(table["keyword"].dropna().tolist())
-        vectors, is_usable = self._embed(table, len(texts))
+        keywords = table["keyword"].tolist()
+        embedder = self._make("embedder").fit(keywords) if self.glove is None else None
+        vectors, is_usable = _weighted_means(table, len(texts), embedder, self.glove)
         if not is_usable.any():
             raise ValueError("No keyword of any question has a vector. Check glove or embedder.")
-        self.mean_ = vectors[is_usable].mean(axis=0)
-        self.fallback_rows_ = np.flatnonzero(~is_usable)
-        self._n_features_out = len(self.mean_)
-        return self._fill(vectors, is_usable)
+        mean = vectors[is_usable].mean(axis=0)
+        vectors = _fall_back(vectors, is_usable, mean)
+        self._fitted = FittedKeywords(words, embedder, mean, np.flatnonzero(~is_usable))
+        return vectors
 
     def transform(self, X: Any) -> np.ndarray:
         """Embed questions. A warning names any that fall back to the training mean.
@@ -162,9 +191,14 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         vectors : ndarray of shape (n_samples, n_dimensions), dtype=float32
             One a question.
         """
-        check_is_fitted(self)
+        fitted = self._fitted
         texts = self._read(X)
-        return self._fill(*self._embed(self._keywords(texts), len(texts)))
+        table = self._find_keywords(texts, fitted.words).dropna()
+        if table.empty:
+            vectors = np.empty((len(texts), len(fitted.mean)), np.float32)
+            return _fall_back(vectors, np.zeros(len(texts), bool), fitted.mean)
+        vectors, is_usable = _weighted_means(table, len(texts), fitted.embedder, self.glove)
+        return _fall_back(vectors, is_usable, fitted.mean)
 
     def keywords(self, X: Any) -> pd.DataFrame:
         """Show each question's keywords.
@@ -181,11 +215,8 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
             ``"model"``, ``"retry"`` for the stricter prompt, or ``"mean"``, with no keyword,
             where both prompts failed.
         """
-        check_is_fitted(self)
-        return self._keywords(self._read(X))
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "mean_")
+        words = self._fitted.words
+        return self._find_keywords(self._read(X), words)
 
     def _check_parameters(self) -> None:
         check_count("n_keywords", self.n_keywords)
@@ -206,13 +237,10 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         # A language model is helped by the fields' names, which would be noise as keywords.
         return check_texts(join_columns(frame, with_names=self.model is not None))
 
-    def _keywords(self, texts: list[str]) -> pd.DataFrame:
+    def _find_keywords(self, texts: list[str], words: WordCounts) -> pd.DataFrame:
         distinct = list(dict.fromkeys(texts))
         if self.model is None or self.base_url is None:
-            phrases = (
-                key_phrases(t, self._frequencies, self._n_texts, self.n_keywords) for t in distinct
-            )
-            found = [(keywords, "local") for keywords in phrases]
+            found = [(key_phrases(text, words, self.n_keywords), "local") for text in distinct]
         else:
             disk = None if self.cache_dir is None else DiskCache(self.cache_dir, "keywords")
             model = KeywordModel(self.model, self.base_url, self.n_keywords, self.timeout, disk)
@@ -225,33 +253,31 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         ]
         return pd.DataFrame(records, columns=["row", "keyword", "weight", "source"])
 
-    def _embed(self, table: pd.DataFrame, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
-        """The weighted means over the keywords that have vectors, and which rows have any."""
-        if (table := table.dropna()).empty:
-            return np.zeros((n_rows, len(self.mean_)), np.float32), np.zeros(n_rows, bool)
-        codes, phrases = pd.factorize(table["keyword"])
-        if self.glove is None:
-            vectors = to_dense(self.embedder_.transform(list(phrases)))
-        else:
-            vectors = glove_vectors(self.glove, list(phrases))
-        vectors = np.asarray(vectors, np.float32)
-        shares = (table["weight"] * vectors[codes].any(axis=1)).to_numpy(np.float32)
-        weights = sparse.csr_array((shares, (table["row"], codes)), (n_rows, len(phrases)))
-        totals = weights.sum(axis=1)
-        return weights @ vectors / totals.clip(min=1e-12)[:, None], totals > 0
-
-    def _fill(self, vectors: np.ndarray, is_usable: np.ndarray) -> np.ndarray:
-        if (rows := np.flatnonzero(~is_usable)).size:
-            warnings.warn(
-                f"{rows.size} of {len(vectors)} questions have no usable keywords and got the "
-                f"training mean: rows {rows[:20].tolist()}. See the keywords method.",
-                stacklevel=4,
-            )
-            vectors[rows] = self.mean_
-        return vectors
-
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags = SentenceEmbedder().__sklearn_tags__().input_tags
-        tags.transformer_tags.preserves_dtype = []
-        return tags
+        return tag_as_embedder(super().__sklearn_tags__())
+
+
+def _weighted_means(
+    table: pd.DataFrame, n_rows: int, embedder: Any, glove: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's mean over those of its keywords that have vectors, and whether it has any."""
+    codes, phrases = pd.factorize(table["keyword"])
+    if embedder is None:
+        vectors = glove_vectors(glove, list(phrases))
+    else:
+        vectors = np.asarray(to_dense(embedder.transform(list(phrases))), np.float32)
+    shares = (table["weight"] * vectors[codes].any(axis=1)).to_numpy(np.float32)
+    weights = sparse.csr_array((shares, (table["row"], codes)), (n_rows, len(phrases)))
+    totals = weights.sum(axis=1)
+    return weights @ vectors / totals.clip(min=1e-12)[:, None], totals > 0
+
+
+def _fall_back(vectors: np.ndarray, is_usable: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    if (rows := np.flatnonzero(~is_usable)).size:
+        warnings.warn(
+            f"{rows.size} of {len(vectors)} questions have no usable keywords and got the "
+            f"training mean: rows {rows[:20].tolist()}. See the keywords method.",
+            stacklevel=4,
+        )
+        vectors[rows] = mean
+    return vectors

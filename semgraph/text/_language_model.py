@@ -11,10 +11,9 @@ from urllib.parse import urlsplit
 from tqdm.auto import tqdm
 
 from semgraph._core.extras import require
-from semgraph.text._cache import DiskCache, MemoryCache, cache_key, lookup, store
+from semgraph.text._cache import REPLIES, DiskCache, cache_key, lookup, store
 from semgraph.text._phrases import Keywords
 
-_MEMORY = MemoryCache(max_bytes=64 * 2**20)
 _MAX_TOKENS = 256
 _REASONING_TOKENS = 4096
 _PLAIN_HEADERS = {"Accept", "Content-Type", "User-Agent"}
@@ -94,7 +93,7 @@ class KeywordModel:
         """Each distinct text's keywords, and which prompt gave them; or none, and ``"mean"``."""
         settings = json.dumps([self.base_url, self.model, self.prompts])
         keys = {cache_key(settings, text): text for text in texts}
-        entries = lookup(keys, _MEMORY, self.disk)
+        entries = lookup(keys, REPLIES, self.disk)
         if missing := [key for key in keys if key not in entries]:
             with self._client() as client, ThreadPoolExecutor(max_concurrency) as pool:
                 # If one request raises, `map` cancels those that have not started.
@@ -132,7 +131,7 @@ class KeywordModel:
             reply = self._complete(client, prompt, text)
             if keywords := parse_keywords(reply, self.n_keywords):
                 entry = json.dumps([keywords, source]).encode()
-                store({key: entry}, _MEMORY, self.disk)
+                store({key: entry}, REPLIES, self.disk)
                 return entry
         _LOGGER.info("No valid keywords; the last reply was %.300r", reply)
         return b'[[], "mean"]'

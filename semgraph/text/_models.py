@@ -1,12 +1,12 @@
 """Which weights a model's name stands for, found without loading them where possible."""
 
 from functools import lru_cache
-from hashlib import file_digest
 from os import PathLike, fspath
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import Path, PurePath
+from typing import ClassVar, NamedTuple, Self
 
-from xxhash import xxh3_128
+from semgraph._core.state import State, immutable
+from semgraph.text._folders import digest_folder, had_digest
 
 #: The paper's four encodings: name → (hub model, pooling that replaces the model's own).
 ENCODINGS = {
@@ -32,10 +32,58 @@ def locate_model(model: str | PathLike[str], revision: str | None) -> ModelSourc
         raise TypeError(f"model must be a model's name or folder; got {model!r:.60}.")
     name = fspath(model)
     if model not in ENCODINGS and (folder := Path(name).expanduser()).is_dir():
-        return ModelSource(str(folder.resolve()), _digest_folder(folder), None, True)
+        return ModelSource(str(folder.resolve()), digest_folder(folder), None, True)
     name, pooling = ENCODINGS.get(name, (name, None))
     repository, commit = _find_commit(name, revision)
     return ModelSource(repository, commit, pooling, False)
+
+
+@immutable
+class PinnedModel:
+    """The weights that ``model`` and ``requested_revision`` stood for at fit."""
+
+    VERSION: ClassVar[int] = 1
+
+    model: str
+    requested_revision: str | None
+    revision: str
+
+    @classmethod
+    def find(cls, model: str | PathLike[str], revision: str | None) -> Self:
+        found = locate_model(model, revision)
+        return cls(model_name(model), revision, found.revision)
+
+    def answers(self, model: str | PathLike[str], revision: str | None) -> bool:
+        """Whether these are still the parameters that were pinned."""
+        return (self.model, self.requested_revision) == (model_name(model), revision)
+
+    def locate(self, model: str | PathLike[str]) -> ModelSource:
+        """The pinned weights. A path is given again, since a name may also be a folder's."""
+        source = locate_model(model, self.revision)
+        if source.revision != self.revision and not (
+            source.is_folder and had_digest(Path(source.location), self.revision)
+        ):
+            raise ValueError(
+                f"The files in model={model!r} have changed since fit, so new vectors "
+                "would not match the fitted ones. Restore the folder, or fit again."
+            )
+        return source
+
+    def to_state(self) -> State:
+        return {
+            "model": self.model,
+            "requested_revision": self.requested_revision,
+            "revision": self.revision,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(state["model"], state["requested_revision"], state["revision"])
+
+
+def model_name(model: str | PathLike[str]) -> str:
+    """A model's name, or its path as every system writes it."""
+    return PurePath(model).as_posix() if isinstance(model, PathLike) else model
 
 
 def unknown_model(model: str, error: Exception) -> ValueError:
@@ -65,27 +113,3 @@ def _find_commit(name: str, revision: str | None) -> tuple[str, str]:
                 else:
                     return repository, Path(path).parent.name  # …/snapshots/<commit>/<file>
     raise unknown_model(name, failure) from failure
-
-
-def file_version(path: Path) -> tuple[int, ...]:
-    """Changes whenever the file does. A copy can keep ``mtime``, and Windows keeps ``ctime``."""
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def _digest_folder(folder: Path) -> str:
-    digest = xxh3_128()
-    for path in sorted(folder.rglob("*")):
-        inside = path.relative_to(folder)
-        is_ours = path.name.endswith((".sqlite", ".sqlite-journal", ".semgraph"))
-        if path.is_file() and not is_ours and not inside.parts[0].startswith("."):
-            digest.update(inside.as_posix().encode())
-            digest.update(_digest_file(path.resolve(), file_version(path)))
-    return digest.hexdigest()
-
-
-@lru_cache(maxsize=1024)
-def _digest_file(path: Path, version: tuple[int, ...]) -> bytes:
-    """The ``version`` only tells the cache when to read the file again."""
-    with path.open("rb") as file:
-        return file_digest(file, xxh3_128).digest()

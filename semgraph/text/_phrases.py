@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from math import log, sqrt
+from typing import Self
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from semgraph._core.state import State, immutable
 
 #: Phrases with weights that sum to one.
 Keywords = list[tuple[str, float]]
@@ -18,13 +21,32 @@ _STOP_WORDS = ENGLISH_STOP_WORDS | _QUESTION_WORDS
 _MAX_WORDS = 3
 
 
-def count_documents(texts: Iterable[str]) -> dict[str, int]:
-    """In how many of the texts each word occurs."""
-    counts = Counter(word for text in texts for word in set(WORD.findall(text.lower())))
-    return dict(sorted(counts.items()))
+@immutable
+class WordCounts:
+    """In how many of ``n_texts`` distinct texts each word occurs."""
+
+    frequencies: dict[str, int]
+    n_texts: int
+
+    @classmethod
+    def fit(cls, texts: Iterable[str]) -> Self:
+        distinct = set(texts)
+        counts = Counter(word for text in distinct for word in set(WORD.findall(text.lower())))
+        return cls(dict(sorted(counts.items())), len(distinct))
+
+    def rarity(self, word: str) -> float:
+        """The smoothed inverse document frequency."""
+        return 1 + log((1 + self.n_texts) / (1 + self.frequencies.get(word, 0)))
+
+    def to_state(self) -> State:
+        return {"frequencies": self.frequencies, "n_texts": self.n_texts}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(state["frequencies"], state["n_texts"])
 
 
-def key_phrases(text: str, frequencies: Mapping[str, int], n_texts: int, n: int) -> Keywords:
+def key_phrases(text: str, bank: WordCounts, n: int) -> Keywords:
     """Runs of content words, ranked by the TF-IDF of their words.
 
     A text without such words, like ``2 + 2 = ?``, is its own keyword.
@@ -33,9 +55,7 @@ def key_phrases(text: str, frequencies: Mapping[str, int], n_texts: int, n: int)
     counts = Counter(word for phrase in phrases for word in phrase)
 
     def score(phrase: tuple[str, ...]) -> float:
-        rarities = (1 + log((1 + n_texts) / (1 + frequencies.get(word, 0))) for word in phrase)
-        total = sum(counts[word] * rarity for word, rarity in zip(phrase, rarities, strict=True))
-        return total / sqrt(len(phrase))
+        return sum(counts[word] * bank.rarity(word) for word in phrase) / sqrt(len(phrase))
 
     best = sorted(dict.fromkeys(phrases), key=score, reverse=True)[:n]
     total = sum(map(score, best))

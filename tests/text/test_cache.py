@@ -8,7 +8,7 @@ import pytest
 from toys import run_python
 
 from semgraph import SentenceEmbedder
-from semgraph.text import _sentence
+from semgraph.text import _embedding, clear_cache
 from semgraph.text._cache import DiskCache, MemoryCache
 
 TEXTS = ["What is a gene?", "Who won at Waterloo in the year 1815?", "Solve."]
@@ -32,7 +32,7 @@ def test_memory_drops_the_least_recently_used():
 
 def test_a_job_larger_than_the_memory_cache_is_right(monkeypatch):
     expected = SentenceEmbedder().transform(TEXTS)
-    monkeypatch.setattr(_sentence, "_MEMORY", MemoryCache(max_bytes=10))
+    monkeypatch.setattr(_embedding, "VECTORS", MemoryCache(max_bytes=2000))
     np.testing.assert_allclose(SentenceEmbedder().transform(TEXTS), expected, atol=1e-6)
 
 
@@ -62,10 +62,10 @@ def test_an_interrupted_job_keeps_its_finished_batches(tmp_path, embedded, monke
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(_sentence.tqdm, "update", interrupt)
+        patch.setattr(_embedding.tqdm, "update", interrupt)
         with pytest.raises(KeyboardInterrupt):
             SentenceEmbedder(cache_dir=tmp_path).transform(TEXTS)
-    _sentence._MEMORY.clear()
+    clear_cache()
     embedded.clear()
     SentenceEmbedder(cache_dir=tmp_path).transform(TEXTS)
     assert embedded == TEXTS[:2]
@@ -76,7 +76,7 @@ def test_a_corrupt_entry_is_embedded_again(tmp_path, embedded):
     expected = embedder.transform(TEXTS)
     with closing(sqlite3.connect(tmp_path / "embeddings.sqlite")) as database, database:
         database.execute("UPDATE entries SET value = zeroblob(1540) WHERE rowid = 1")
-    _sentence._MEMORY.clear()
+    clear_cache()
     np.testing.assert_allclose(embedder.transform(TEXTS), expected, atol=1e-6)
     assert len(embedded) == 4
 

@@ -14,7 +14,7 @@ from toys import serving
 
 from semgraph import KeywordEmbedder, SentenceEmbedder, load, save
 from semgraph._core.extras import require
-from semgraph.text import _language_model
+from semgraph.text import _language_model, clear_cache
 
 
 def reply(**weights):
@@ -58,7 +58,7 @@ def server(monkeypatch):
         def log_message(self, *arguments):
             pass
 
-    _language_model._MEMORY.clear()
+    clear_cache()
     monkeypatch.delenv("SEMGRAPH_API_KEY", raising=False)
     with serving(Handler) as url:
         state.embedder = KeywordEmbedder(model="small", base_url=f"{url}/v1")
@@ -177,7 +177,7 @@ def test_failures_get_the_mean_and_are_never_cached(server, tmp_path):
         vectors = embedder.fit_transform(["easy", "hard", "other"])
     assert embedder.fallback_rows_.tolist() == [1]
     np.testing.assert_allclose(vectors[1], vectors[[0, 2]].mean(axis=0), atol=1e-6)
-    _language_model._MEMORY.clear()
+    clear_cache()
     server.requests.clear()
     assert clone(embedder).fit(["easy", "hard", "other"]).fallback_rows_.size == 0
     assert len(server.requests) == 1

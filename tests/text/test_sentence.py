@@ -13,7 +13,7 @@ from sklearn.compose import make_column_transformer
 from toys import run_python, serving, unit
 
 from semgraph import SentenceEmbedder
-from semgraph.text import _linear, _sentence
+from semgraph.text import _linear, clear_cache
 from semgraph.text._encoder import batch_by_length, load_encoder
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -116,7 +116,7 @@ def test_each_distinct_text_is_embedded_once_across_clones(embedded):
 def test_a_vector_does_not_depend_on_its_batch(questions, embedded):
     texts = list(questions[0][:40])
     together = SentenceEmbedder().transform(texts)
-    _sentence._MEMORY.clear()
+    clear_cache()
     alone = [SentenceEmbedder().transform([text])[0] for text in texts]
     np.testing.assert_allclose(alone, together, atol=1e-6)
 
