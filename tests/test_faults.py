@@ -8,35 +8,15 @@ from itertools import count
 import numpy as np
 import pytest
 import torch
+from every_estimator import CASES, NAMES
 from sklearn.base import clone
-from sklearn.linear_model import Ridge
-from toys import run_python, topics
+from toys import run_python
 
 import semgraph as sg
 from semgraph._core.device import one_thread
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
-TEXTS = [f"What is the use of {word} number {i}?" for i in range(10) for word in ("gene", "tax")]
-HISTORIES = sg.make_histories(sg.datasets.make_student_log(12, 6, 8).log)
-ANSWERS = sg.datasets.make_answers(10, 8, 100)[:2]
-CASES = [
-    (sg.SentenceEmbedder(), (TEXTS, TEXTS)),
-    (sg.KeywordEmbedder(), (TEXTS, TEXTS)),
-    (sg.SemanticKNNGraph(), topics(60)),
-    (sg.LeidenClustering(), topics(60)),
-    (sg.LeidenClassifier(), topics(60)),
-    (sg.ClusterClassifier(), topics(60)),
-    (sg.HistoryFeatures(), HISTORIES),
-    (sg.STGNNRegressor(max_epochs=2), HISTORIES),
-    (sg.SequenceRegressor(max_epochs=2), HISTORIES),
-    (sg.PerTargetRegressor(Ridge()), (np.eye(20), np.eye(20)[:, :2])),
-    (sg.RaschClassifier(), ANSWERS),
-    (sg.SheafletSignedClassifier(max_epochs=2), ANSWERS),
-    (sg.SignedGNNClassifier("gcn", max_epochs=2), ANSWERS),
-]
-on_every_estimator = pytest.mark.parametrize(
-    ("estimator", "data"), CASES, ids=[type(estimator).__name__ for estimator, _ in CASES]
-)
+on_every_estimator = pytest.mark.parametrize(("estimator", "data"), CASES, ids=NAMES)
 
 
 def fit_counting_calls(model, data, interrupt_at=None):

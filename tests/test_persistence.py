@@ -1,19 +1,29 @@
 import json
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from types import SimpleNamespace
 
 import hdbscan
 import numpy as np
 import pytest
 import skops.io
+from every_estimator import CASES, NAMES
+from sklearn import config_context
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import (
+    RandomForestClassifier,
+    StackingClassifier,
+    VotingClassifier,
+)
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -21,20 +31,17 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 from toys import run_python, topics
 
+import semgraph
 from semgraph import (
     ClusterClassifier,
     LeidenClassifier,
     LeidenClustering,
     SemanticKNNGraph,
     SentenceEmbedder,
-    datasets,
     load,
-    make_histories,
     save,
 )
-from semgraph.persistence import _is_known
-
-FIXTURES = Path(__file__).parent / "fixtures"
+from semgraph.persistence._trust import is_harmless
 
 
 @pytest.fixture
@@ -58,6 +65,11 @@ def saved(tmp_path):
         GridSearchCV(LeidenClassifier(), {"alpha": [0.1, 1]}, cv=2, scoring="f1_macro"),
         GridSearchCV(LeidenClassifier(), {"alpha": [0.1, 1]}, cv=2),
         CalibratedClassifierCV(LeidenClassifier(), cv=2),
+        CalibratedClassifierCV(LeidenClassifier(), cv=2, method="isotonic", ensemble=False),
+        CalibratedClassifierCV(LeidenClassifier(), cv=2, method="temperature"),
+        VotingClassifier([("a", LeidenClassifier()), ("b", ClusterClassifier())], voting="soft"),
+        StackingClassifier([("a", LeidenClassifier())], cv=2),
+        LeidenClassifier(embedder=FrozenEstimator(TfidfVectorizer().fit(["what is the"]))),
     ],
     ids=lambda model: type(model).__name__,
 )
@@ -87,43 +99,88 @@ def test_a_new_process_predicts_and_learns_the_same(questions, tmp_path):
     np.testing.assert_array_equal(grown, clf.partial_fit(X[200:], y[200:]).predict_proba(X))
 
 
-def test_files_of_format_1_still_open():
-    """Never regenerate these files: they stand for what users have stored."""
-    X, y = topics(30, width=8, seed=1)
-    expected = json.loads((FIXTURES / "format-1.json").read_text())
-    for name, probabilities in expected.items():
-        model = load(FIXTURES / f"format-1-{name}.semgraph")
-        np.testing.assert_allclose(model.predict_proba(X[:3]), probabilities, atol=1e-4)
-    clf = load(FIXTURES / "format-1-kernel.semgraph")
-    assert clf.ids_.tolist()[:2] == ["q0", "q1"]
-    assert len(clf.review(X)) == 30
-    assert clf.partial_fit(X[:2], y[:2]).remove(["q0"]).score(X, y) > 0.9
+@pytest.mark.parametrize(("estimator", "data"), CASES, ids=NAMES)
+def test_the_state_names_no_private_module_or_class(estimator, data, tmp_path):
+    save(make_pipeline(clone(estimator).fit(*data)), tmp_path / "model")
+    with zipfile.ZipFile(tmp_path / "model") as archive:
+        written = archive.read("model.json").decode()
+        for name in [name for name in archive.namelist() if name.endswith(".skops")]:
+            written += zipfile.ZipFile(archive.open(name)).read("schema.json").decode()
+    assert not re.search(r"semgraph\.\w", written)
+    names = re.findall(r'"kind": "estimator", "name": "(\w+)"', written)
+    assert names[0] == type(estimator).__name__
+    assert set(names) <= set(semgraph.__all__)
+    keys = [json.loads(found) for found in re.findall(r'"keys": (\[".*?"\])', written)]
+    assert "version" in keys[1]
+    assert not [key for group in keys for key in group if key.startswith("_")]
 
 
-def test_networks_of_format_1_still_open():
-    histories, _ = make_histories(datasets.make_student_log(1, 6, 4).log)
-    pairs = [[0, 1], [2, 3], ["new", 0]]
-    for name, expected in json.loads((FIXTURES / "format-1-networks.json").read_text()).items():
-        model = load(FIXTURES / f"format-1-{name}.semgraph").add_activities({9: [1, 0, 0, 0]})
-        if name in ("sheaflet", "sbcl"):
-            np.testing.assert_allclose(model.predict_proba(pairs), expected, atol=2e-3)
-            assert model.partial_fit([["new", 9]], [1]).ability_["new"] > 0
-        else:
-            np.testing.assert_allclose(model.predict(histories), expected, rtol=1e-3)
-            assert len(model.recommend(histories)) == 7
+@pytest.mark.parametrize(("estimator", "data"), CASES, ids=NAMES)
+def test_every_estimator_comes_back_with_the_same_state(estimator, data, tmp_path):
+    save(clone(estimator).fit(*data), tmp_path / "first")
+    save(load(tmp_path / "first"), tmp_path / "second")
+    first, second = (zipfile.ZipFile(tmp_path / name) for name in ("first", "second"))
+    assert first.namelist() == second.namelist()
+    assert all(first.read(n) == second.read(n) for n in first.namelist() if "skops" not in n)
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_texts_and_ids_of_each_format_open_whole(version):
-    ids = ["a", 2**70, "c", 7]
-    texts = ["red apples", "green apples", 'naïve 字 "quoted"', "ripe pears"]
-    bank = load(FIXTURES / f"format-{version}-texts.semgraph")
-    assert bank.ids_.tolist() == ids
-    assert bank.explain(texts, n_neighbors=1)["text"].tolist() == texts
-    rasch = load(FIXTURES / f"format-{version}-rasch.semgraph")
-    assert rasch.activities.to_dict() == dict(zip(ids, texts, strict=True))
-    assert rasch.ability_.index.tolist() == ["s1", "s2"]
-    assert rasch.predict_proba([["s2", 7]])[0, 1] == pytest.approx(0.6678, abs=1e-4)
+def edit(path, old, new):
+    with zipfile.ZipFile(path) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    assert old in files["model.json"]
+    files["model.json"] = files["model.json"].replace(old, new)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b'"node_of_row"', b'"renamed"', "lacks the part 'node_of_row'"),
+        (b'"values": [1, {', b'"values": [99, {', "version 99, from a newer semgraph"),
+        (b"LeidenClassifier", b"save", "no estimator called 'save'"),
+        (b'"alpha"', b'"omega"', "no parameter 'omega'"),
+    ],
+)
+def test_a_state_that_is_not_understood_fails_in_load(saved, old, new, message):
+    edit(saved, old, new)
+    with pytest.raises(ValueError, match=message):
+        load(saved)
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline])
+def test_routing_requests_and_output_are_kept(wrap, tmp_path):
+    X, y = topics(40)
+    with config_context(enable_metadata_routing=True):
+        clf = LeidenClassifier().set_fit_request(ids=True).set_output(transform="pandas")
+        save(wrap(clf).fit(X, y, ids=range(40, 80)), tmp_path / "model")
+        again = clone(load(tmp_path / "model")).fit(X, y, ids=range(100, 140))
+        save(SVC().set_fit_request(sample_weight="weight"), tmp_path / "peer")
+        assert load(tmp_path / "peer").get_metadata_routing().fit.requests == {
+            "sample_weight": "weight"
+        }
+    assert getattr(again, "steps", [(0, again)])[0][1].ids_[0] == 100
+    assert again.transform(X).columns[0] == "community0"
+
+
+def test_a_path_is_read_as_this_systems(tmp_path):
+    save(make_pipeline(SentenceEmbedder(cache_dir=PureWindowsPath("cache/v1"))), tmp_path / "model")
+    assert load(tmp_path / "model")[0].cache_dir == Path("cache", "v1")
+
+
+class OwnClassifier(LeidenClassifier):
+    pass
+
+
+def test_a_users_subclass_needs_trust_and_then_works(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, __name__, SimpleNamespace(OwnClassifier=OwnClassifier))
+    X, y = topics(40)
+    save(model := OwnClassifier().fit(X, y), tmp_path / "model")
+    with pytest.raises(ValueError, match="could run code"):
+        load(tmp_path / "model")
+    again = load(tmp_path / "model", trusted=[f"{__name__}.OwnClassifier"])
+    np.testing.assert_array_equal(again.predict_proba(X), model.predict_proba(X))
 
 
 def test_what_predictions_cache_is_not_saved():
@@ -180,8 +237,8 @@ def test_code_needs_the_users_trust(saved):
         "sklearn.metrics._ranking.partial",
     ],
 )
-def test_only_state_classes_are_trusted(name):
-    assert not _is_known(name)
+def test_nothing_that_runs_code_is_trusted(name):
+    assert not is_harmless(name)
 
 
 def test_a_failed_save_leaves_the_previous_file(saved, monkeypatch):

@@ -1,11 +1,12 @@
 """From a read-out's scores to probabilities."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
+
+from semgraph._core.state import immutable
 
 # A weak Gaussian prior, which decides when there are few rows or no errors to learn from.
 _PRIOR_MEAN = np.array([4.0, 0.5])
@@ -13,7 +14,7 @@ _PRIOR_PRECISION = np.array([0.02, 0.5])
 _MAX_ENTRIES = 400_000
 
 
-@dataclass(eq=False, repr=False)
+@immutable
 class Calibration:
     """``softmax(a·s + b·log s)`` with positive a and b, which keeps the order of the scores.
 

@@ -5,19 +5,63 @@ from math import isqrt
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.cluster import KMeans, MiniBatchKMeans
 
-from semgraph._core.estimator import atomic
-from semgraph._core.ids import warn_if_reordered
-from semgraph._core.labels import check_labels, check_length, collect_classes, count_pairs, encode
-from semgraph.community._classifier import CommunityClassifier, check_not_swapped
+from semgraph._core.estimator import fitted_attribute
+from semgraph._core.labels import check_labels, check_length, check_scored_labels
+from semgraph._core.pairing import check_pairing
+from semgraph._core.state import State, immutable
+from semgraph.community._class_weight import check_weighted_labels
 from semgraph.community._communities import Communities
+from semgraph.community._estimators import CommunityEstimator
+from semgraph.community._label_model import LabelModel, ReadoutSettings
+from semgraph.community._row_labels import RowLabels, check_not_swapped
 from semgraph.graph._index import distinct
+from semgraph.text._reader import VectorReader
 from semgraph.text._vectors import Vectors
 
 
-class ClusterClassifier(CommunityClassifier):
+@immutable
+class FittedClusters:
+    """The clusters, and the labels that are read out of them."""
+
+    VERSION: ClassVar[int] = 1
+
+    reader: VectorReader
+    clusterer: Any
+    communities: Communities
+    community_of_row: np.ndarray
+    classes: np.ndarray
+    model: LabelModel
+
+    def logits(self, vectors: Vectors) -> np.ndarray:
+        return self.model.logits(self.model.readout.scores(vectors, self.communities))
+
+    def to_state(self) -> State:
+        return {
+            "input": self.reader.to_state(),
+            "clusterer": self.clusterer,
+            "communities": self.communities.to_state(),
+            "community_of_row": self.community_of_row,
+            "classes": self.classes,
+            "model": self.model.to_state(),
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            VectorReader.from_state(state["input"]),
+            state["clusterer"],
+            Communities.from_state(state["communities"]),
+            state["community_of_row"],
+            state["classes"],
+            LabelModel.from_state(state["model"]),
+        )
+
+
+class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
     """Cluster the rows, then label a new row from the cluster with the nearest centroid.
 
     These are the paper's baselines: :class:`LeidenClassifier` with k-means, a Gaussian mixture
@@ -27,7 +71,8 @@ class ClusterClassifier(CommunityClassifier):
     Parameters
     ----------
     clusterer : estimator, default=None
-        Anything with ``fit_predict``. ``None`` means k-means with √n clusters.
+        Anything with ``fit_predict``. ``None`` means k-means with √n clusters for n distinct
+        rows, and so does ``KMeans(n_clusters=None)``.
     readout : {"majority", "kernel"}, default="majority"
         How clusters become labels; see :class:`LeidenClassifier`.
     n_prototypes : int, default=1200
@@ -71,10 +116,15 @@ class ClusterClassifier(CommunityClassifier):
     array(['history'], dtype=object)
     """
 
+    _fitted_type = FittedClusters
     _defaults: ClassVar[dict[str, Callable[[], BaseEstimator]]] = {
-        **CommunityClassifier._defaults,
-        "clusterer": KMeans,
+        **CommunityEstimator._defaults,
+        "clusterer": lambda: KMeans(n_clusters=None),
     }
+
+    classes_ = fitted_attribute("classes")
+    class_counts_ = fitted_attribute("model.class_counts")
+    clusterer_ = fitted_attribute("clusterer")
 
     def __init__(
         self,
@@ -95,7 +145,6 @@ class ClusterClassifier(CommunityClassifier):
         self.embedder = embedder
         self.random_state = random_state
 
-    @atomic
     def fit(self, X: Any, y: Any) -> Self:
         """Cluster the rows and learn each cluster's labels.
 
@@ -111,39 +160,92 @@ class ClusterClassifier(CommunityClassifier):
         self : object
             The fitted classifier.
         """
-        self._check_readout_parameters()
-        if self.clusterer is not None and not hasattr(self.clusterer, "fit_predict"):
-            raise TypeError(
-                f"clusterer must have fit_predict, as KMeans(40) does; got {self.clusterer!r}."
-            )
-        labels = check_labels(y)
-        classes = collect_classes(labels)
-        vectors, _ = self._fit_vectors(X, y)
-        check_length(labels, vectors.shape[0], "y")
-        warn_if_reordered(X, y)
-        self.classes_ = classes
-        self._check_weighted_labels()
+        settings, clusterer = ReadoutSettings.of(self), self._make("clusterer")
+        check_pairing(X=X, y=y)
+        given = check_labels(y)
+        labels = RowLabels.of(given)
+        check_weighted_labels(self.class_weight, labels.classes)
+        reader, (vectors, _) = VectorReader.fit(X, y, self._make("embedder"))
+        check_length(given, vectors.shape[0], "y")
         nodes, _, node_of_row = distinct(vectors)
         sizes = np.bincount(node_of_row)
-        check_not_swapped(labels, len(sizes))
-        clusters = _adopt_noise(nodes, sizes, self._cluster(nodes, sizes))
-        self._keep_communities(Communities.summarise(nodes, sizes, clusters), node_of_row)
-        shape = (len(sizes), len(classes))
-        self._fit_readout(nodes, count_pairs(node_of_row, encode(labels, classes), shape))
+        check_not_swapped(given, None, len(sizes))
+        clusters = _adopt_noise(nodes, sizes, _cluster(clusterer, nodes, sizes, self.random_state))
+        communities = Communities.summarise(nodes, sizes, clusters)
+        counts = labels.counts(node_of_row)
+        model = LabelModel.fit(nodes, counts, communities, labels.classes, settings)
+        self._fitted = FittedClusters(
+            reader, clusterer, communities, clusters[node_of_row], labels.classes, model
+        )
         return self
 
-    def _cluster(self, nodes: Vectors, sizes: np.ndarray) -> np.ndarray:
-        """Each node's cluster. The clusterer sees duplicates, since they are part of density."""
-        self.clusterer_ = self._make("clusterer")
-        if self.clusterer is None:
-            self.clusterer_.set_params(n_clusters=isqrt(len(sizes)))
-        if self.clusterer_.get_params().get("random_state", 0) is None:
-            self.clusterer_.set_params(random_state=self.random_state)
-        rows = nodes[np.repeat(np.arange(len(sizes)), sizes)]
-        # k-means is faster in float32, but Gaussian mixtures lose positive definiteness there.
-        if not isinstance(self.clusterer_, KMeans | MiniBatchKMeans):
-            rows = rows.astype(np.float64)
-        return np.asarray(self.clusterer_.fit_predict(rows))[sizes.cumsum() - 1]
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict each row's most probable label.
+
+        Parameters
+        ----------
+        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+            One of ``classes_`` per row.
+        """
+        fitted = self._fitted
+        best = fitted.reader.map(lambda block: fitted.logits(block).argmax(axis=1), X, self)
+        return fitted.classes[best]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Predict each label's probability, calibrated on leave-one-out scores.
+
+        Parameters
+        ----------
+        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, n_classes), dtype=float32
+            In the order of ``classes_``.
+        """
+        fitted = self._fitted
+        return fitted.reader.map(lambda block: softmax(fitted.logits(block), axis=1), X, self)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of rows that are predicted right.
+
+        Parameters
+        ----------
+        X : array-like
+            The rows, as for :meth:`predict`.
+        y : array-like of shape (n_samples,)
+            Their labels, written as in ``fit``.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The rows' weights.
+
+        Returns
+        -------
+        accuracy : float
+            From 0 to 1.
+        """
+        check_pairing(X=X, y=y, sample_weight=sample_weight)
+        return super().score(X, check_scored_labels(y, self.classes_), sample_weight)
+
+
+def _cluster(clusterer: Any, nodes: Vectors, sizes: np.ndarray, random_state: Any) -> np.ndarray:
+    """Fit ``clusterer``, and return each node's cluster. It sees duplicates, which are density."""
+    if not hasattr(clusterer, "fit_predict"):
+        raise TypeError(f"clusterer must have fit_predict, as KMeans(40) does; got {clusterer!r}.")
+    is_k_means = isinstance(clusterer, KMeans | MiniBatchKMeans)
+    if is_k_means and clusterer.n_clusters is None:
+        clusterer.set_params(n_clusters=isqrt(len(sizes)))
+    if clusterer.get_params().get("random_state", 0) is None:
+        clusterer.set_params(random_state=random_state)
+    rows = nodes[np.repeat(np.arange(len(sizes)), sizes)]
+    # k-means is faster in float32, but Gaussian mixtures lose positive definiteness there.
+    found = clusterer.fit_predict(rows if is_k_means else rows.astype(np.float64))
+    return np.asarray(found)[sizes.cumsum() - 1]
 
 
 def _adopt_noise(nodes: Vectors, sizes: np.ndarray, clusters: np.ndarray) -> np.ndarray:

@@ -1,18 +1,18 @@
 """Which community each node is in, and where the communities lie."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from semgraph._core.arrays import row_blocks
-from semgraph._core.state import State
+from semgraph._core.state import State, immutable
 from semgraph.graph._neighbors import Neighbors, cosines
 from semgraph.text._vectors import Vectors, group_sums, unit_rows
 
 
-@dataclass(eq=False, repr=False)
-class Communities(State):
+@immutable
+class Communities:
     """``of_node`` holds positions in ``ids``, ``sums`` and ``centroids``.
 
     ``sums`` adds up each community's rows, so that centroids can follow a stream. Ids outlive
@@ -65,3 +65,21 @@ class Communities(State):
         of_node = np.concatenate([self.of_node, joined])
         sums = self.sums + group_sums(vectors, of_node[node_of_row], n_groups=len(self.ids))
         return replace(self, of_node=of_node, sums=sums, centroids=unit_rows(sums))
+
+    def to_state(self) -> State:
+        return {
+            "of_node": self.of_node,
+            "ids": self.ids,
+            "next_id": self.next_id,
+            "sums": self.sums,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            state["of_node"],
+            state["ids"],
+            state["next_id"],
+            state["sums"],
+            unit_rows(state["sums"]),
+        )

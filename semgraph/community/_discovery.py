@@ -7,6 +7,11 @@ from semgraph.community._partition import number_by_size, partition
 from semgraph.graph._edges import upper_triangle
 from semgraph.graph._index import NeighborIndex
 
+#: A group is a topic if chance gives so many novel rows less often than this, ...
+_MAX_CHANCE = 0.001
+#: ... and if at least this share of it is novel, since a large group passes that test easily.
+_LEAST_NOVEL_SHARE = 0.2
+
 
 def find_topics(
     new: NeighborIndex,
@@ -33,7 +38,9 @@ def find_topics(
     sizes = np.bincount(groups)
     n_novel = np.bincount(groups, is_novel)
     chance = binom.sf(n_novel - 1, sizes, false_alarm_rate)
-    is_topic = (sizes >= min_size) & (chance < 0.001) & (n_novel >= sizes / 5)
+    is_topic = (
+        (sizes >= min_size) & (chance < _MAX_CHANCE) & (n_novel >= _LEAST_NOVEL_SHARE * sizes)
+    )
     topics = np.full(new.n_nodes, -1)
     topics[is_topic[groups]] = number_by_size(groups[is_topic[groups]])
     return topics

@@ -1,28 +1,32 @@
 """Kernel ridge regression from a row's similarities to the prototypes onto its label."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 
 from semgraph._core.arrays import row_blocks
-from semgraph._core.state import State
+from semgraph._core.state import State, immutable
 from semgraph.community._communities import Communities
 from semgraph.community._prototypes import choose_prototypes
 from semgraph.graph._neighbors import cosines
 from semgraph.text._vectors import Vectors
 
 
-@dataclass(eq=False, repr=False)
-class KernelReadout(State):
+@immutable
+class KernelReadout:
     """With features P and one-hot labels Y, ``weights = (PᵀP + αK)⁻¹ PᵀY``.
 
     K is the prototypes' own kernel matrix, which makes this the Nyström form of kernel ridge
     regression. The ``inverse`` is kept, because it gives exact leave-one-out scores and lets
     new rows in without a pass over the old ones.
     """
+
+    NAME: ClassVar[str] = "kernel"
+    SILENCE_WEIGHT: ClassVar[float] = 0.25
+    HAS_PROTOTYPES: ClassVar[bool] = True
 
     prototypes: Vectors
     gamma: float
@@ -37,8 +41,11 @@ class KernelReadout(State):
         counts: sparse.csr_array,
         communities: Communities,
         n_prototypes: int,
-        alpha: float,
+        alpha: float | str,
     ) -> Self:
+        # Many labels have few rows each, which a strong penalty would shrink too far.
+        automatic = np.clip(2 / np.count_nonzero(counts.sum(axis=0)), 0.1, 0.4)
+        alpha = float(automatic if alpha == "auto" else alpha)
         prototypes = choose_prototypes(nodes, counts, communities.of_node, n_prototypes)
         gamma = kernel_sharpness(nodes)
         gram = alpha * penalty(prototypes, gamma)
@@ -95,6 +102,21 @@ class KernelReadout(State):
     def _boost(self) -> np.ndarray:
         """The penalty shrinks a small label's scores most. This about doubles them at most."""
         return (1.1 / (self.totals / self.totals.max() + 0.1)) ** 0.3
+
+    def to_state(self) -> State:
+        return {
+            "prototypes": self.prototypes,
+            "gamma": self.gamma,
+            "inverse": self.inverse,
+            "weights": self.weights,
+            "totals": self.totals,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            state["prototypes"], state["gamma"], state["inverse"], state["weights"], state["totals"]
+        )
 
 
 def features(vectors: Vectors, prototypes: Vectors, gamma: float) -> np.ndarray:

@@ -1,27 +1,34 @@
 """Classification from the communities of the semantic graph."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
-from semgraph._core.estimator import atomic
-from semgraph._core.ids import warn_if_reordered
-from semgraph._core.labels import check_labels, check_length, collect_classes, count_pairs, encode
-from semgraph.community._bank import builds_own_graph
-from semgraph.community._classifier import check_not_swapped
-from semgraph.community._kernel_readout import KernelReadout
-from semgraph.community._review import ReviewableBank
-from semgraph.text._vectors import Vectors
+from semgraph._core.estimator import fitted_attribute
+from semgraph._core.labels import check_labels, check_length, check_scored_labels, collect_classes
+from semgraph._core.pairing import check_pairing
+from semgraph.community._bank import (
+    BankSettings,
+    add_rows,
+    find_communities,
+    keep_rows,
+    link_rows,
+    refresh,
+)
+from semgraph.community._class_weight import check_weighted_labels
+from semgraph.community._estimators import BankEstimator, builds_own_graph
+from semgraph.community._fitted_bank import FittedBank, learn_labels, learn_new_rows
+from semgraph.community._label_model import ReadoutSettings
+from semgraph.community._review import find_suspects, review_rows
+from semgraph.community._row_labels import RowLabels, check_not_swapped
 
-# A new label needs prototypes of its own, which means refitting the read-out. Each 1% of growth
-# earns one such refit, and this many can be saved up. So a new label is learnt at once, while
-# a flood of them keeps the stream's cost proportional to its length.
-_MAX_REFITS = 32.0
 
-
-class LeidenClassifier(ReviewableBank):
+class LeidenClassifier(ClassifierMixin, BankEstimator):
     """Classify texts or vectors from the communities of their semantic graph.
 
     The rows are linked to their nearest neighbours, the graph is split into communities, and
@@ -85,6 +92,9 @@ class LeidenClassifier(ReviewableBank):
         Each community's mean direction.
     graph_ : CSR matrix of shape (n_samples, n_samples)
         The semantic graph.
+    neighbors_ : object
+        The distinct unit ``vectors``, each row's place among them as ``of_row``, and the
+        ``indices`` and ``similarities`` of the nearest to each, itself first.
     resolution_ : float
         The resolution that was used.
     embedder_ : transformer or None
@@ -99,7 +109,8 @@ class LeidenClassifier(ReviewableBank):
     array(['history', 'mathematics'], dtype=object)
     """
 
-    _refits: float
+    classes_ = fitted_attribute("labels.classes")
+    class_counts_ = fitted_attribute("model.class_counts")
 
     def __init__(
         self,
@@ -132,7 +143,6 @@ class LeidenClassifier(ReviewableBank):
         self.embedder = embedder
         self.random_state = random_state
 
-    @atomic
     def fit(self, X: Any, y: Any, *, ids: Any = None) -> Self:
         """Build the graph, find its communities and learn their labels.
 
@@ -151,12 +161,12 @@ class LeidenClassifier(ReviewableBank):
         self : object
             The fitted classifier.
         """
-        self._start(X, y, ids, None)
-        self._check_weighted_labels()
+        fitted = self._fit_bank(X, y, ids, declared=None)
+        check_weighted_labels(self.class_weight, fitted.labels.classes)
+        self._fitted = fitted
         return self
 
     @available_if(builds_own_graph)
-    @atomic
     def partial_fit(self, X: Any, y: Any, classes: Any = None, *, ids: Any = None) -> Self:
         """Add rows, at a cost that hardly depends on the size of the bank.
 
@@ -182,40 +192,24 @@ class LeidenClassifier(ReviewableBank):
             The grown classifier.
         """
         declared = None if classes is None else collect_classes(check_labels(classes, "classes"))
-        if not hasattr(self, "classes_"):
-            self._start(X, y, ids, declared)
+        if not self.__sklearn_is_fitted__():
+            self._fitted = self._fit_bank(X, y, ids, declared)
             return self
-        self._check_parameters()
-        if declared is not None:
-            if not np.array_equal(declared, self.classes_):
-                raise ValueError(
-                    f"classes={declared.tolist()} is not the same as classes_, "
-                    f"{self.classes_.tolist()}. Leave it out to allow new labels; ids go in ids=."
-                )
-            self._has_fixed_classes = True
-        labels = check_labels(y)
-        earlier_classes = set(self.classes_)
-        columns, codes = self._admit(labels)
-        vectors = self._add(X, ids)
-        check_length(labels, vectors.shape[0], "y")
-        warn_if_reordered(X, y)
-        texts = self._rows.texts[-len(labels) :]
-        if earlier_classes.issuperset(texts) and earlier_classes.isdisjoint(labels):
-            raise ValueError("X holds only labels of this bank, and y none. Are they swapped?")
-        self._codes = np.concatenate([columns[self._codes], codes])
-
-        self._refits = min(self._refits + 100 * len(codes) / len(self._codes), _MAX_REFITS)
-        if self._is_outgrown():
-            self._refresh()
-            self._learn_labels()
-        elif self._needs_prototypes() and self._refits >= 1:
-            self._refits -= 1
-            self._learn_labels()
+        fitted, readout = self._fitted, ReadoutSettings.of(self)
+        check_pairing(X=X, y=y, ids=ids)
+        given = check_labels(y)
+        labels = fitted.labels.declaring(declared).extended(given)
+        settings = self._settings(labels)
+        new = fitted.reader.read(X, self)
+        check_length(given, new.vectors.shape[0], "y")
+        check_not_swapped(given, new.texts, len(given), fitted.labels.classes)
+        bank = add_rows(fitted.bank, new, ids, settings.min_similarity)
+        if bank.is_outgrown:
+            self._fitted = learn_labels(refresh(bank, settings, labels.values), labels, readout)
         else:
-            self._update_readout(vectors, codes, columns)
+            self._fitted = learn_new_rows(fitted, bank, labels, new.vectors, readout)
         return self
 
-    @atomic
     def relabel(self, ids: Any, y: Any) -> Self:
         """Change the labels of some rows, and refit the read-out. The graph stays as it is.
 
@@ -224,97 +218,133 @@ class LeidenClassifier(ReviewableBank):
         ids : array-like
             The rows' ids.
         y : array-like
-            One label an id. New labels are allowed unless ``classes`` was given.
+            One label per id. New labels are allowed unless ``classes`` was given.
 
         Returns
         -------
         self : object
             The corrected classifier.
         """
-        check_is_fitted(self)
-        rows, labels = self._rows.locate(ids), check_labels(y)
-        check_length(labels, len(rows), "y")
-        if len(np.unique(rows)) < len(rows):
-            repeated = self._rows.ids.tolist()[np.bincount(rows).argmax()]
-            raise ValueError(f"The id {repeated!r} is repeated in ids; give each row one label.")
+        fitted = self._fitted
+        check_pairing(ids=ids, y=y)
+        rows, given = fitted.bank.rows.locate(ids, distinct=True), check_labels(y)
+        check_length(given, len(rows), "y")
         if len(rows):
-            columns, new_codes = self._admit(labels, will_shrink=True)
-            codes = columns[self._codes]
-            codes[rows] = new_codes
-            self._keep_codes(codes)
-            self._learn_labels()
+            labels = fitted.labels.changed(rows, given)
+            self._fitted = learn_labels(fitted.bank, labels, ReadoutSettings.of(self))
         return self
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        self._check_readout_parameters()
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict each row's most probable label.
 
-    def _start(self, X: Any, y: Any, ids: Any, declared: np.ndarray | None) -> None:
-        self._check_parameters()
-        labels = check_labels(y)
-        classes = collect_classes(labels) if declared is None else declared
-        self._link(X, y, ids)
-        check_length(labels, len(self._rows.ids), "y")
-        warn_if_reordered(X, y)
-        check_not_swapped(labels, self._index.vectors.shape[0])
-        self.classes_ = classes
-        self._has_fixed_classes = declared is not None
-        _, self._codes = self._admit(labels)
-        self._partition()
-        self._learn_labels()
-        self._refits = _MAX_REFITS
+        Parameters
+        ----------
+        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows.
 
-    def _admit(
-        self, labels: np.ndarray, will_shrink: bool = False
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Extend ``classes_``, and return the places in it of the old classes and ``labels``."""
-        known = self.classes_
-        classes = collect_classes(labels, self.classes_, will_shrink)
-        if len(classes) > len(known):
-            if self._has_fixed_classes:
-                strangers = np.setdiff1d(classes, known).tolist()
-                raise ValueError(
-                    f"y has labels that are not in classes: {strangers}. "
-                    "To allow new labels, never pass classes to partial_fit."
-                )
-            self.classes_ = classes
-        return np.searchsorted(classes, known), encode(labels, classes)
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+            One of ``classes_`` per row.
+        """
+        fitted = self._fitted
+        best = fitted.reader.map(lambda block: fitted.logits(block).argmax(axis=1), X, self)
+        return fitted.labels.classes[best]
 
-    def _shrink(self, kept: np.ndarray) -> None:
-        self._keep_codes(self._codes[kept])
-        self._keep_only(kept)
-        self._learn_labels()
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Predict each label's probability, calibrated on leave-one-out scores.
 
-    def _keep_codes(self, codes: np.ndarray) -> None:
-        """Store the rows' labels, and drop the classes that are left without rows."""
-        if not self._has_fixed_classes:
-            used, codes = np.unique(codes, return_inverse=True)
-            self.classes_ = collect_classes(self.classes_[used])
-        self._codes = codes
+        Parameters
+        ----------
+        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows.
 
-    def _targets(self) -> np.ndarray:
-        return self.classes_[self._codes]
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, n_classes), dtype=float32
+            In the order of ``classes_``.
+        """
+        fitted = self._fitted
+        return fitted.reader.map(lambda block: softmax(fitted.logits(block), axis=1), X, self)
 
-    def _learn_labels(self) -> None:
-        self._fit_readout(self._index.vectors, self._label_counts())
-        self._n_learnt = len(self._codes)
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of rows that are predicted right.
 
-    def _update_readout(self, vectors: Vectors, codes: np.ndarray, columns: np.ndarray) -> None:
-        n_new, n_classes = len(codes), len(self.classes_)
-        one_hot = count_pairs(np.arange(n_new), codes, (n_new, n_classes))
-        joined = self._communities.of_node[self._index.node_of_row[-n_new:]]
-        self._readout = self._readout.updated(vectors, one_hot, joined, columns)
-        self._keep_class_counts(np.bincount(self._codes, minlength=n_classes))
+        Parameters
+        ----------
+        X : array-like
+            The rows, as for :meth:`predict`.
+        y : array-like of shape (n_samples,)
+            Their labels, written as in ``fit``.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The rows' weights.
 
-    def _needs_prototypes(self) -> bool:
-        """Whether some label has more than doubled its rows since prototypes were chosen."""
-        then, since = (
-            np.bincount(codes, minlength=len(self.classes_))
-            for codes in np.split(self._codes, [self._n_learnt])
-        )
-        return isinstance(self._readout, KernelReadout) and bool((since > then).any())
+        Returns
+        -------
+        accuracy : float
+            From 0 to 1.
+        """
+        check_pairing(X=X, y=y, sample_weight=sample_weight)
+        return super().score(X, check_scored_labels(y, self.classes_), sample_weight)
 
-    def _automatic_resolution(self, n_nodes: int) -> float:
-        if self.readout == "majority":  # wants only a few communities a label
-            return (len(self.classes_) - 2) / 2
-        return super()._automatic_resolution(n_nodes)
+    @available_if(builds_own_graph)
+    def review(self, X: Any, *, false_alarm_rate: float = 0.05) -> pd.DataFrame:
+        """Label every row, and flag those that a person should check.
+
+        A row is ``"novel"`` (far from everything) if its :meth:`novelty_score` passes a
+        threshold. It is ``"ambiguous"`` (between subjects) if it has close neighbours, but a
+        second label is more than half as probable as the first, and closer than is usual.
+
+        Parameters
+        ----------
+        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows.
+        false_alarm_rate : float, default=0.05
+            The share of the bank's own rows that would be flagged as novel if each were new.
+            At most as many again would be flagged as ambiguous.
+
+        Returns
+        -------
+        review : DataFrame
+            ``label``, its probability as ``confidence``, ``novelty``, ``needs_review`` and
+            ``reason`` (empty if not flagged). It has the index of a pandas ``X``.
+        """
+        fitted = self._fitted
+        table = review_rows(fitted, fitted.reader.read(X, self).vectors, false_alarm_rate)
+        return table.set_axis(X.index) if isinstance(X, pd.Series | pd.DataFrame) else table
+
+    @available_if(builds_own_graph)
+    def suspect_labels(self) -> pd.DataFrame:
+        """List the bank's rows whose label the rest of the bank contradicts.
+
+        A label's support is the mean of its share among a row's neighbours, weighted by
+        similarity, and of the read-out's probability with the row left out.
+
+        Returns
+        -------
+        suspects : DataFrame
+            The rows for which another label has more support, worst first: ``id``, ``label``,
+            the ``suggested`` label, ``suspicion`` (one minus the ratio of their supports),
+            ``community`` and ``text``.
+        """
+        return find_suspects(self._fitted)
+
+    def _fit_bank(self, X: Any, y: Any, ids: Any, declared: np.ndarray | None) -> FittedBank:
+        readout = ReadoutSettings.of(self)
+        check_pairing(X=X, y=y, ids=ids)
+        given = check_labels(y)
+        labels = RowLabels.of(given, declared)
+        settings = self._settings(labels)
+        linked = link_rows(X, y, ids, self._make("embedder"), settings)
+        check_length(given, len(linked.rows.ids), "y")
+        check_not_swapped(given, None, linked.index.n_nodes)
+        return learn_labels(find_communities(linked, settings, self.random_state), labels, readout)
+
+    def _keeping(self, fitted: FittedBank, kept: np.ndarray) -> FittedBank:
+        labels = fitted.labels.only(kept)
+        bank = keep_rows(fitted.bank, kept, self._settings(labels), labels.values)
+        return learn_labels(bank, labels, ReadoutSettings.of(self))
+
+    def _settings(self, labels: RowLabels) -> BankSettings:
+        n_labels = len(labels.classes) if self.readout == "majority" else None
+        return replace(BankSettings.of(self), n_labels=n_labels)

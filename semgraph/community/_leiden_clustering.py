@@ -5,14 +5,22 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClusterMixin
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
-from semgraph._core.estimator import atomic
-from semgraph.community._bank import builds_own_graph
-from semgraph.community._inspection import InspectableBank
+from semgraph._core.estimator import fitted_attribute
+from semgraph._core.pairing import check_pairing
+from semgraph.community._bank import (
+    BankSettings,
+    add_rows,
+    find_communities,
+    keep_rows,
+    link_rows,
+    refresh,
+)
+from semgraph.community._estimators import BankEstimator, builds_own_graph
+from semgraph.community._fitted_bank import FittedBank
 
 
-class LeidenClustering(ClusterMixin, InspectableBank):
+class LeidenClustering(ClusterMixin, BankEstimator):
     """Group texts or vectors into the communities of their semantic graph.
 
     Parameters
@@ -58,6 +66,9 @@ class LeidenClustering(ClusterMixin, InspectableBank):
         Each community's mean direction.
     graph_ : CSR matrix of shape (n_samples, n_samples)
         The semantic graph.
+    neighbors_ : object
+        The distinct unit ``vectors``, each row's place among them as ``of_row``, and the
+        ``indices`` and ``similarities`` of the nearest to each, itself first.
     resolution_ : float
         The resolution that was used.
     embedder_ : transformer or None
@@ -71,6 +82,8 @@ class LeidenClustering(ClusterMixin, InspectableBank):
     >>> bool(a == b != c == d)
     True
     """
+
+    labels_ = fitted_attribute("community_of_row")
 
     def __init__(
         self,
@@ -95,7 +108,6 @@ class LeidenClustering(ClusterMixin, InspectableBank):
         self.embedder = embedder
         self.random_state = random_state
 
-    @atomic
     def fit(self, X: Any, y: Any = None, *, ids: Any = None) -> Self:
         """Build the graph and find its communities.
 
@@ -114,13 +126,13 @@ class LeidenClustering(ClusterMixin, InspectableBank):
         self : object
             The fitted clusterer.
         """
-        self._check_parameters()
-        self._link(X, None, ids)
-        self._partition()
+        settings = BankSettings.of(self)
+        check_pairing(X=X, ids=ids)
+        linked = link_rows(X, None, ids, self._make("embedder"), settings)
+        self._fitted = FittedBank(find_communities(linked, settings, self.random_state))
         return self
 
     @available_if(builds_own_graph)
-    @atomic
     def partial_fit(self, X: Any, y: Any = None, *, ids: Any = None) -> Self:
         """Add rows. Each joins the commonest community among its neighbours.
 
@@ -139,12 +151,12 @@ class LeidenClustering(ClusterMixin, InspectableBank):
         self : object
             The grown clusterer. ``labels_`` covers all rows so far.
         """
-        if not hasattr(self, "communities_"):
+        if not self.__sklearn_is_fitted__():
             return self.fit(X, ids=ids)
-        self._check_parameters()
-        self._add(X, ids)
-        if self._is_outgrown():
-            self._refresh()
+        settings, bank = BankSettings.of(self), self._fitted.bank
+        check_pairing(X=X, ids=ids)
+        bank = add_rows(bank, bank.reader.read(X, self), ids, settings.min_similarity)
+        self._fitted = FittedBank(refresh(bank, settings) if bank.is_outgrown else bank)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -160,10 +172,8 @@ class LeidenClustering(ClusterMixin, InspectableBank):
         communities : ndarray of shape (n_samples,)
             Community ids. For a fitted row near a border, it can differ from ``labels_``.
         """
-        nearest = self._map_vectors(lambda block: self._communities.nearest(block), X)
-        return self.community_ids_[nearest]
+        bank = self._fitted.bank
+        return bank.communities.ids[bank.reader.map(bank.communities.nearest, X, self)]
 
-    @property
-    def labels_(self) -> np.ndarray:
-        check_is_fitted(self)
-        return self.communities_
+    def _keeping(self, fitted: FittedBank, kept: np.ndarray) -> FittedBank:
+        return FittedBank(keep_rows(fitted.bank, kept, BankSettings.of(self)))

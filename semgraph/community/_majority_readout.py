@@ -1,23 +1,29 @@
 """The paper's read-out: the labels of the community with the nearest centroid."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 
+from semgraph._core.state import State, immutable
 from semgraph.community._communities import Communities
 from semgraph.text._vectors import Vectors, group_sums
 
 
-@dataclass(eq=False, repr=False)
+@immutable
 class MajorityReadout:
     """``counts`` holds each community's number of rows of each label."""
+
+    NAME: ClassVar[str] = "majority"
+    SILENCE_WEIGHT: ClassVar[float] = 0.0  # the nearest community speaks however far it is
+    HAS_PROTOTYPES: ClassVar[bool] = False
 
     counts: sparse.csr_array
 
     @classmethod
-    def fit(cls, counts: sparse.csr_array, communities: Communities) -> Self:
+    def fit(
+        cls, nodes: Vectors, counts: sparse.csr_array, communities: Communities, *_: Any
+    ) -> Self:
         return cls(group_sums(counts, communities.of_node))
 
     def updated(
@@ -46,6 +52,13 @@ class MajorityReadout:
         similarities[rows, own] = np.where(is_alone, -2, (rest * vectors).sum(axis=1) / lengths)
         nearest = similarities.argmax(axis=1)
         return _shares(self.counts[nearest].toarray() - (nearest == own)[:, None] * counts)
+
+    def to_state(self) -> State:
+        return {"counts": self.counts}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(state["counts"])
 
 
 def _shares(counts: np.ndarray) -> np.ndarray:

@@ -1,13 +1,13 @@
 """The one call to Leiden or Louvain."""
 
 import random
+import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import igraph
 import numpy as np
+from joblib import Parallel, delayed
 
 from semgraph.graph._edges import edge_list, to_igraph
 
@@ -23,13 +23,13 @@ def partition(graph: Any, resolution: float, algorithm: str, seed: int) -> np.nd
     positive = weights > 0
     if not positive.any():
         return np.arange(graph.shape[0])
-    network = to_igraph(graph.shape[0], edges[positive], weights[positive])
-    with _seeded(seed):
-        if algorithm == "leiden":
-            found = network.community_leiden("modularity", weights="weight", resolution=resolution)
-        else:
-            found = network.community_multilevel(weights="weight", resolution=resolution)
-    return number_by_size(np.array(found.membership))
+    job = (graph.shape[0], edges[positive], weights[positive], resolution, algorithm, seed)
+    with _GENERATOR_LOCK:
+        if _has_default_generator():
+            return number_by_size(_membership(*job))
+    # igraph cannot hand a user's generator back once it is replaced, so it is left alone here.
+    (membership,) = Parallel(2, backend="loky")([delayed(_membership)(*job)])
+    return number_by_size(membership)
 
 
 def number_by_size(groups: np.ndarray) -> np.ndarray:
@@ -54,12 +54,26 @@ def inherit_ids(found: np.ndarray, previous: np.ndarray, next_id: int) -> np.nda
     return ids[found]
 
 
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """igraph has one generator a process: borrow it, and hand back its default."""
-    with _GENERATOR_LOCK:
-        igraph.set_random_number_generator(random.Random(seed))
-        try:
-            yield
-        finally:
-            igraph.set_random_number_generator(random)
+def _membership(
+    n: int, edges: np.ndarray, weights: np.ndarray, resolution: float, algorithm: str, seed: int
+) -> np.ndarray:
+    """igraph has one generator per process. This borrows it, and leaves the default in place."""
+    network = to_igraph(n, edges, weights)
+    igraph.set_random_number_generator(random.Random(seed))
+    try:
+        if algorithm == "leiden":
+            found = network.community_leiden("modularity", weights="weight", resolution=resolution)
+        else:
+            found = network.community_multilevel(weights="weight", resolution=resolution)
+    finally:
+        igraph.set_random_number_generator(random)
+    return np.array(found.membership)
+
+
+def _has_default_generator() -> bool:
+    """Whether igraph draws from the module ``random``. It has no call that tells.
+
+    It keeps a reference to its generator's ``gauss``, and none to ``lognormvariate``. A trial
+    draw would tell too, but would advance the user's generator.
+    """
+    return sys.getrefcount(random.gauss) > sys.getrefcount(random.lognormvariate)

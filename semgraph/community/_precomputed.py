@@ -1,16 +1,16 @@
 """A graph that the user supplies, in place of the one that the estimator would build."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
+from semgraph._core.state import State, immutable
 from semgraph.graph._edges import symmetrise
 from semgraph.text._vectors import Vectors, unit_rows
 
 
-@dataclass(eq=False, repr=False)
+@immutable
 class GivenGraph:
     """Stands in for a `NeighborIndex`. Each row is a node, and its links are its vector."""
 
@@ -45,7 +45,18 @@ class GivenGraph:
 
     @property
     def node_of_row(self) -> np.ndarray:
-        return np.arange(self.graph.shape[0])
+        return np.arange(self.n_nodes)
+
+    @property
+    def n_nodes(self) -> int:
+        return self.graph.shape[0]
+
+    def to_state(self) -> State:
+        return {"vectors": self.vectors, "graph": self.graph}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(state["vectors"], state["graph"])
 
 
 def _looks_like_distances(links: sparse.coo_array) -> bool:

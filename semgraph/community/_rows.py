@@ -1,17 +1,18 @@
 """The ids and texts of a bank's rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from semgraph._core.ids import check_ids, check_spellings, find, id_keys, name_row
 from semgraph._core.labels import check_length
-from semgraph._core.state import State
+from semgraph._core.state import State, immutable
 
 
-@dataclass(eq=False, repr=False)
-class Rows(State):
+@immutable
+class BankRows:
     """``keys`` are hashes of the ids as written, so 7 and "7" name the same row.
 
     A row that came as a vector has the text ``None``. ``next_id`` only ever rises.
@@ -50,8 +51,8 @@ class Rows(State):
             max([self.next_id, *(number + 1 for number in numbers if number < 2**62)]),
         )
 
-    def locate(self, ids: Any) -> np.ndarray:
-        """The positions of the rows with these ids."""
+    def locate(self, ids: Any, distinct: bool = False) -> np.ndarray:
+        """The positions of the rows with these ids, which may have to be ``distinct``."""
         ids = check_ids(ids)
         positions = find(id_keys(ids), self.keys)
         if (unknown := ids[positions < 0]).size:
@@ -59,7 +60,16 @@ class Rows(State):
                 f"ids has {unknown.size} that are not in the bank: {unknown[:5].tolist()}. "
                 "The bank's ids are in ids_."
             )
+        if distinct and (repeated := ids[pd.Index(positions).duplicated()]).size:
+            raise ValueError(f"The id {repeated.tolist()[0]!r} is repeated in ids; give it once.")
         return positions
 
     def only(self, kept: np.ndarray) -> Self:
         return replace(self, ids=self.ids[kept], keys=self.keys[kept], texts=self.texts[kept])
+
+    def to_state(self) -> State:
+        return {"ids": self.ids, "texts": self.texts, "next_id": self.next_id}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(state["ids"], id_keys(state["ids"]), state["texts"], state["next_id"])

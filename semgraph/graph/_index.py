@@ -57,6 +57,19 @@ def link(vectors: Vectors, k: int, search: str) -> Neighbors:
 
 
 @immutable
+class Neighborhoods:
+    """A bank's distinct unit ``vectors``, and for each row its place among them, ``of_row``.
+
+    ``indices`` and ``similarities`` list the nearest of those to each one, itself first.
+    """
+
+    vectors: Vectors
+    of_row: np.ndarray
+    indices: np.ndarray
+    similarities: np.ndarray
+
+
+@immutable
 class NeighborIndex:
     """Rows with the same vector share one *node*, and neighbours are found between nodes.
 
@@ -100,6 +113,11 @@ class NeighborIndex:
     def graph(self) -> sparse.csr_matrix:
         """The symmetric graph between rows."""
         return symmetrise(*self.row_neighbors(self.n_neighbors).pairs(), self.n_rows)
+
+    @cached_property
+    def neighborhoods(self) -> Neighborhoods:
+        lists = self.lists_with_self(np.arange(self.n_nodes))
+        return Neighborhoods(self.vectors, self.node_of_row, *lists)
 
     @property
     def node_graph(self) -> sparse.csr_matrix:

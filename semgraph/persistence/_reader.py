@@ -2,6 +2,7 @@
 
 import zipfile
 from functools import cached_property
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,12 @@ def build_estimator(
     name: str, parameters: dict[str, Any], state: State | None, settings: dict[str, Any]
 ) -> Estimator[Any]:
     """A public estimator. A parameter that is newer than the file gets its default."""
-    estimator = estimator_class(name)(**parameters)
+    kind = estimator_class(name)
+    if unknown := sorted(set(parameters) - set(signature(kind).parameters)):
+        raise ValueError(
+            f"This release's {name} has no parameter {unknown[0]!r}. Upgrade semgraph."
+        )
+    estimator = kind(**parameters)
     attributes = {SETTINGS[ours]: setting for ours, setting in settings.items()}
     estimator.__setstate__(attributes if state is None else attributes | {"_fitted": state})
     return estimator

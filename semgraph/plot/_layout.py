@@ -7,15 +7,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 from sklearn.utils.extmath import randomized_svd
-from sklearn.utils.validation import check_is_fitted
 
 from semgraph._core.extras import require
 from semgraph._core.parameters import check_option
-from semgraph.community._bank import Bank
-from semgraph.graph._index import NeighborIndex
+from semgraph.community import LeidenClassifier, LeidenClustering
 
-# An index never changes, so its layouts hold for as long as it lives.
-_LAYOUTS: WeakKeyDictionary[NeighborIndex, dict[int, np.ndarray]] = WeakKeyDictionary()
+# A model replaces its neighbors_ whenever they change, so layouts hold for as long as those live.
+_LAYOUTS: WeakKeyDictionary[Any, dict[int, np.ndarray]] = WeakKeyDictionary()
 
 
 def layout(model: Any, n_components: int = 2) -> np.ndarray:
@@ -43,36 +41,37 @@ def layout(model: Any, n_components: int = 2) -> np.ndarray:
     (360, 2)
     """
     check_option("n_components", n_components, [2, 3])
-    index = _index_of(model)
-    known = _LAYOUTS.setdefault(index, {})
+    neighbors = _neighbors_of(model)
+    known = _LAYOUTS.setdefault(neighbors, {})
     if n_components not in known:
-        known[n_components] = _project(index, n_components)
-    return known[n_components][index.node_of_row]
+        known[n_components] = _project(neighbors, n_components)
+    return known[n_components][neighbors.of_row]
 
 
-def _index_of(model: Any) -> NeighborIndex:
-    if not isinstance(model, Bank) or model.affinity == "precomputed":
+def _neighbors_of(model: Any) -> Any:
+    if (
+        not isinstance(model, LeidenClassifier | LeidenClustering)
+        or model.affinity == "precomputed"
+    ):
         raise TypeError(
             "model must be a LeidenClassifier or LeidenClustering fitted on texts or vectors "
             f"(from a pipeline, pipeline[-1]); got {model!r:.60}."
         )
-    check_is_fitted(model)
-    return model._index
+    return model.neighbors_
 
 
-def _project(index: NeighborIndex, n_components: int) -> np.ndarray:
-    left, scales, _ = randomized_svd(index.vectors, n_components + 1, random_state=0)
+def _project(neighbors: Any, n_components: int) -> np.ndarray:
+    left, scales, _ = randomized_svd(neighbors.vectors, n_components + 1, random_state=0)
     # The first direction is mostly the mean, unless there are too few to spare it.
     linear = np.pad(left * scales, ((0, 0), (n_components, 0)))[:, -n_components:]
-    if index.n_nodes < 20:
+    if len(neighbors.indices) < 20:
         return linear
-    lists = index.lists_with_self(np.arange(index.n_nodes))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "precomputed_knn|Tensorflow not installed")
         umap = require("umap", "plot").UMAP(
-            n_neighbors=lists.indices.shape[1],
+            n_neighbors=neighbors.indices.shape[1],
             n_components=n_components,
-            precomputed_knn=(lists.indices, 1 - lists.similarities),
+            precomputed_knn=(neighbors.indices, 1 - neighbors.similarities),
             force_approximation_algorithm=True,
             init=linear,
             min_dist=0.3,
@@ -87,13 +86,13 @@ def map_table(
     model: Any, n_components: int, coordinates: Any, labels: Any
 ) -> tuple[np.ndarray, pd.DataFrame]:
     """Each row's point, and its ``id``, ``label``, ``community`` and ``text``."""
-    n_rows = _index_of(model).n_rows
+    n_rows = len(_neighbors_of(model).of_row)
     points = layout(model, n_components) if coordinates is None else np.asarray(coordinates, float)
     if points.shape != (n_rows, n_components):
         raise ValueError(
             f"coordinates must have shape {(n_rows, n_components)}; got {points.shape}."
         )
-    table = model._table(np.arange(n_rows))
+    table = model.to_frame()
     if labels is not None:
         if np.shape(labels) != (n_rows,):
             raise ValueError(f"labels must have one value for each of the {n_rows} rows.")

@@ -5,6 +5,7 @@ from typing import Any
 from unicodedata import east_asian_width
 
 import numpy as np
+import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.markers import MarkerStyle
 from mpl_toolkits.mplot3d import proj3d
@@ -155,7 +156,7 @@ def explanation(
         raise TypeError("query must be one text or one vector, not a list of texts.")
     X = [query] if np.ndim(query) < 2 else query
     found = model.explain(X, n_neighbors)
-    rows = model._rows.locate(found["id"])
+    rows = pd.Index(table["id"]).get_indexer(found["id"])
     left, right = pair = axes(ax, 2, (12, max(4.8, 1.2 + 0.75 * len(rows))), width_ratios=[1, 1.15])
 
     scatters = _scatter(left, points, table["label"], alpha=0.35)

@@ -1,12 +1,21 @@
+import random
+
 import hdbscan
+import igraph
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.ensemble import VotingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
 from toys import topics, unit
 
 from semgraph import (
@@ -14,8 +23,9 @@ from semgraph import (
     LeidenClassifier,
     LeidenClustering,
     SemanticKNNGraph,
-    _labels,
 )
+from semgraph._core.labels import MAX_LABELS
+from semgraph.community._partition import _has_default_generator
 
 readouts = pytest.mark.parametrize("readout", ["kernel", "majority"])
 
@@ -124,7 +134,7 @@ def test_bad_labels(estimator, y, message):
 
 
 def test_too_many_labels_are_refused():
-    n = _labels.MAX_LABELS + 1
+    n = MAX_LABELS + 1
     with pytest.raises(ValueError, match="limit is 10,000"):
         LeidenClassifier().fit(np.ones((n, 2)), np.arange(n))
 
@@ -195,10 +205,18 @@ def test_cluster_classifier(clusterer, readout):
     assert not hasattr(clusterer, "n_features_in_")
 
 
+class RecordingHDBSCAN(HDBSCAN):
+    def fit(self, X, y=None):
+        self.rows_ = X
+        return super().fit(X)
+
+
 def test_noise_joins_the_nearest_cluster_or_forms_one():
     X, y = topics(noise=0.2)
-    clf = ClusterClassifier(HDBSCAN(copy=True)).fit(X, y)
-    clusters = HDBSCAN(copy=True).fit_predict(unit(X))
+    clf = ClusterClassifier(RecordingHDBSCAN(copy=True)).fit(X, y)
+    # HDBSCAN breaks ties by rounding and row order, so only its own answer can be built on.
+    seen = clf.clusterer_.rows_
+    clusters = clf.clusterer_.labels_[(unit(X) @ seen.T).argmax(axis=1)]
     centroids = unit([unit(X[clusters == i]).sum(axis=0) for i in range(clusters.max() + 1)])
     assert (clusters < 0).sum() > 10
     expected = np.where(clusters < 0, (X @ centroids.T).argmax(axis=1), clusters)
@@ -206,3 +224,52 @@ def test_noise_joins_the_nearest_cluster_or_forms_one():
     clf = ClusterClassifier(HDBSCAN(200, copy=True)).fit(X[:299], y[:299])
     assert clf.n_communities_ == 1
     assert len(set(clf.predict(X))) == 1
+
+
+def test_the_default_clusterer_keeps_its_size_when_searched():
+    clf = ClusterClassifier().set_params(clusterer__max_iter=300)
+    assert clone(clf).fit(*topics(400)).n_communities_ == 20
+    assert clf.set_params(clusterer__n_clusters=8).fit(*topics(400)).n_communities_ == 8
+
+
+@pytest.mark.parametrize("algorithm", ["leiden", "louvain"])
+def test_a_users_igraph_generator_stays_in_place_and_is_not_drawn_from(algorithm):
+    X, _ = topics(noise=0.5)
+    expected = LeidenClustering(algorithm=algorithm).fit_predict(X)
+    igraph.set_random_number_generator(generator := random.Random(1))
+    try:
+        np.testing.assert_array_equal(
+            LeidenClustering(algorithm=algorithm).fit_predict(X), expected
+        )
+        assert generator.getstate() == random.Random(1).getstate()
+        igraph.Graph.Erdos_Renyi(10, 0.5)
+        assert generator.getstate() != random.Random(1).getstate()
+    finally:
+        igraph.set_random_number_generator(random)
+    assert _has_default_generator()
+
+
+@pytest.mark.parametrize("estimator", [LeidenClassifier, ClusterClassifier])
+def test_named_class_weights_survive_scikit_learns_numbering(estimator):
+    X, y = topics(120, noise=0.5)
+    clf = estimator(class_weight={"topic 3": 1, "topic 2": 9, "topic 1": 1, "topic 0": 0.2})
+    voting = VotingClassifier([("ours", clf)], voting="soft").fit(X, y)
+    np.testing.assert_allclose(voting.predict_proba(X), clf.fit(X, y).predict_proba(X), atol=1e-6)
+    folds = [(np.arange(60), np.arange(60, 120)), (np.arange(60, 120), np.arange(60))]
+    found = cross_val_predict(clf, X, y, cv=folds, method="predict_proba")
+    np.testing.assert_allclose(found[60:], clf.fit(X[:60], y[:60]).predict_proba(X[60:]), atol=1e-6)
+    assert CalibratedClassifierCV(clf, cv=2, ensemble=False).fit(X, y).score(X, y) > 0.5
+    with pytest.raises(ValueError, match="give every label a weight"):
+        VotingClassifier([("ours", estimator(class_weight={"topic 2": 9}))]).fit(X, y)
+
+
+def test_a_frozen_embedder_is_never_refitted(questions):
+    X, y = questions
+    frozen = FrozenEstimator(TfidfVectorizer().fit(X))
+    clf = LeidenClassifier(embedder=frozen).fit(X[:30], y[:30]).partial_fit(X[30:99], y[30:99])
+    assert clf.remove([0]).centroids_.shape[1] == len(frozen.vocabulary_)
+
+
+def test_a_pipeline_with_the_graph_takes_set_output():
+    pipeline = make_pipeline(SemanticKNNGraph(), LeidenClassifier()).set_output(transform="pandas")
+    assert isinstance(pipeline.fit_transform(*topics(60)), pd.DataFrame)

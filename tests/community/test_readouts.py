@@ -25,7 +25,7 @@ def bank():
 
 def test_kernel_weights_solve_the_ridge_problem(bank):
     X, y, Y = bank
-    readout = LeidenClassifier(n_prototypes=40).fit(X, y)._readout
+    readout = LeidenClassifier(n_prototypes=40).fit(X, y)._fitted.model.readout
     assert readout.prototypes.shape == (40, 16)
     np.testing.assert_allclose(readout.weights, ridge(readout, X, Y), atol=1e-4)
 
@@ -33,33 +33,37 @@ def test_kernel_weights_solve_the_ridge_problem(bank):
 def test_with_a_prototype_a_row_it_is_kernel_ridge_regression(bank):
     X, y, Y = bank
     clf, new = LeidenClassifier().fit(X, y), unit(topics(20, seed=1)[0])
-    readout = clf._readout
+    readout = clf._fitted.model.readout
     kernel = lambda A: np.exp(readout.gamma * (A @ unit(X).T - 1)) + 1  # noqa: E731
     expected = KernelRidge(0.4, kernel="precomputed").fit(kernel(unit(X)), Y).predict(kernel(new))
-    found = readout.scores(new, clf._communities) / readout._boost()
+    found = readout.scores(new, clf._fitted.bank.communities) / readout._boost()
     np.testing.assert_allclose(found, expected, atol=0.01)
 
 
 def test_kernel_updates_equal_a_batch_solution():
     X, y = topics(1400, noise=0.4)
     clf = LeidenClassifier(n_prototypes=60).fit(X[:1000], y[:1000])
-    prototypes = clf._readout.prototypes
+    prototypes = clf._fitted.model.readout.prototypes
     for rows in [slice(1000, 1001), slice(1001, 1005), slice(1005, 1400)]:
         clf.partial_fit(X[rows], y[rows])
-    assert clf._readout.prototypes is prototypes
-    expected = ridge(clf._readout, X, y[:, None] == clf.classes_)
-    np.testing.assert_allclose(clf._readout.weights, expected, atol=1e-4)
+    assert clf._fitted.model.readout.prototypes is prototypes
+    expected = ridge(clf._fitted.model.readout, X, y[:, None] == clf.classes_)
+    np.testing.assert_allclose(clf._fitted.model.readout.weights, expected, atol=1e-4)
 
 
 def held_out(clf, node):
-    tallies = clf._label_counts()[[node]].toarray()
-    return clf._held_out_scores(clf._index.vectors, tallies, [node])[0]
+    index, communities = clf._fitted.bank.index, clf._fitted.bank.communities
+    tallies = clf._fitted.labels.counts(index.node_of_row)[[node]].toarray()
+    own = communities.of_node[[node]]
+    return clf._fitted.model.readout.held_out_scores(
+        index.vectors[[node]], tallies, communities, own
+    )[0]
 
 
 def test_kernel_held_out_scores_equal_refits(bank):
     X, y, Y = bank
     clf = LeidenClassifier(n_prototypes=40).fit(X, y)
-    readout, nodes = clf._readout, clf._index.node_of_row
+    readout, nodes = clf._fitted.model.readout, clf._fitted.bank.index.node_of_row
     for row in [0, 5, 50]:
         others = nodes != nodes[row]
         P = features(unit(X[[row]]), readout.prototypes, readout.gamma)
@@ -81,7 +85,7 @@ def test_majority_is_the_papers_rule(bank):
     new = topics(50, noise=0.4, seed=1)[0]
     shares = majority_shares(X, Y, clf.communities_, new)
     np.testing.assert_array_equal(clf.predict(new), clf.classes_[shares.argmax(axis=1)])
-    nodes = clf._index.node_of_row
+    nodes = clf._fitted.bank.index.node_of_row
     for row in range(0, 120, 5):
         others = nodes != nodes[row]
         expected = majority_shares(X[others], Y[others], clf.communities_[others], X[[row]])

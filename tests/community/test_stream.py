@@ -1,5 +1,6 @@
 import io
 import pickle
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -43,7 +44,7 @@ def test_a_stream_through_hnsw_is_reproducible(monkeypatch):
     monkeypatch.setattr(_growth, "HNSW_START", 300)
     X, y = topics(2000, 8)
     first, second = (stream(LeidenClassifier(n_prototypes=50), X, y, 200) for _ in range(2))
-    assert first._index.workspace.n_indexed == 2000
+    assert first._fitted.bank.index.workspace.n_indexed == 2000
     np.testing.assert_array_equal(first.predict_proba(X), second.predict_proba(X))
     assert pickle.loads(pickle.dumps(first)).partial_fit(X[:9] + 0.1, y[:9]).score(X, y) > 0.98
 
@@ -96,7 +97,7 @@ def test_the_papers_recipe_follows_the_paper():
     assert clf.communities_.tolist() == communities
     np.testing.assert_allclose(clf.centroids_, centroids(), atol=1e-5)
     counts = pd.crosstab(np.array(communities), y)
-    np.testing.assert_array_equal(clf._readout.counts.toarray(), counts)
+    np.testing.assert_array_equal(clf._fitted.model.readout.counts.toarray(), counts)
 
 
 def test_a_refresh_finds_new_topics_and_keeps_old_ids():
@@ -154,7 +155,7 @@ def test_a_removed_row_leaves_no_trace(refresh, questions, tmp_path):
     secret = "Which zeppelin was codenamed Marmalade?"
     clf = LeidenClassifier(refresh=refresh).fit(X, y)
     clf.partial_fit([secret], ["classified"], ids=["top-secret"])
-    vector = clf._index.vectors[-1].tobytes()
+    vector = clf._fitted.bank.index.vectors[-1].tobytes()
     traces = [b"zeppelin", b"classified", b"top-secret", vector]
 
     def stored():
@@ -329,3 +330,21 @@ class BankMachine(RuleBasedStateMachine):
 
 TestBank = BankMachine.TestCase
 TestBank.settings = settings(max_examples=30, stateful_step_count=15)
+
+
+def test_a_reader_sees_the_old_model_or_the_new_one():
+    """Predicts before each call into the package, as another thread might."""
+    X, y = topics(200)
+    clf, seen = LeidenClassifier().fit(X, y), set()
+    before = tuple(clf.predict(X[:20]))
+
+    def read(frame, event, _):
+        if event == "call" and frame.f_globals.get("__name__", "").startswith("semgraph"):
+            seen.add(tuple(clf.predict(X[:20])))
+
+    sys.setprofile(read)
+    try:
+        clf.partial_fit(-X[:5], ["a label that sorts first"] * 5)
+    finally:
+        sys.setprofile(None)
+    assert before in seen <= {before, tuple(clf.predict(X[:20]))}
