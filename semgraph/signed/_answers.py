@@ -1,15 +1,17 @@
 """The signed graph: who answered what, and whether they were right."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from semgraph._core.ids import Roster, check_ids, match_columns
-from semgraph._core.state import State
+from semgraph._core.ids import Roster, check_ids, id_keys, match_columns
+from semgraph._core.labels import check_length
+from semgraph._core.state import State, immutable
 from semgraph.graph._catalogue import Catalogue
+from semgraph.signed._outcomes import Outcomes
 
 
 def read_pairs(X: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -33,54 +35,133 @@ def read_pairs(X: Any) -> tuple[np.ndarray, np.ndarray]:
     return check_ids(columns[0], "Column 'student'"), check_ids(columns[1], "Column 'activity'")
 
 
-@dataclass(eq=False, repr=False)
-class Edges:
-    """Answers, by the positions of their students and questions."""
+@immutable
+class Nodes:
+    """One side's ids, which keep their positions as more arrive.
+
+    One more node follows them: a blank, which stands for any id that is unknown.
+    """
+
+    ids: np.ndarray
+    keys: np.ndarray
+    side: str
+
+    @classmethod
+    def of(cls, side: str, ids: np.ndarray | None = None) -> Self:
+        ids = np.empty(0, np.int64) if ids is None else ids
+        return cls(ids, id_keys(ids), side)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def roster(self) -> Roster:
+        return Roster(self.ids, self.keys, self.side)
+
+    def admit(self, ids: np.ndarray) -> tuple[Self, np.ndarray]:
+        """Nodes that include ``ids``, and their positions, which do not depend on their order."""
+        new_ids, new_keys, positions = self.roster.admit(ids)
+        if not len(new_ids):
+            return self, positions
+        everyone, keys = np.concatenate([self.ids, new_ids]), np.concatenate([self.keys, new_keys])
+        return type(self)(everyone, keys, self.side), positions
+
+    def locate(self, ids: np.ndarray) -> np.ndarray:
+        """The positions of ``ids``, or the blank's."""
+        *_, positions = self.roster.admit(ids)
+        return positions.clip(max=len(self))
+
+
+def by_id(values: np.ndarray, ids: np.ndarray, side: str) -> Any:
+    """The rows of ``values`` that have ``ids``, as a Series or DataFrame that is sorted by them."""
+    kind = pd.Series if values.ndim == 1 else pd.DataFrame
+    order = np.argsort(ids.astype(str) if ids.dtype == object else ids)
+    return kind(values[order], pd.Index(ids[order], name=side))
+
+
+class Shape(NamedTuple):
+    """The numbers of nodes on each side, with the blanks."""
+
+    n_students: int
+    n_questions: int
+
+
+@immutable
+class Pairs:
+    """The positions of students and of questions."""
 
     student: np.ndarray
     question: np.ndarray
-    right: np.ndarray
 
     def __len__(self) -> int:
         return len(self.student)
 
     def __getitem__(self, which: Any) -> Self:
-        return type(self)(self.student[which], self.question[which], self.right[which])
+        return type(self)(*(column[which] for column in vars(self).values()))
 
 
-@dataclass(eq=False, repr=False)
-class Answers(State):
-    """All that a model has been told. Students keep their positions as more arrive."""
+@immutable
+class Edges(Pairs):
+    """Pairs that were answered."""
 
-    student_ids: np.ndarray
-    student_keys: np.ndarray
+    right: np.ndarray
+
+    def joined(self, more: Self) -> Self:
+        columns = zip(vars(self).values(), vars(more).values(), strict=True)
+        return type(self)(*map(np.concatenate, columns))
+
+
+@immutable
+class Answers:
+    """All that a classifier has been told."""
+
+    outcomes: Outcomes
+    catalogue: Catalogue
+    students: Nodes
     edges: Edges
 
     @classmethod
-    def empty(cls) -> Self:
+    def empty(cls, outcomes: Outcomes, catalogue: Catalogue) -> Self:
         none = np.empty(0, np.int64)
-        return cls(none, none.astype(np.uint64), Edges(none, none, none.astype(bool)))
+        return cls(outcomes, catalogue, Nodes.of("student"), Edges(none, none, none.astype(bool)))
 
-    @cached_property
-    def roster(self) -> Roster:
-        return Roster(self.student_ids, self.student_keys, "student")
+    @property
+    def shape(self) -> Shape:
+        return Shape(len(self.students) + 1, len(self.catalogue) + 1)
 
-    def extended(self, students: np.ndarray, questions: np.ndarray, right: np.ndarray) -> Self:
+    def extended(self, X: Any, y: Any) -> Self:
         """With more answers, put in an order that does not depend on theirs."""
-        new_ids, new_keys, positions = self.roster.admit(students)
-        ids = np.concatenate([self.student_ids, new_ids]) if len(new_ids) else self.student_ids
-        keys = np.concatenate([self.student_keys, new_keys])
-        new, old = Edges(positions, questions, right), self.edges
-        new = new[np.lexsort([right, questions, positions])]
-        joined = (np.concatenate([vars(old)[name], part]) for name, part in vars(new).items())
-        return type(self)(ids, keys, Edges(*joined))
+        student_ids, activity_ids = read_pairs(X)
+        right = self.outcomes.are_right(y)
+        check_length(right, len(student_ids), "y")
+        catalogue, question = self.catalogue.locate(activity_ids)
+        students, student = self.students.admit(student_ids)
+        new = Edges(student, question, right)[np.lexsort([right, question, student])]
+        return type(self)(self.outcomes, catalogue, students, self.edges.joined(new))
 
-    def shape(self, catalogue: Catalogue) -> tuple[int, int]:
-        """Each side has one node more than it has ids: a blank, for any id that is unknown."""
-        return len(self.student_ids) + 1, len(catalogue) + 1
+    def with_activities(self, activities: Any) -> Self:
+        return replace(self, catalogue=self.catalogue.extended(activities))
 
-    def locate(self, X: Any, catalogue: Catalogue) -> tuple[np.ndarray, np.ndarray]:
-        students, activities = read_pairs(X)
-        *_, student = self.roster.admit(students)
-        _, question = catalogue.locate(activities)
-        return student.clip(max=len(self.student_ids)), question.clip(max=len(catalogue))
+    def locate(self, X: Any) -> Pairs:
+        student_ids, activity_ids = read_pairs(X)
+        _, question = self.catalogue.locate(activity_ids)
+        return Pairs(self.students.locate(student_ids), question.clip(max=len(self.catalogue)))
+
+    def to_state(self) -> State:
+        return {
+            "outcomes": self.outcomes.to_state(),
+            "catalogue": self.catalogue.to_state(),
+            "student_ids": self.students.ids,
+            "student": self.edges.student,
+            "question": self.edges.question,
+            "right": self.edges.right,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            Outcomes.from_state(state["outcomes"]),
+            Catalogue.from_state(state["catalogue"]),
+            Nodes.of("student", state["student_ids"]),
+            Edges(state["student"], state["question"], state["right"]),
+        )

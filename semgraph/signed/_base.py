@@ -1,46 +1,51 @@
-"""What every classifier of right and wrong answers shares: its input, labels and Rasch fit."""
+"""The methods that every classifier of right and wrong answers shares."""
 
-from typing import Any, Self
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from semgraph._core.estimator import atomic
-from semgraph._core.ids import warn_if_reordered
-from semgraph._core.labels import (
-    LabelCheckingClassifier,
-    check_labels,
-    check_length,
-    collect_classes,
-)
-from semgraph.graph._catalogue import CatalogueEstimator
-from semgraph.signed._answers import Answers, Edges, read_pairs
-from semgraph.signed._rasch_model import Rasch
+from semgraph._core.estimator import Estimator, fitted_attribute
+from semgraph._core.labels import check_length
+from semgraph._core.pairing import check_pairing
+from semgraph._core.state import FittedValue
+from semgraph.graph._catalogue import Catalogue
+from semgraph.graph._knn_graph import SemanticKNNGraph
+from semgraph.signed._answers import Answers, Pairs
+from semgraph.signed._outcomes import Outcomes
+from semgraph.signed._rasch_model import FittedRasch
 
 #: A network trained on a small start would otherwise stay poor however many answers follow.
 _RETRAINING_GROWTH = 5
 
 
-class AnswerClassifier(LabelCheckingClassifier, CatalogueEstimator):
+class FittedClassifier(FittedValue, Protocol):
+    """A fitted value that is, or builds on, a Rasch model of the answers."""
+
+    @property
+    def base(self) -> FittedRasch: ...
+
+
+Value = TypeVar("Value", bound=FittedClassifier)
+
+
+class AnswerClassifier(ClassifierMixin, Estimator[Value], ABC):
     """Base class for classifiers of (student, activity) pairs."""
 
+    _defaults: ClassVar[dict[str, Callable[[], BaseEstimator]]] = {"graph": SemanticKNNGraph}
+
+    activities: Any
     pos_label: Any
-    use_semantics = True
 
-    def _check_parameters(self) -> None:
-        pass
-
-    def _learn(self) -> None:
-        """Train on the answers."""
-
-    def _absorb(self) -> None:
-        """Bring what predictions need up to date with the answers, without training."""
-
-    def _logits(self, student: np.ndarray, question: np.ndarray) -> np.ndarray:
-        return self._rasch.logits(student, question)
+    classes_ = fitted_attribute("base.answers.outcomes.classes")
+    pos_label_ = fitted_attribute("base.answers.outcomes.pos_label")
+    ability_ = fitted_attribute("base.ability")
+    difficulty_ = fitted_attribute("base.difficulty")
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from answers.
@@ -50,16 +55,20 @@ class AnswerClassifier(LabelCheckingClassifier, CatalogueEstimator):
         X : DataFrame or array-like of shape (n_samples, 2)
             The columns ``student`` and ``activity``. A pair may repeat.
         y : array-like of shape (n_samples,)
-            Right or wrong: 0 and 1, ±1, booleans, or any two labels with ``pos_label``.
+            Right or wrong: 0 and 1, ±1, booleans, those as strings (such as ``"1.00"``), or any
+            two labels with ``pos_label``.
 
         Returns
         -------
         self : object
             The fitted classifier.
         """
-        return self._start(X, y, None)
+        self._check_parameters()
+        check_pairing(X=X, y=y)
+        answers = self._no_answers(Outcomes.read(y, self.pos_label)).extended(X, y)
+        self._fitted = self._learn(answers)
+        return self
 
-    @atomic
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Fold in more answers, of known or new students and questions, without training.
 
@@ -81,19 +90,36 @@ class AnswerClassifier(LabelCheckingClassifier, CatalogueEstimator):
         self : object
             The updated classifier.
         """
-        if not hasattr(self, "classes_"):
-            return self._start(X, y, classes)
-        self._add(X, y)
-        if len(self._answers.edges) < _RETRAINING_GROWTH * self._n_learnt:
-            self._update(n_rounds=4, start=self._rasch)
-        else:
-            self._fit_answers()
+        self._check_parameters()
+        check_pairing(X=X, y=y)
+        if not self.__sklearn_is_fitted__():
+            labels, name = (y, "y") if classes is None else (classes, "classes")
+            empty = self._no_answers(Outcomes.read(labels, self.pos_label, name))
+            self._fitted = self._learn(empty.extended(X, y))
+            return self
+        fitted = self._fitted
+        answers = fitted.base.answers.extended(X, y)
+        has_outgrown = len(answers.edges) >= _RETRAINING_GROWTH * fitted.base.n_learnt
+        self._fitted = self._learn(answers) if has_outgrown else self._absorb(fitted, answers)
         return self
 
-    @atomic
     def add_activities(self, activities: Any) -> Self:
-        super().add_activities(activities)
-        self._update(n_rounds=0, start=self._rasch)
+        """Make more activities known to the fitted model, without training.
+
+        The ``activities`` parameter stays as it is, so a later ``fit`` or ``clone`` lacks them.
+
+        Parameters
+        ----------
+        activities : dict, Series or DataFrame
+            Content by id, of the same kind as the parameter's.
+
+        Returns
+        -------
+        self : object
+            The classifier. Its predictions for earlier activities are unchanged.
+        """
+        fitted = self._fitted
+        self._fitted = self._widen(fitted, fitted.base.answers.with_activities(activities))
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -109,9 +135,7 @@ class AnswerClassifier(LabelCheckingClassifier, CatalogueEstimator):
         log_odds : ndarray of shape (n_samples,)
             Positive where ``classes_[1]`` is the more probable.
         """
-        check_is_fitted(self)
-        logits = self._logits(*self._answers.locate(X, self._catalogue)).astype(np.float64)
-        return logits if self.classes_[1] == self.pos_label_ else -logits
+        return self._decide(self._fitted, X)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Predict the probability of each outcome.
@@ -139,78 +163,65 @@ class AnswerClassifier(LabelCheckingClassifier, CatalogueEstimator):
         Returns
         -------
         labels : ndarray of shape (n_samples,)
-            One of ``classes_`` a row.
+            One of ``classes_`` per row.
         """
-        is_second = self.decision_function(X) > 0
-        return self.classes_[is_second.astype(int)]
+        fitted = self._fitted
+        return fitted.base.answers.outcomes.classes[(self._decide(fitted, X) > 0).astype(int)]
 
-    @property
-    def ability_(self) -> pd.Series:
-        check_is_fitted(self)
-        return self._by_id(self._rasch.ability, "student").rename("ability")
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of answers whose outcome is predicted.
 
-    @property
-    def difficulty_(self) -> pd.Series:
-        check_is_fitted(self)
-        return self._by_id(self._rasch.difficulty, "activity").rename("difficulty")
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, 2)
+            The columns ``student`` and ``activity``.
+        y : array-like of shape (n_samples,)
+            Right or wrong. A label that is not in ``classes_`` is an error.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The rows' weights.
 
-    def _by_id(self, values: np.ndarray, side: str) -> Any:
-        """One side's values without its blank node, sorted by id."""
-        ids = self._answers.student_ids if side == "student" else self._catalogue.ids
-        kind = pd.Series if values.ndim == 1 else pd.DataFrame
-        order = np.argsort(ids.astype(str) if ids.dtype == object else ids)
-        return kind(values[order], pd.Index(ids[order], name=side))
+        Returns
+        -------
+        accuracy : float
+            From 0 to 1.
+        """
+        fitted = self._fitted
+        check_pairing(X=X, y=y, sample_weight=sample_weight)
+        outcomes = fitted.base.answers.outcomes
+        is_right = outcomes.are_right(y)
+        predicted = (self._decide(fitted, X) > 0) == outcomes.right
+        check_length(is_right, len(predicted), "y")
+        return accuracy_score(is_right, predicted, sample_weight=sample_weight)
 
-    @atomic
-    def _start(self, X: Any, y: Any, classes: Any) -> Self:
-        self._check_parameters()
-        labels = check_labels(y) if classes is None else check_labels(classes, "classes")
-        self.classes_, self.pos_label_ = _read_classes(collect_classes(labels), self.pos_label)
-        self._catalogue = self._new_catalogue()
-        self._answers = Answers.empty()
-        self._add(X, y)
-        self._fit_answers()
-        return self
+    def _no_answers(self, outcomes: Outcomes) -> Answers:
+        return Answers.empty(outcomes, Catalogue.build(self.activities, self._make("graph")))
 
-    def _fit_answers(self) -> None:
-        self._learn()
-        self._update(n_rounds=15, start=None)
-        self._n_learnt: int = len(self._answers.edges)
+    def _decide(self, fitted: Value, X: Any) -> np.ndarray:
+        answers = fitted.base.answers
+        logits = self._logits(fitted, answers.locate(X)).astype(np.float64)
+        return logits if answers.outcomes.right == 1 else -logits
 
-    def _add(self, X: Any, y: Any) -> None:
-        students, activities = read_pairs(X)
-        labels = check_labels(y)
-        check_length(labels, len(students), "y")
-        warn_if_reordered(X, y)
-        if strangers := set(pd.unique(labels).tolist()) - set(self.classes_.tolist()):
-            raise ValueError(f"y has {strangers}, but the labels are {self.classes_.tolist()}.")
-        self._catalogue, questions = self._catalogue.locate(activities)
-        self._answers = self._answers.extended(students, questions, labels == self.pos_label_)
+    def _check_parameters(self) -> None:
+        """Refuse bad parameters before any text is embedded."""
 
-    def _update(self, n_rounds: int, start: Rasch | None) -> None:
-        self._rasch: Rasch = self._fit_rasch(self._answers.edges, n_rounds, start)
-        self._absorb()
+    @abstractmethod
+    def _learn(self, answers: Answers) -> Value:
+        """A model that is trained on the answers."""
 
-    def _fit_rasch(self, edges: Edges, n_rounds: int = 15, start: Rasch | None = None) -> Rasch:
-        content = self._catalogue if self.use_semantics else None
-        return Rasch.fit(edges, self._answers.shape(self._catalogue), content, n_rounds, start)
+    @abstractmethod
+    def _absorb(self, fitted: Value, answers: Answers) -> Value:
+        """The model brought up to date with more answers, without training."""
+
+    @abstractmethod
+    def _widen(self, fitted: Value, answers: Answers) -> Value:
+        """The model with more activities, and the same predictions for the earlier ones."""
+
+    @abstractmethod
+    def _logits(self, fitted: Value, pairs: Pairs) -> np.ndarray:
+        """The log-odds of a right answer."""
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         tags.input_tags.categorical = tags.input_tags.string = True
         return tags
-
-
-def _read_classes(classes: np.ndarray, pos_label: Any) -> tuple[np.ndarray, Any]:
-    names = classes.tolist()
-    if len(names) != 2:
-        raise ValueError(
-            f"y must have two labels, right and wrong; got {len(names)}: {names[:5]}. "
-            "Cut partial credit at a pass mark, or predict it with STGNNRegressor."
-        )
-    if pos_label is None and names not in ([0, 1], [-1, 1]):
-        raise ValueError(f"Say which of {names} is the right answer, with pos_label=.")
-    if pos_label is not None and pos_label not in names:
-        raise ValueError(f"pos_label={pos_label!r} is not one of the labels, {names}.")
-    return classes, names[1 if pos_label is None else names.index(pos_label)]

@@ -1,19 +1,46 @@
 """The encoders that EduSheaf is compared with, on PyTorch Geometric's layers."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch_geometric.nn import GATConv, GCNConv, SAGEConv, SignedConv
 from torch_geometric.utils import dropout_edge
 
 from semgraph.signed._sheaflet_network import IdInputs, PairMLP
+from semgraph.signed._weights import name_weights
+
+#: SBCL's settings: the share of edges whose sign a view flips, the contrastive loss's weight and
+#: temperature, and the shares of that loss which contrast views and which contrast signs.
+_FLIPPED_SHARE = 0.1
+_CONTRAST_WEIGHT, _TEMPERATURE = 5e-4, 0.05
+_VIEWS_SHARE, _SIGNS_SHARE = 0.2, 0.8
+#: Contrast is quadratic in the nodes, so each step takes a sample of them.
+_MAX_CONTRASTED = 1024
+
+
+class SignedGraph(NamedTuple):
+    """What a baseline encodes. ``right`` and ``wrong`` are edges from students to questions."""
+
+    slots: Tensor
+    content: Tensor
+    right: Tensor
+    wrong: Tensor
 
 
 class Unsigned(nn.Module):
     """A GCN or GAT layer, which sees who attempted what but no sign."""
 
-    def __init__(self, convolution: nn.Module) -> None:
+    def __init__(self, convolution: GCNConv | GATConv) -> None:
         super().__init__()
         self.convolution = convolution
+
+    def named_weights(self) -> dict[str, Tensor]:
+        layer = self.convolution
+        weights = name_weights(weight=layer.lin.weight, bias=layer.bias)
+        if isinstance(layer, GATConv):
+            weights |= name_weights(sender=layer.att_src, receiver=layer.att_dst)
+        return weights
 
     def forward(self, x: Tensor, right: Tensor, wrong: Tensor, n_students: int) -> Tensor:
         return self.convolution(x, _both_ways(torch.cat([right, wrong], dim=1))).relu()
@@ -25,6 +52,14 @@ class SGCN(nn.Module):
     def __init__(self, size: int, is_first: bool) -> None:
         super().__init__()
         self.convolution = SignedConv(size if is_first else size // 2, size // 2, is_first)
+
+    def named_weights(self) -> dict[str, Tensor]:
+        return name_weights(
+            balanced_messages=self.convolution.lin_pos_l,
+            balanced_own=self.convolution.lin_pos_r,
+            unbalanced_messages=self.convolution.lin_neg_l,
+            unbalanced_own=self.convolution.lin_neg_r,
+        )
 
     def forward(self, x: Tensor, right: Tensor, wrong: Tensor, n_students: int) -> Tensor:
         return self.convolution(x, _both_ways(right), _both_ways(wrong)).tanh()
@@ -43,6 +78,16 @@ class SBGNN(nn.Module):
         self.within = nn.ModuleList(SAGEConv(2 * size, size, root_weight=False) for _ in range(2))
         self.update = nn.Sequential(
             nn.Linear(5 * size, 2 * size), nn.PReLU(), nn.Linear(2 * size, size)
+        )
+
+    def named_weights(self) -> dict[str, Tensor]:
+        hidden, activation, output = self.update
+        return name_weights(
+            across=[layer.lin_l for layer in self.across],
+            within=[layer.lin_l for layer in self.within],
+            hidden=hidden,
+            leak=activation.weight,
+            output=output,
         )
 
     def forward(self, x: Tensor, right: Tensor, wrong: Tensor, n_students: int) -> Tensor:
@@ -73,17 +118,24 @@ class SBCL(nn.Module):
         self.join = nn.Linear(5 * size, size)
         self.penalty: Tensor | float = 0.0
 
+    def named_weights(self) -> dict[str, Tensor]:
+        right, wrong = self.by_sign
+        return name_weights(right=right, wrong=wrong, join=self.join)
+
     def forward(self, x: Tensor, right: Tensor, wrong: Tensor, n_students: int) -> Tensor:
         views = self._encode(x, right, wrong)
         views += self._encode(x, right, wrong) if self.training else views
         joined = self.join(torch.cat([x, *views], dim=1))
         if self.training:
-            self.penalty = 5e-4 * _contrast(joined, *views)
+            self.penalty = _CONTRAST_WEIGHT * _contrast(joined, *views)
         return joined
 
     def _encode(self, x: Tensor, right: Tensor, wrong: Tensor) -> list[Tensor]:
         # An edge that is dropped from its sign moves to the other.
-        kept = [dropout_edge(edges, 0.1, training=self.training)[1] for edges in (right, wrong)]
+        kept = [
+            dropout_edge(edges, _FLIPPED_SHARE, training=self.training)[1]
+            for edges in (right, wrong)
+        ]
         graphs = [
             torch.cat([right[:, kept[0]], wrong[:, ~kept[1]]], dim=1),
             torch.cat([wrong[:, kept[1]], right[:, ~kept[0]]], dim=1),
@@ -98,20 +150,19 @@ class SBCL(nn.Module):
 
 
 def _contrast(joined: Tensor, *views: Tensor) -> Tensor:
-    """InfoNCE between views and between signs, on at most 1,024 nodes so that it stays linear."""
-    nodes = torch.randperm(len(joined), device=joined.device)[:1024]
+    """InfoNCE between views and between signs, on a sample of the nodes."""
+    nodes = torch.randperm(len(joined), device=joined.device)[:_MAX_CONTRASTED]
     anchor, right, wrong, right_again, wrong_again = (
         nn.functional.normalize(x[nodes], dim=1) for x in (joined, *views)
     )
     own = torch.arange(len(nodes), device=joined.device)
-    temperature = 0.05
     between_views = sum(
-        nn.functional.cross_entropy(a @ b.T / temperature, own)
+        nn.functional.cross_entropy(a @ b.T / _TEMPERATURE, own)
         for a, b in [(right, right_again), (wrong, wrong_again)]
     )
     agreement = torch.stack([(anchor * x).sum(1) for x in (right, right_again, wrong, wrong_again)])
-    between_signs = -(agreement / temperature).log_softmax(dim=0)[:2].logsumexp(dim=0).mean()
-    return 0.2 * between_views + 0.8 * between_signs
+    between_signs = -(agreement / _TEMPERATURE).log_softmax(dim=0)[:2].logsumexp(dim=0).mean()
+    return _VIEWS_SHARE * between_views + _SIGNS_SHARE * between_signs
 
 
 def _both_ways(edges: Tensor) -> Tensor:
@@ -143,20 +194,24 @@ class BaselineNetwork(nn.Module):
         if encoder == "random":
             self.inputs.requires_grad_(False)
             self.layers = nn.ModuleList()
-            self.mlp.layers = nn.Sequential(nn.Linear(2 * size, 1))
+            self.mlp = PairMLP(size, 0, None)
         elif encoder == "sbcl":
             self.layers = nn.ModuleList([SBCL(size, n_layers)])
         else:
             self.layers = nn.ModuleList(map(make[encoder], range(n_layers)))
 
+    def named_weights(self) -> dict[str, Tensor]:
+        return name_weights(inputs=self.inputs, layers=self.layers, read_out=self.mlp)
+
     @property
     def penalty(self) -> Tensor | float:
         return sum(getattr(layer, "penalty", 0.0) for layer in self.layers)
 
-    def encode(self, slots: Tensor, content: Tensor, right: Tensor, wrong: Tensor) -> Tensor:
-        x = self.inputs(slots, content)
+    def encode(self, graph: SignedGraph) -> Tensor:
+        x = self.inputs(graph.slots, graph.content)
+        n_students = len(graph.slots) - len(graph.content)
         for layer in self.layers:
-            x = layer(self.dropout(x), right, wrong, len(slots) - len(content))
+            x = layer(self.dropout(x), graph.right, graph.wrong, n_students)
         return x
 
     def read_out(self, nodes: Tensor, ends: Tensor) -> Tensor:

@@ -1,11 +1,46 @@
 """The graph networks that EduSheaf is compared with, as a scikit-learn classifier."""
 
-from typing import Any
+from typing import Any, ClassVar, Self
+
+import torch
+from torch import nn
 
 from semgraph._core.parameters import check_option
-from semgraph.signed._baseline_networks import BaselineNetwork
-from semgraph.signed._graph_classifier import Fold, GraphClassifier
+from semgraph._core.state import State
+from semgraph.signed._answers import Answers, Pairs
+from semgraph.signed._baseline_networks import BaselineNetwork, SignedGraph
+from semgraph.signed._graph_classifier import GraphClassifier, Recipe
+from semgraph.signed._graph_model import FittedNetwork
+from semgraph.signed._training import Split, as_tensor
 from semgraph.signed._view import View
+
+
+class BaselineInputs:
+    """A baseline reads ids, content and signs as they are, so there is nothing to fit or save."""
+
+    NETWORK: ClassVar[type[nn.Module]] = BaselineNetwork
+
+    def graph(self, view: View, device: torch.device) -> SignedGraph:
+        right, wrong = view.ends[:, view.edges.right], view.ends[:, ~view.edges.right]
+        arrays = (view.slots(), view.vectors(), right, wrong)
+        return SignedGraph(*(as_tensor(array, device) for array in arrays))
+
+    def pairs(self, view: View, pairs: Pairs, device: torch.device) -> torch.Tensor:
+        return as_tensor(view.nodes_of(pairs), device)
+
+    def following(self, view: View) -> Self:
+        return self
+
+    def to_state(self) -> State:
+        return {}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls()
+
+
+class FittedBaseline(FittedNetwork):
+    INPUTS = BaselineInputs
 
 
 class SignedGNNClassifier(GraphClassifier):
@@ -46,7 +81,7 @@ class SignedGNNClassifier(GraphClassifier):
     (3,)
     """
 
-    _build = BaselineNetwork
+    _fitted_type = FittedBaseline
 
     def __init__(
         self,
@@ -89,16 +124,13 @@ class SignedGNNClassifier(GraphClassifier):
         super()._check_parameters()
         check_option("encoder", self.encoder, ["random", "gcn", "gat", "sgcn", "sbgnn", "sbcl"])
 
-    def _architecture(self, fold: Fold) -> dict[str, Any]:
-        return {
+    def _recipe(self, answers: Answers, held_out: Split) -> Recipe:
+        architecture = {
             "encoder": self.encoder,
-            "n_slots": sum(self._trained_shape),
-            "content_width": fold.graph[1].shape[1],
+            "n_slots": sum(answers.shape),
+            "content_width": held_out.view.content_width,
             "size": self.hidden_size,
             "n_layers": self.n_layers,
             "dropout": self.dropout,
         }
-
-    def _graph(self, view: View) -> tuple[Any, ...]:
-        right, wrong = (self._tensor(view.ends[:, view.edges.right == sign]) for sign in (1, 0))
-        return self._slots(view), self._content(view), right, wrong
+        return Recipe(BaselineInputs(), architecture)

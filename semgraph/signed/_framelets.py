@@ -91,12 +91,12 @@ class Framelets(nn.Module):
         )
 
     def filter(self, laplacian: Laplacian, x: Tensor, response: Tensor) -> Tensor:
-        """Apply one function of the spectrum a channel, given as (degree + 1, channels) values."""
+        """Apply one function of the spectrum per channel, as (degree + 1, channels) values."""
         return _clenshaw(laplacian, (self.interpolate @ response)[:, None] * x)
 
 
 def _clenshaw(laplacian: Laplacian, terms: Tensor) -> Tensor:
-    """``Σₖ Tₖ(Δ − I) terms[k]``, with one sparse product a degree."""
+    """``Σₖ Tₖ(Δ − I) terms[k]``, with one sparse product per degree."""
     first, *middle, current = terms.unbind()
     later: Tensor | float = 0.0
     for term in reversed(middle):

@@ -7,12 +7,13 @@ from torch import Tensor, nn
 
 from semgraph.signed._framelets import Framelets
 from semgraph.signed._sheaf import Laplacian
+from semgraph.signed._weights import name_weights
 
 
 class SheafletFilter(nn.Module):
     r"""Scale each band of a signal: :math:`\sum_b W_b^\top \Theta_b W_b F` (equations 15, 16).
 
-    With a coefficient a channel, that is one polynomial of the Laplacian. With one a node, it
+    With a coefficient per channel, that is one polynomial of the Laplacian. With one per node, it
     takes two recurrences, and a node that is new since training keeps every band as it is.
 
     Parameters
@@ -99,6 +100,10 @@ class S2GNNLayer(nn.Module):
         super().__init__()
         self.linear, self.bands = nn.Linear(in_size, size), bands
 
+    def named_weights(self) -> dict[str, Tensor]:
+        """The weights, under the names that a saved file gives them."""
+        return name_weights(linear=self.linear, bands=self.bands.offsets)
+
     def forward(self, laplacian: Laplacian, x: Tensor, slots: Tensor) -> Tensor:
         filtered = self.bands(laplacian, _to_stalks(self.linear(x), laplacian), slots)
         return _to_nodes(filtered, len(x)).relu()
@@ -157,6 +162,12 @@ class CombineLayer(nn.Module):
         self.alpha = alpha
         self.gamma = gamma
         self.theta = log(lam / depth + 1)
+
+    def named_weights(self) -> dict[str, Tensor]:
+        """The weights, under the names that a saved file gives them."""
+        return name_weights(
+            linear=self.linear, bands=self.bands.offsets, random_bands=self.random_bands.offsets
+        )
 
     def forward(self, laplacian: Laplacian, x: Tensor, initial: Tensor, slots: Tensor) -> Tensor:
         signal = _to_stalks(x, laplacian)

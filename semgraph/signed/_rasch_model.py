@@ -1,16 +1,27 @@
 """The Rasch model: an answer's log-odds are the student's ability minus the difficulty."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import replace
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
+from semgraph._core.state import State, immutable
 from semgraph.graph._catalogue import Catalogue
-from semgraph.signed._answers import Edges
+from semgraph.signed._answers import Answers, Edges, Pairs, Shape, by_id
+
+#: Rounds that reach the mode from nothing, and from the model before a batch of answers.
+_COLD_ROUNDS, _WARM_ROUNDS = 15, 4
+#: In log-odds. Where nearly every answer is right, a full Newton step overshoots.
+_MAX_STEP = 1
+#: Below this many questions, half a pseudo-question at even odds keeps their mean finite.
+_FEW_QUESTIONS = 10
+#: A ridge on how much of its neighbours' difficulty a question takes, for a small bank.
+_CARRY_OVER_PENALTY = 0.1
 
 
-@dataclass(eq=False, repr=False)
+@immutable
 class Rasch:
     """Posterior modes under Gaussian priors whose variances are estimated from the answers.
 
@@ -20,81 +31,194 @@ class Rasch:
 
     ability: np.ndarray
     difficulty: np.ndarray
-    variances: np.ndarray
+    ability_variance: float
+    difficulty_variance: float
 
     @classmethod
     def fit(
-        cls,
-        edges: Edges,
-        shape: tuple[int, int],
-        catalogue: Catalogue | None,
-        n_rounds: int = 15,
-        start: "Rasch | None" = None,
+        cls, edges: Edges, shape: Shape, content: Catalogue | None, start: "Rasch | None" = None
     ) -> Self:
         """Alternate Newton steps on each side with EM steps on the priors."""
-        student = edges.student
-        question = edges.question
         right = edges.right.astype(np.float32)
-        ability = np.zeros(shape[0])
-        difficulty = np.full(shape[1], np.log((len(edges) - right.sum() + 1) / (right.sum() + 1)))
-        variances, prior = np.ones(2), difficulty.copy()
+        odds_against = (len(edges) - right.sum() + 1) / (right.sum() + 1)
+        students = _Side(np.zeros(shape.n_students))
+        questions = _Side(np.full(shape.n_questions, np.log(odds_against)))
         if start is not None:
-            variances = start.variances.copy()
-            ability[: len(start.ability)] = start.ability
-            difficulty[: len(start.difficulty)] = start.difficulty
-        seen = (
-            np.bincount(student, minlength=shape[0]) > 0,
-            np.bincount(question, minlength=shape[1]) > 0,
-        )
-        information = 1.0 * seen[1]
-
-        def step(values: np.ndarray, means: np.ndarray | int, side: int) -> np.ndarray:
-            nodes, sign = (student, 1) if side == 0 else (question, -1)
-            p = expit(ability.astype(np.float32)[student] - difficulty.astype(np.float32)[question])
-            curvature = np.bincount(nodes, p * (1 - p), len(values))
-            slope = (
-                sign * np.bincount(nodes, right - p, len(values))
-                - (values - means) / variances[side]
-            )
-            precision = curvature + 1 / variances[side]
-            values += (slope / precision).clip(-1, 1)
-            # One pseudo-node of variance 1 keeps a tiny table from collapsing the prior.
-            squares = ((values - means) ** 2 + 1 / precision)[seen[side]]
-            variances[side] = (squares.sum() + 1) / (len(squares) + 1)
-            return curvature
-
+            students = students.resumed(start.ability, start.ability_variance)
+            questions = questions.resumed(start.difficulty, start.difficulty_variance)
+        has_answered = np.bincount(edges.student, minlength=shape.n_students) > 0
+        is_answered = np.bincount(edges.question, minlength=shape.n_questions) > 0
+        information = 1.0 * is_answered
+        n_rounds = _COLD_ROUNDS if start is None else _WARM_ROUNDS
         for _ in range(n_rounds if len(edges) else 0):
-            prior = _expected_difficulty(difficulty, information, catalogue)
-            step(ability, 0, 0)
-            information = step(difficulty, prior, 1)
-            shift = ability[seen[0]].mean()
-            ability[seen[0]] -= shift
-            difficulty -= shift
-        prior = _expected_difficulty(difficulty, information, catalogue)
-        return cls(ability, np.where(seen[1], difficulty, prior), variances)
+            prior = _expected_difficulty(questions.levels, information, content)
+            p = _chances(edges, students, questions)
+            students, _ = students.stepped(edges.student, right - p, p, 0, has_answered)
+            p = _chances(edges, students, questions)
+            questions, information = questions.stepped(
+                edges.question, p - right, p, prior, is_answered
+            )
+            shift = students.levels[has_answered].mean()
+            students.levels[has_answered] -= shift
+            questions.levels[:] -= shift
+        prior = _expected_difficulty(questions.levels, information, content)
+        difficulty = np.where(is_answered, questions.levels, prior)
+        return cls(students.levels, difficulty, students.variance, questions.variance)
 
-    def logits(self, student: np.ndarray, question: np.ndarray) -> np.ndarray:
-        return self.ability[student] - self.difficulty[question]
+    def logits(self, pairs: Pairs) -> np.ndarray:
+        return self.ability[pairs.student] - self.difficulty[pairs.question]
+
+    def widened(self, edges: Edges, n_questions: int, content: Catalogue | None) -> Self:
+        """With difficulties for new, unanswered questions. Every other value stays as it is."""
+        p = expit(self.logits(edges))
+        information = np.bincount(edges.question, p * (1 - p), n_questions)
+        padded = np.pad(self.difficulty, (0, n_questions - len(self.difficulty)))
+        expected = _expected_difficulty(padded, information, content)
+        return replace(self, difficulty=keep_earlier(self.difficulty, expected))
+
+    def to_state(self) -> State:
+        return {
+            "ability": self.ability,
+            "difficulty": self.difficulty,
+            "ability_variance": self.ability_variance,
+            "difficulty_variance": self.difficulty_variance,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            state["ability"],
+            state["difficulty"],
+            state["ability_variance"],
+            state["difficulty_variance"],
+        )
+
+
+def keep_earlier(earlier: np.ndarray, wider: np.ndarray) -> np.ndarray:
+    """The rows of ``earlier``, with those that ``wider`` adds put before the last, blank one."""
+    return np.concatenate([earlier[:-1], wider[len(earlier) - 1 : -1], earlier[-1:]])
+
+
+class _Side(NamedTuple):
+    """The abilities or the difficulties during a fit, and their prior's variance."""
+
+    levels: np.ndarray
+    variance: float = 1.0
+
+    def resumed(self, levels: np.ndarray, variance: float) -> "_Side":
+        resumed = self.levels.copy()
+        resumed[: len(levels)] = levels
+        return _Side(resumed, variance)
+
+    def stepped(
+        self,
+        nodes: np.ndarray,
+        slopes: np.ndarray,
+        p: np.ndarray,
+        means: np.ndarray | float,
+        is_seen: np.ndarray,
+    ) -> tuple["_Side", np.ndarray]:
+        """After a Newton step and an EM step, and the information in each node's answers."""
+        information = np.bincount(nodes, p * (1 - p), len(self.levels))
+        slope = np.bincount(nodes, slopes, len(self.levels)) - (self.levels - means) / self.variance
+        precision = information + 1 / self.variance
+        levels = self.levels.copy()
+        levels += (slope / precision).clip(-_MAX_STEP, _MAX_STEP)
+        # One pseudo-node of variance 1 keeps a tiny table from collapsing the prior.
+        squares = ((levels - means) ** 2 + 1 / precision)[is_seen]
+        return _Side(levels, float((squares.sum() + 1) / (len(squares) + 1))), information
+
+
+def _chances(edges: Edges, students: _Side, questions: _Side) -> np.ndarray:
+    ability, difficulty = students.levels.astype(np.float32), questions.levels.astype(np.float32)
+    return expit(ability[edges.student] - difficulty[edges.question])
 
 
 def _expected_difficulty(
-    difficulty: np.ndarray, information: np.ndarray, catalogue: Catalogue | None
+    difficulty: np.ndarray, information: np.ndarray, content: Catalogue | None
 ) -> np.ndarray:
     """The mean, plus as much of the similar questions' excess as has proved to carry over."""
     seen = information > 0
     if not seen.any():
         return difficulty.copy()
-    # Half a pseudo-question at even odds keeps the mean finite when every answer is right.
-    mean = difficulty[seen].sum() / (seen.sum() + 0.5 * (seen.sum() < 10))
-    if catalogue is None or catalogue.graph is None:
+    mean = difficulty[seen].sum() / (seen.sum() + 0.5 * (seen.sum() < _FEW_QUESTIONS))
+    if content is None:
         return np.full(len(difficulty), mean)
     trust = (information / (information + 1))[:-1]
     excess = (difficulty - mean)[:-1]
 
     def among_similar(values: np.ndarray) -> np.ndarray:
-        by_node = np.bincount(catalogue.node, values, catalogue.links.shape[0])
-        return (by_node + catalogue.links.power(2) @ by_node)[catalogue.node] - values
+        by_node = np.bincount(content.node, values, content.links.shape[0])
+        return (by_node + content.links.power(2) @ by_node)[content.node] - values
 
     similar = among_similar(trust * excess) / (among_similar(trust) + 1)
-    carry_over = np.clip((trust * similar) @ excess / ((trust * similar) @ similar + 0.1), 0, 1)
+    trusted = trust * similar
+    carry_over = np.clip(trusted @ excess / (trusted @ similar + _CARRY_OVER_PENALTY), 0, 1)
     return mean + carry_over * np.append(similar, 0)
+
+
+def content_of(answers: Answers, use_semantics: bool) -> Catalogue | None:
+    """The catalogue, if it has content and that is to be used."""
+    return answers.catalogue if use_semantics and answers.catalogue.graph is not None else None
+
+
+@immutable
+class FittedRasch:
+    """The answers and their Rasch model. ``n_learnt`` of them were there at the last full fit."""
+
+    VERSION: ClassVar[int] = 1
+
+    answers: Answers
+    rasch: Rasch
+    use_semantics: bool
+    n_learnt: int
+
+    @classmethod
+    def learn(cls, answers: Answers, use_semantics: bool = True) -> Self:
+        rasch = Rasch.fit(answers.edges, answers.shape, content_of(answers, use_semantics))
+        return cls(answers, rasch, use_semantics, len(answers.edges))
+
+    @property
+    def base(self) -> Self:
+        """A network's fitted value has one of these under this name."""
+        return self
+
+    def absorbing(self, answers: Answers) -> Self:
+        """Brought up to date with more answers."""
+        content = content_of(answers, self.use_semantics)
+        rasch = Rasch.fit(answers.edges, answers.shape, content, start=self.rasch)
+        return replace(self, answers=answers, rasch=rasch)
+
+    def widened(self, answers: Answers) -> Self:
+        """With more activities, which nobody has answered."""
+        content = content_of(answers, self.use_semantics)
+        rasch = self.rasch.widened(answers.edges, answers.shape.n_questions, content)
+        return replace(self, answers=answers, rasch=rasch)
+
+    @property
+    def ability(self) -> pd.Series:
+        self.answers.outcomes.require_right()
+        return by_id(self.rasch.ability, self.answers.students.ids, "student").rename("ability")
+
+    @property
+    def difficulty(self) -> pd.Series:
+        self.answers.outcomes.require_right()
+        ids = self.answers.catalogue.ids
+        return by_id(self.rasch.difficulty, ids, "activity").rename("difficulty")
+
+    def to_state(self) -> State:
+        return {
+            "answers": self.answers.to_state(),
+            "rasch": self.rasch.to_state(),
+            "use_semantics": self.use_semantics,
+            "n_learnt": self.n_learnt,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            Answers.from_state(state["answers"]),
+            Rasch.from_state(state["rasch"]),
+            state["use_semantics"],
+            state["n_learnt"],
+        )

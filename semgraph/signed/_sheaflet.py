@@ -2,18 +2,20 @@
 
 from typing import Any
 
-import numpy as np
-from scipy.linalg import block_diag
-from torch import Tensor
-
-from semgraph._core.device import choose_device
 from semgraph._core.parameters import check_count, check_number, check_option
-from semgraph._core.training import Scaler
-from semgraph.signed._graph_classifier import Fold, GraphClassifier
-from semgraph.signed._relatives import CoAttempts
-from semgraph.signed._sheaf import Sheaf, signed_maps
-from semgraph.signed._sheaflet_network import STALK_DIMENSION, SheafletNetwork
-from semgraph.signed._view import View
+from semgraph.signed._answers import Answers
+from semgraph.signed._graph_classifier import GraphClassifier, Recipe
+from semgraph.signed._graph_model import FittedNetwork
+from semgraph.signed._sheaflet_inputs import NodeFeatures, PairFeatures, SheafletInputs
+from semgraph.signed._training import Split
+
+#: Each step sees another fold, so a small correction of Rasch is noisy. The weights that are kept
+#: are a moving average over about one round of the ten folds.
+_AVERAGING = 0.9
+
+
+class FittedSheaflet(FittedNetwork):
+    INPUTS = SheafletInputs
 
 
 class SheafletSignedClassifier(GraphClassifier):
@@ -34,7 +36,7 @@ class SheafletSignedClassifier(GraphClassifier):
         The label of a right answer. It is inferred for booleans, 0 and 1, and ±1.
     use_rasch : bool, default=True
         Correct a Rasch model, and describe nodes and edges by it. ``False`` is the paper: a
-        learnt embedding an id, a question's content, and edges weighted by their signs.
+        learnt embedding per id, a question's content, and edges weighted by their signs.
     use_pair_features : bool, default=True
         Give the read-out both nodes' discrimination, and the student's residuals on questions
         that are similar or attempted by the same people. The paper has none.
@@ -46,7 +48,7 @@ class SheafletSignedClassifier(GraphClassifier):
         Stalks have two coordinates. With fixed maps one follows who attempted what, and the
         other the signed weight of each answer. Learned maps start from those.
     coefficients : {"channel", "node"}, default="channel"
-        What has its own coefficient for each band. The paper has one a node.
+        What has its own coefficient for each band. The paper has one per node.
     level : int, default=2
         Number of high-pass bands.
     n_layers : int, default=2
@@ -103,7 +105,7 @@ class SheafletSignedClassifier(GraphClassifier):
     (2, 2)
     """
 
-    _build = SheafletNetwork
+    _fitted_type = FittedSheaflet
 
     def __init__(
         self,
@@ -175,32 +177,14 @@ class SheafletSignedClassifier(GraphClassifier):
         if not (self.low_pass or self.high_pass):
             raise ValueError("low_pass and high_pass cannot both be False; use n_layers=0.")
 
-    def _is_calibrated(self) -> bool:
-        return self.use_rasch and self.monitor == "log_loss"
-
-    def _learn(self) -> None:
-        self._averaging = 0.9 if self.use_rasch else 0.0
-        self._scalers: dict[str, Scaler] = {}
-        self._co_attempts: Any = None
-        self._link_questions()
-        super()._learn()
-
-    def _absorb(self) -> None:
-        self._link_questions()
-        super()._absorb()
-
-    def _link_questions(self) -> None:
-        if self.use_pair_features:
-            shape = self._answers.shape(self._catalogue)
-            self._co_attempts = CoAttempts.build(self._answers.edges, shape, self._co_attempts)
-
-    def _architecture(self, fold: Fold) -> dict[str, Any]:
-        _, node_features, _, content = fold.graph
-        return {
-            "n_node_features": node_features.shape[1],
-            "n_pair_features": fold.pairs[2].shape[1],
-            "n_slots": sum(self._trained_shape),
-            "content_width": content.shape[1],
+    def _recipe(self, answers: Answers, held_out: Split) -> Recipe:
+        nodes = NodeFeatures.fit(held_out.view) if self.use_rasch else None
+        pairs = PairFeatures.fit(answers, held_out) if self.use_pair_features else None
+        architecture = {
+            "n_node_features": 0 if nodes is None else nodes.width,
+            "n_pair_features": 0 if pairs is None else pairs.width,
+            "n_slots": sum(answers.shape),
+            "content_width": 0 if self.use_rasch else held_out.view.content_width,
             "size": self.hidden_size,
             "by_node": self.coefficients == "node",
             "learns_maps": self.restriction_maps == "learned",
@@ -213,41 +197,9 @@ class SheafletSignedClassifier(GraphClassifier):
             "lam": self.lam,
             "dropout": self.dropout,
         }
-
-    def _graph(self, view: View) -> tuple[Any, ...]:
-        n_nodes = view.n_students + view.n_questions
-        signed = view.residuals if self.use_rasch else 2.0 * view.edges.right - 1
-        weights = self._tensor(np.column_stack([np.ones(len(signed)), signed]).astype(np.float32))
-        operator: Any = None
-        if self.n_layers:
-            sheaf = Sheaf(n_nodes, view.ends, STALK_DIMENSION, choose_device(self.device))
-            is_fixed = self.restriction_maps == "fixed"
-            operator = sheaf.laplacian(signed_maps(weights)) if is_fixed else (sheaf, weights)
-        nothing = self._tensor(np.empty((n_nodes, 0), np.float32))
-        if not self.use_rasch:
-            return operator, nothing, self._slots(view), self._content(view)
-        # Each side has columns of its own, since an ability is not a difficulty.
-        students, questions = np.split(view.node_features[:, :3], [view.n_students])
-        features = block_diag(
-            self._scale("students", students), self._scale("questions", questions)
+        return Recipe(
+            SheafletInputs(self.restriction_maps if self.n_layers else None, nodes, pairs),
+            architecture,
+            averaging=_AVERAGING if self.use_rasch else 0.0,
+            needs_calibration=not (self.use_rasch and self.monitor == "log_loss"),
         )
-        return operator, self._tensor(features), self._slots(view), nothing
-
-    def _pairs(self, view: View, student: np.ndarray, question: np.ndarray) -> tuple[Tensor, ...]:
-        offsets = view.rasch.logits(student, question).astype(np.float32) * self.use_rasch
-        features = np.empty((len(student), 0), np.float32)
-        if self.use_pair_features:
-            features = self._scale(
-                "pairs", view.pair_features(student, question, self._co_attempts)
-            )
-        return (
-            *super()._pairs(view, student, question),
-            self._tensor(offsets),
-            self._tensor(features),
-        )
-
-    def _scale(self, name: str, table: np.ndarray) -> np.ndarray:
-        """Standardise by the first table of this name, which is the validation fold's."""
-        if name not in self._scalers:
-            self._scalers[name] = Scaler.fit(table)
-        return self._scalers[name](table)

@@ -1,18 +1,31 @@
 import pickle
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.metrics import log_loss, roc_auc_score
-from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    TunedThresholdClassifierCV,
+    cross_val_predict,
+    cross_val_score,
+)
 from toys import topics, unit
 
 from semgraph import (
+    DataWarning,
     KeywordEmbedder,
     RaschClassifier,
     SemanticKNNGraph,
@@ -21,16 +34,21 @@ from semgraph import (
     load,
     save,
 )
+from semgraph._core.device import seeded
 from semgraph.datasets import make_answers
+from semgraph.signed._answers import Pairs
 from semgraph.signed._relatives import CoAttempts
+from semgraph.signed._training import Fold, split_answers
 
 X_ALL, Y_ALL, ACTIVITIES = make_answers(200, 120, 20_000)
 X, y, X_TEST, Y_TEST = X_ALL[:12_000], Y_ALL[:12_000], X_ALL[12_000:], Y_ALL[12_000:]
 FEW, Y_FEW, _ = make_answers(20, 15, 400)
 PAPER = {"use_rasch": False, "use_pair_features": False, "coefficients": "node", "monitor": "f1"}
-QUICK = {"activities": ACTIVITIES, "max_epochs": 4, "device": "cpu"}
+VECTORS = pd.DataFrame(np.random.default_rng(0).normal(size=(1200, 8)))
+CPU = torch.device("cpu")
+QUICK = {"activities": VECTORS[:120], "max_epochs": 4, "device": "cpu"}
 MODELS = {
-    "rasch": RaschClassifier(ACTIVITIES),
+    "rasch": RaschClassifier(VECTORS[:120]),
     "default": SheafletSignedClassifier(**QUICK),
     "ids only": SheafletSignedClassifier(max_epochs=4, device="cpu"),
     "learned": SheafletSignedClassifier(restriction_maps="learned", **QUICK),
@@ -42,6 +60,13 @@ MODELS = {
     },
 }
 every_model = pytest.mark.parametrize("model", MODELS.values(), ids=list(MODELS))
+
+
+def models(*names):
+    return pytest.mark.parametrize("model", [MODELS[name] for name in names], ids=names)
+
+
+every_network = models(*list(MODELS)[1:])
 
 
 def auc(model, X=X_TEST, y=Y_TEST):
@@ -58,11 +83,11 @@ def test_rasch_is_at_its_posterior_mode():
     ability, difficulty = model.ability_, model.difficulty_
     p = expit(ability[X.student].to_numpy() - difficulty[X.activity].to_numpy())
     np.testing.assert_allclose(model.predict_proba(X)[:, 1], p)
-    variances, residuals = model._rasch.variances, y - p
+    rasch, residuals = model._fitted.rasch, y - p
     np.testing.assert_allclose(
-        residuals.groupby(X.student).sum(), ability / variances[0], atol=0.01
+        residuals.groupby(X.student).sum(), ability / rasch.ability_variance, atol=0.01
     )
-    pull = (difficulty.mean() - difficulty) / variances[1]
+    pull = (difficulty.mean() - difficulty) / rasch.difficulty_variance
     np.testing.assert_allclose(residuals.groupby(X.activity).sum(), pull, atol=0.01)
 
 
@@ -89,6 +114,20 @@ def test_the_signed_networks_learn(model):
     assert auc(model.fit(X, y)) > 0.68
 
 
+@pytest.mark.parametrize("encoder", ["gcn", "gat"])
+def test_the_unsigned_networks_learn(encoder):
+    """They see no signs, so here ability goes with the questions that a student is set."""
+    rng = np.random.default_rng(0)
+    student, activity = rng.integers(200, size=3000), rng.integers(30, size=3000)
+    is_advanced = student % 2
+    pairs = np.column_stack([student, activity + 30 * is_advanced])
+    right = rng.random(3000) < np.where(is_advanced, 0.9, 0.1)
+    model = SignedGNNClassifier(encoder, learning_rate=0.02, max_epochs=40)
+    model.fit(pairs[:2000], right[:2000])
+    assert auc(model, pairs[2000:], right[2000:]) > 0.85
+    assert min(model.validation_curve_) < model.validation_curve_[0] - 0.2
+
+
 def test_shuffled_labels_score_at_chance():
     noise = np.random.default_rng(0).permutation(Y_ALL)
     model = SheafletSignedClassifier(ACTIVITIES).fit(X, noise[:12_000])
@@ -98,11 +137,16 @@ def test_shuffled_labels_score_at_chance():
 
 @pytest.mark.parametrize("name", ["default", "paper", "sbcl"])
 def test_no_training_edge_sees_its_own_sign(name):
-    model = clone(MODELS[name]).fit(FEW, Y_FEW)
-    before = model._folds(np.random.default_rng(0))
-    model._answers.edges.right[7] ^= True
-    after = model._folds(np.random.default_rng(0))
-    network = model._network()
+    fitted = clone(MODELS[name]).fit(FEW, Y_FEW)._fitted
+    answers, edges = fitted.base.answers, fitted.base.answers.edges
+
+    def folds(right):
+        changed = replace(answers, edges=replace(edges, right=right))
+        splits = split_answers(changed, answers.catalogue, np.random.default_rng(0))
+        return [Fold.of(split, fitted.inputs, CPU) for split in splits]
+
+    before, after = folds(edges.right), folds(edges.right ^ (np.arange(400) == 7))
+    network = fitted.network.module(fitted.inputs.NETWORK, CPU)
     is_own = [not torch.equal(a.right, b.right) for a, b in zip(before, after, strict=True)]
     is_same = [
         torch.equal(a.logits(network), b.logits(network))
@@ -116,7 +160,8 @@ def test_no_training_edge_sees_its_own_sign(name):
 def test_pair_features_equal_dense_formulas():
     X = FEW.drop_duplicates()
     model = SheafletSignedClassifier(max_epochs=1).fit(X, Y_FEW[X.index])
-    view, edges = model._view(), model._answers.edges
+    view, co_attempts = model._fitted.view, model._fitted.inputs.pair_features.co_attempts
+    edges = view.edges
     attempted, residuals = np.zeros((2, 21, 16))
     attempted[edges.student, edges.question], residuals[edges.student, edges.question] = (
         1,
@@ -125,18 +170,16 @@ def test_pair_features_equal_dense_formulas():
     cosines = unit(attempted.T) @ unit(attempted.T).T * (1 - np.eye(16))
     student, question = np.nonzero(attempted == 0)
     weights = cosines[question] * attempted[student]
-    found = view.pair_features(student, question, model._co_attempts)
+    found = view.pair_features(Pairs(student, question), co_attempts)
     np.testing.assert_allclose(found[:, -10], weights.max(axis=1), atol=1e-6)
     expected = (weights**2 * residuals[student]).sum(axis=1) / ((weights**2).sum(axis=1) + 0.3)
     np.testing.assert_allclose(found[:, -2], expected, atol=1e-6)
 
     # A training edge gets the features that it would get if the graph had never counted it.
-    rest = edges[1:]
-    view = type(view)(rest, model._rasch, model._catalogue)
-    pair = edges.student[:1], edges.question[:1]
-    expected = view.pair_features(*pair, CoAttempts.build(rest, (21, 16)))
-    view.is_fold = True
-    np.testing.assert_allclose(view.pair_features(*pair, model._co_attempts), expected, atol=1e-6)
+    view = replace(view, edges=edges[1:])
+    expected = view.pair_features(edges[:1], CoAttempts.build(view.edges, view.shape, 15))
+    found = replace(view, is_fold=True).pair_features(edges[:1], co_attempts)
+    np.testing.assert_allclose(found, expected, atol=1e-6)
 
 
 def test_row_order_changes_nothing_and_renaming_changes_no_quality(fitted):
@@ -155,6 +198,10 @@ def test_row_order_changes_nothing_and_renaming_changes_no_quality(fitted):
         (1.0, 0.0, None),
         ("correct", "incorrect", "correct"),
         (0, 1, 0),
+        ("1.00", "0.00", None),
+        ("1.00", "0.00", 1),
+        ("+1", "-1", None),
+        ("TRUE", "FALSE", None),
     ],
 )
 def test_kinds_of_labels(right, wrong, pos_label):
@@ -247,9 +294,33 @@ def test_an_id_read_as_a_number_and_as_a_string_is_not_taken_for_a_newcomer(fitt
         rasch.predict([[asked_id, "a"]])
 
 
-def test_score_refuses_labels_that_fit_never_saw():
-    with pytest.raises(ValueError, match=r"y has \[-1\]"):
-        RaschClassifier().fit([[1, 1], [2, 1]], [1, 0]).score([[1, 1], [2, 1]], [1, -1])
+@pytest.mark.parametrize("method", ["score", "partial_fit"])
+def test_labels_that_fit_never_saw_are_refused(method):
+    rasch = RaschClassifier().fit([[1, 1], [2, 1]], [1, 0])
+    with pytest.raises(ValueError, match=r"y has \[-1\], first in row 1, but the labels are"):
+        getattr(rasch, method)([[1, 1], [2, 1]], [1, -1])
+
+
+def test_spellings_of_one_number_are_one_label():
+    spelt = np.where(Y_FEW, ["1", "1.0", "1.00", "True"] * 100, ["0", "0.00", "0.0", "0 "] * 100)
+    plain, model = RaschClassifier().fit(FEW, Y_FEW), RaschClassifier().fit(FEW, spelt)
+    assert (model.classes_.tolist(), model.pos_label_) == (["0", "1"], "1")
+    assert model.score(FEW, spelt) == plain.score(FEW, spelt) == plain.score(FEW, Y_FEW)
+    assert model.score(FEW, spelt) == (plain.predict(FEW) == Y_FEW).mean()
+    np.testing.assert_array_equal(
+        model.partial_fit(FEW, Y_FEW).predict_proba(FEW),
+        plain.partial_fit(FEW, spelt).predict_proba(FEW),
+    )
+
+
+def test_scikit_learns_scorers_take_numbers_as_strings():
+    spelt = Y_FEW.map({0: "0.00", 1: "1.00"})
+    for scoring in ("accuracy", "roc_auc"):
+        found, expected = (
+            cross_val_score(RaschClassifier(), FEW, labels, scoring=scoring)
+            for labels in (spelt, Y_FEW)
+        )
+        np.testing.assert_array_equal(found, expected)
 
 
 def test_strings_with_leading_zeros_stay_apart():
@@ -261,21 +332,22 @@ def test_pair_features_are_the_same_from_a_sparse_table(monkeypatch):
     pairs, right, activities = make_answers(30, 20, 300)
     model = SheafletSignedClassifier(activities, max_epochs=5)
     expected = model.fit(pairs, right).predict_proba(pairs)
-    monkeypatch.setattr("semgraph.signed._view._CELLS_AN_ANSWER", 0)
+    monkeypatch.setattr("semgraph.signed._view._CELLS_PER_ANSWER", 0)
     np.testing.assert_array_equal(model.fit(pairs, right).predict_proba(pairs), expected)
 
 
-def test_indexes_in_different_orders_warn():
-    with pytest.warns(UserWarning, match="paired by position"):
-        RaschClassifier().fit(FEW.sort_values("activity"), Y_FEW)
+@pytest.mark.parametrize("method", ["fit", "partial_fit", "score"])
+def test_indexes_in_different_orders_warn(method):
+    with pytest.warns(DataWarning, match="paired by position"):
+        getattr(RaschClassifier().fit(FEW, Y_FEW), method)(FEW.sort_values("activity"), Y_FEW)
 
 
 def test_new_students_fold_in_as_well_as_a_refit(fitted):
     is_new, asked = X.student >= 170, X_TEST.student >= 170
     model = SheafletSignedClassifier(ACTIVITIES).fit(X[~is_new], y[~is_new])
-    weights, strangers = model._weights, auc(model, X_TEST[asked], Y_TEST[asked])
+    weights, strangers = model._fitted.network, auc(model, X_TEST[asked], Y_TEST[asked])
     folded = auc(model.partial_fit(X[is_new], y[is_new]), X_TEST[asked], Y_TEST[asked])
-    assert model._weights is weights
+    assert model._fitted.network is weights
     assert strangers + 0.03 < folded > auc(fitted, X_TEST[asked], Y_TEST[asked]) - 0.005
     assert model.student_embeddings_.index.tolist() == list(range(200))
     assert model.activity_embeddings_.shape == (120, 8)
@@ -292,16 +364,174 @@ def test_a_new_question_gets_its_difficulty_from_its_content(estimator):
     before = model.predict_proba(X_TEST)
     model.add_activities(catalogue[120:121])
     assert model.predict_proba([[0, 120]])[0, 1] == pytest.approx(0.85, abs=0.07)
-    np.testing.assert_allclose(model.predict_proba(X_TEST), before, atol=1e-3)
+    np.testing.assert_array_equal(model.predict_proba(X_TEST), before)
     assert estimator().fit(X, right).predict_proba([[0, 120]])[0, 1] < 0.7
 
 
-@pytest.mark.parametrize("switch", ["low_pass", "high_pass", "use_semantics", "use_pair_features"])
-def test_each_switch_acts(switch):
-    on, off = (
-        clone(MODELS["default"]).set_params(**{switch: s}).fit(FEW, Y_FEW) for s in (True, False)
-    )
-    assert not np.array_equal(on.predict_proba(FEW), off.predict_proba(FEW))
+@models(*(name for name in MODELS if name != "ids only"))
+def test_unanswered_questions_change_no_prediction_now_or_later(model):
+    pairs = [[student, activity] for student in [*range(20), "new"] for activity in range(20)]
+    plain, grown = (clone(model).fit(FEW[:300], Y_FEW[:300]) for _ in range(2))
+    grown.add_activities(VECTORS[120:])
+    np.testing.assert_array_equal(grown.predict_proba(pairs), plain.predict_proba(pairs))
+    pd.testing.assert_series_equal(grown.difficulty_[:120], plain.difficulty_, check_exact=True)
+    for rows in (slice(300, 320), slice(320, 400)):  # the second finds all co-attempts again
+        found, expected = (
+            each.partial_fit(FEW[rows], Y_FEW[rows]).predict_proba(pairs) for each in (grown, plain)
+        )
+        np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(("switch", "end"), [("low_pass", 0), ("high_pass", -1)])
+def test_a_band_that_is_switched_off_is_filtered_out(switch, end):
+    """Only the low-pass covers the smooth end of the spectrum, and the high-pass the rough end."""
+
+    def responses(is_on):
+        model = clone(MODELS["default"]).set_params(**{switch: is_on}).fit(FEW, Y_FEW)
+        network = model._fitted.network.module(model._fitted.inputs.NETWORK, CPU)
+        filters = [network.first.bands, network.layers[0].bands]
+        return torch.cat([bands.response()[end] for bands in filters]).abs()
+
+    assert responses(False).max() < 0.03
+    assert responses(True).mean() > 0.5
+
+
+def test_without_semantics_the_content_plays_no_part():
+    def predictions(vectors, use_semantics):
+        model = clone(MODELS["default"]).set_params(activities=vectors, use_semantics=use_semantics)
+        return model.fit(FEW, Y_FEW).predict_proba(FEW)
+
+    ours, others = VECTORS[:15], VECTORS[15:30].reset_index(drop=True)
+    np.testing.assert_array_equal(predictions(ours, False), predictions(others, False))
+    assert np.abs(predictions(ours, True) - predictions(others, True)).max() > 0.005
+
+
+def test_the_pair_features_give_the_gain_over_rasch(fitted):
+    without = SheafletSignedClassifier(ACTIVITIES, use_pair_features=False).fit(X, y)
+    assert auc(without) < auc(fitted) - 0.005
+    assert auc(without) == pytest.approx(auc(RaschClassifier().fit(X, y)), abs=0.01)
+
+
+@models("rasch", "default")
+@pytest.mark.parametrize(("right", "wrong"), [("correct", "incorrect"), ("yes", "no"), (2, 1)])
+def test_pos_label_where_scikit_learn_encodes_the_labels(model, right, wrong):
+    labels, named = np.where(Y_FEW, right, wrong), clone(model).set_params(pos_label=right)
+    column = sorted([right, wrong]).index(right)
+    expected = cross_val_predict(model, FEW, Y_FEW, cv=KFold(2), method="predict_proba")
+    found = cross_val_predict(named, FEW, labels, cv=KFold(2), method="predict_proba")
+    np.testing.assert_array_equal(found[:, column], expected[:, 1])
+
+
+@pytest.mark.parametrize("wrong", ["incorrect", "bad"])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda model: VotingClassifier([("rasch", model)], voting="soft"),
+        lambda model: StackingClassifier([("rasch", model)], cv=KFold(3)),
+        lambda model: CalibratedClassifierCV(model, ensemble=False, cv=KFold(3)),
+    ],
+    ids=["voting", "stacking", "calibrated"],
+)
+def test_ensembles_predict_each_label_whichever_sorts_first(wrap, wrong):
+    expected = wrap(RaschClassifier()).fit(FEW, Y_FEW).predict_proba(FEW)[:, 1]
+    model = wrap(RaschClassifier(pos_label="correct")).fit(FEW, np.where(Y_FEW, "correct", wrong))
+    column = model.classes_.tolist().index("correct")
+    np.testing.assert_allclose(model.predict_proba(FEW)[:, column], expected, atol=1e-3)
+
+
+def test_a_model_of_encoded_labels_never_claims_to_know_which_is_right():
+    model = RaschClassifier(pos_label="correct").fit(FEW, Y_FEW.to_numpy())
+    for name in ("pos_label_", "ability_", "difficulty_"):
+        with pytest.raises(AttributeError, match="does not know which label means right"):
+            getattr(pickle.loads(pickle.dumps(model)), name)
+    with pytest.raises(ValueError, match="not one of the labels"):
+        model.fit(FEW, Y_FEW)
+    with pytest.warns(DataWarning, match="by the F1 of label 0"):
+        clone(MODELS["paper"]).set_params(pos_label="correct").fit(FEW, Y_FEW.to_numpy())
+
+
+@models("default", "learned", "paper", "sbcl")
+@pytest.mark.parametrize(
+    "mode",
+    [torch.inference_mode, torch.no_grad, lambda: torch.autocast("cpu")],
+    ids=["inference_mode", "no_grad", "autocast"],
+)
+def test_a_callers_torch_mode_changes_nothing(model, mode):
+    def run():
+        fitted = clone(model).fit(FEW, Y_FEW).partial_fit(FEW[:9], Y_FEW[:9])
+        return pickle.loads(pickle.dumps(fitted.add_activities(VECTORS[120:122])))
+
+    expected = run().predict_proba(FEW)
+    with mode():
+        np.testing.assert_array_equal(run().predict_proba(FEW), expected)
+
+
+@every_network
+def test_a_loaded_network_needs_no_turn_at_torchs_generator(model):
+    model = clone(model).fit(FEW, Y_FEW)
+    loaded = pickle.loads(pickle.dumps(model))
+    with ThreadPoolExecutor(1) as pool, seeded(0, CPU):  # as held by a fit
+        before = torch.get_rng_state()
+        found = pool.submit(loaded.predict_proba, FEW).result(timeout=300)
+        assert torch.equal(torch.get_rng_state(), before)
+    np.testing.assert_array_equal(found, model.predict_proba(FEW))
+
+
+@every_network
+def test_every_weight_has_a_name_of_ours(model):
+    fitted = clone(model).fit(FEW, Y_FEW)._fitted
+    network = fitted.network.module(fitted.inputs.NETWORK, CPU)
+    named = network.named_weights()
+    assert sorted(map(id, named.values())) == sorted(map(id, network.parameters()))
+    assert not any("lin_" in name or "att_" in name or "conv" in name for name in named)
+
+
+@models("rasch", "default", "sgcn")
+def test_readers_see_the_old_model_or_the_new_one(model):
+    def update(model):
+        for number in range(8):
+            yield model.add_activities(VECTORS[120 + number : 121 + number])
+            yield model.partial_fit([[f"new {number}", 120 + number], [0, 1]], [1, 0])
+
+    pairs = [[0, 1], [5, 119], ["new 3", 2], ["new 7", 14]]
+    model, twin = (clone(model).fit(FEW, Y_FEW) for _ in range(2))
+    allowed = {twin.predict_proba(pairs).tobytes()}
+    allowed |= {stage.predict_proba(pairs).tobytes() for stage in update(twin)}
+    is_done = threading.Event()
+
+    def read():
+        seen = {model.predict_proba(pairs).tobytes()}
+        while not is_done.is_set():
+            seen.add(model.predict_proba(pairs).tobytes())
+        return seen
+
+    with ThreadPoolExecutor(1) as pool:
+        seen = pool.submit(read)
+        try:
+            list(update(model))
+        finally:
+            is_done.set()
+    assert seen.result() <= allowed
+
+
+def test_parameters_set_after_fit_change_no_prediction():
+    model = clone(MODELS["default"]).fit(FEW, Y_FEW)
+    expected = model.predict_proba(FEW)
+    model.set_params(use_semantics=False, restriction_maps="learned", pos_label=0, **PAPER)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(FEW), expected)
+
+
+@models("rasch", "default", "ids only", "paper", "sbcl")
+def test_a_row_predicts_the_same_alone_as_in_a_batch(model):
+    model = clone(model).fit(FEW, Y_FEW)
+    students = st.sampled_from([0, "3", 19, 20, "new", "New"])
+
+    @given(st.lists(st.tuples(students, st.sampled_from([0, "7", 14, 15, 119])), min_size=1))
+    def check(pairs):
+        alone = model.predict_proba(pairs[:1])
+        np.testing.assert_allclose(alone, model.predict_proba(pairs)[:1], atol=1e-6)
+
+    check()
 
 
 def test_in_scikit_learns_wrappers(tmp_path):

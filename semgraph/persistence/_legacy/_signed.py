@@ -1,5 +1,102 @@
-"""The signed estimators."""
+"""The classifiers of right and wrong answers."""
 
+import re
 from typing import Any
 
-CONVERTERS: dict[str, Any] = {}
+from semgraph._core.state import State
+from semgraph.persistence._legacy._graph import catalogue_state
+
+#: From the names that torch and PyG gave the weights to ours, applied in this order.
+_RENAMES = {
+    r"^ids\.": "inputs.",
+    r"embedding\.weight": "embedding",
+    r"project": "content",
+    r"\.offsets": "",
+    r"^linear\.": "direct.",
+    r"^mlp\.layers\.0": "read_out.hidden",
+    r"^mlp\.layers\.2": "read_out.output",
+    r"convolution\.(lin\.)?": "",
+    r"att_src": "sender",
+    r"att_dst": "receiver",
+    r"lin_pos_l": "balanced_messages",
+    r"lin_pos_r": "balanced_own",
+    r"lin_neg_l": "unbalanced_messages",
+    r"lin_neg_r": "unbalanced_own",
+    r"\.lin_l": "",
+    r"update\.0": "hidden",
+    r"update\.1\.weight": "leak",
+    r"update\.2": "output",
+    r"by_sign\.0": "right",
+    r"by_sign\.1": "wrong",
+}
+
+
+def _rasch_state(old: dict[str, Any]) -> State:
+    classes, rasch = old["classes_"], old["_rasch"]
+    right = classes.tolist().index(old["pos_label_"])
+    ability_variance, difficulty_variance = rasch["variances"].tolist()
+    return {
+        "answers": {
+            "outcomes": {"classes": classes, "right": right, "is_right_known": True},
+            "catalogue": catalogue_state(old["_catalogue"]),
+            "student_ids": old["_answers"]["student_ids"],
+            **old["_answers"]["edges"],
+        },
+        "rasch": {
+            "ability": rasch["ability"],
+            "difficulty": rasch["difficulty"],
+            "ability_variance": ability_variance,
+            "difficulty_variance": difficulty_variance,
+        },
+        "use_semantics": old.get("use_semantics", True),
+        "n_learnt": old["_n_learnt"],
+    }
+
+
+def _network_state(old: dict[str, Any], inputs: State) -> State:
+    architecture, arrays = old["_weights"]["architecture"], old["_weights"]["arrays"]
+    weights = {_rename(name): array for name, array in arrays.items()}
+    if architecture.get("encoder") == "random":  # its only layer is the output
+        weights = {name.replace("hidden", "output"): array for name, array in weights.items()}
+    slope, intercept = old["_platt"]
+    return _rasch_state(old) | {
+        "inputs": inputs,
+        "network": {
+            "architecture": architecture,
+            "weights": weights,
+            "loss_curve": old["loss_curve_"],
+            "validation_curve": old["validation_curve_"],
+            "best_epoch": old["best_epoch_"],
+        },
+        "slope": slope,
+        "intercept": intercept,
+        "trained_shape": list(old["_trained_shape"]),
+        # These releases counted every question, even one that was added and never answered.
+        "n_counted": len(old["_catalogue"]["ids"]),
+        "embeddings": old["_embeddings"],
+    }
+
+
+def _rename(name: str) -> str:
+    for theirs, ours in _RENAMES.items():
+        name = re.sub(theirs, ours, name)
+    return name
+
+
+def _sheaflet_state(old: dict[str, Any]) -> State:
+    architecture, scalers = old["_weights"]["architecture"], old["_scalers"]
+    maps = "learned" if architecture["learns_maps"] else "fixed"
+    pair_features = {"co_attempts": old["_co_attempts"], "scaler": scalers.get("pairs")}
+    inputs = {
+        "restriction_maps": maps if architecture["n_layers"] else None,
+        "node_features": scalers if architecture["n_node_features"] else None,
+        "pair_features": pair_features if architecture["n_pair_features"] else None,
+    }
+    return _network_state(old, inputs)
+
+
+CONVERTERS = {
+    "RaschClassifier": _rasch_state,
+    "SheafletSignedClassifier": _sheaflet_state,
+    "SignedGNNClassifier": lambda old: _network_state(old, inputs={}),
+}
