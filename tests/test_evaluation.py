@@ -1,8 +1,10 @@
+from functools import partial
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
 from sklearn.linear_model import Ridge, SGDClassifier
 from sklearn.metrics import f1_score, mean_absolute_error, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -69,6 +71,37 @@ def test_scorers_and_the_wrapper_skip_blanks(as_array):
         target_scorer("marks", "r2")(model, X, given)
     with pytest.raises(ValueError, match="partial credit"):
         target_scorer("seconds", "auc")(model, X, given)
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [
+        metrics.mean_gamma_deviance,
+        metrics.mean_poisson_deviance,
+        metrics.d2_absolute_error_score,
+        metrics.explained_variance_score,
+        partial(metrics.mean_pinball_loss, alpha=0.9),
+        smape,
+    ],
+)
+def test_a_scorer_prefers_the_better_model(metric):
+    X, _ = topics(40)
+    y = pd.DataFrame({"seconds": 9 + X[:, 0]})
+    good, bad = (PerTargetRegressor(Ridge(alpha)).fit(X, y) for alpha in (0.01, 1000))
+    scorer = target_scorer("seconds", metric)
+    assert scorer(good, X, y) > scorer(bad, X, y)
+
+
+def test_a_scorer_never_guesses_a_direction_from_a_name():
+    def my_error(truth, predicted):
+        return 2.0
+
+    X, _ = topics(10)
+    model = PerTargetRegressor(Ridge()).fit(X, X[:, 0])
+    with pytest.raises(ValueError, match="greater_is_better"):
+        target_scorer(0, my_error)
+    assert target_scorer(0, my_error, greater_is_better=False)(model, X, X[:, 0]) == -2
+    assert target_scorer(0, my_error, greater_is_better=True)(model, X, X[:, 0]) == 2
 
 
 def test_a_scorer_finds_its_column_inside_a_pipeline():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn import metrics
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
+from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_option
 from semgraph.sequence._per_target import target_table
 
@@ -53,6 +55,35 @@ _METRICS: dict[str, Callable[..., float]] = {
     "neg_log_loss": metrics.log_loss,
     "neg_smape": smape,
 }
+#: The metrics whose direction is known. Any other needs ``greater_is_better``.
+_GAINS = [
+    metrics.average_precision_score,
+    metrics.d2_absolute_error_score,
+    metrics.d2_brier_score,
+    metrics.d2_log_loss_score,
+    metrics.d2_pinball_score,
+    metrics.d2_tweedie_score,
+    metrics.explained_variance_score,
+    metrics.r2_score,
+    metrics.roc_auc_score,
+]
+_LOSSES = [
+    metrics.brier_score_loss,
+    metrics.log_loss,
+    metrics.max_error,
+    metrics.mean_absolute_error,
+    metrics.mean_absolute_percentage_error,
+    metrics.mean_gamma_deviance,
+    metrics.mean_pinball_loss,
+    metrics.mean_poisson_deviance,
+    metrics.mean_squared_error,
+    metrics.mean_squared_log_error,
+    metrics.mean_tweedie_deviance,
+    metrics.median_absolute_error,
+    metrics.root_mean_squared_error,
+    metrics.root_mean_squared_log_error,
+    smape,
+]
 _SHORT_NAMES = {
     "auc": "roc_auc",
     "mae": "neg_mean_absolute_error",
@@ -78,6 +109,7 @@ class TargetScorer:
     sign: int
 
     def __call__(self, estimator: Any, X: Any, y: Any) -> float:
+        check_pairing(X=X, y=y)
         truth = target_table(y)
         predicted = np.column_stack([estimator.predict(X)])
         column = truth.to_numpy()[:, self._position(list(truth))]
@@ -116,7 +148,8 @@ def target_scorer(
         scikit-learn's ``"neg_…_error"`` names for the mean and median errors, or a
         function of ``(y_true, y_pred)``.
     greater_is_better : bool, default=None
-        For a function. By default, false if its name ends in ``error``, ``loss`` or ``smape``.
+        Whether a higher value of the metric is better. This is known for :func:`smape` and
+        for scikit-learn's metrics on numbers and probabilities. Any other function needs it.
 
     Returns
     -------
@@ -132,6 +165,16 @@ def target_scorer(
         check_option("metric", metric, [*_METRICS, *_SHORT_NAMES])
         metric = _METRICS[_SHORT_NAMES.get(metric, metric)]
     if greater_is_better is None:
-        greater_is_better = not getattr(metric, "__name__", "").endswith(("error", "loss", "smape"))
+        greater_is_better = _is_gain(metric)
     names = {function: name for name, function in _METRICS.items()}
     return TargetScorer(target, names.get(metric, metric), 1 if greater_is_better else -1)
+
+
+def _is_gain(metric: Callable[..., float]) -> bool:
+    function = metric.func if isinstance(metric, partial) else metric
+    if function not in _GAINS + _LOSSES:
+        raise ValueError(
+            f"It is not known whether a higher value of the metric {metric!r} is better. "
+            "Pass greater_is_better=True, or False for an error or a loss."
+        )
+    return function in _GAINS

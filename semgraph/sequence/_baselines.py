@@ -1,58 +1,23 @@
 """The paper's temporal baselines: a BiLSTM and a one-layer Transformer over a short window."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from semgraph._core.device import choose_device
 from semgraph._core.parameters import check_count, check_option
-from semgraph.sequence._advice import AdvisingRegressor
+from semgraph.sequence._inputs import Design, OutcomeScaler
+from semgraph.sequence._norms import Norms
+from semgraph.sequence._predictor import Predictor
+from semgraph.sequence._regressor import HistoryRegressor
 from semgraph.sequence._sequences import Log, Sequences
-from semgraph.sequence._summaries import paper_similarities
+from semgraph.sequence._window_network import WindowEncoder
 
 
-class WindowNetwork(nn.Module):
-    """Reads (rows, steps, variables). The Transformer has no positional embeddings."""
-
-    def __init__(self, architecture: str, n_variables: int, size: int, dropout: float) -> None:
-        super().__init__()
-        self.encoder: nn.Module
-        if architecture == "bilstm":
-            self.encoder = nn.LSTM(
-                n_variables, size, 2, batch_first=True, dropout=dropout, bidirectional=True
-            )
-        else:
-            n_heads = 4 if size % 4 == 0 else 1
-            layer = nn.TransformerEncoderLayer(size, n_heads, 2 * size, dropout, batch_first=True)
-            self.encoder = nn.Sequential(nn.Linear(n_variables, size), layer)
-        self.head = nn.Linear(2 * size if architecture == "bilstm" else size, 3)
-
-    def forward(self, windows: Tensor) -> Tensor:
-        if isinstance(self.encoder, nn.LSTM):
-            _, (states, _) = self.encoder(windows)
-            return self.head(torch.cat([states[-2], states[-1]], dim=-1))[None]
-        return self.head(self.encoder(windows).mean(dim=1))[None]
+class WindowPredictor(Predictor):
+    encoder_type = WindowEncoder
 
 
-@dataclass(eq=False, repr=False)
-class Windows:
-    """One window of variables a row."""
-
-    values: Tensor
-
-    def batches(
-        self, rows: np.ndarray, size: int, rng: np.random.Generator | None
-    ) -> Iterator[tuple[np.ndarray, tuple[Any, ...]]]:
-        rows = rows if rng is None else rng.permutation(rows)
-        for batch in np.array_split(rows, -(-len(rows) // size)):
-            yield batch, (self.values[batch],)
-
-
-class SequenceRegressor(AdvisingRegressor):
+class SequenceRegressor(HistoryRegressor):
     """The paper's baselines for score and time: a BiLSTM or a Transformer on the last attempts.
 
     Each step has its score and seconds. With a catalogue it also has the paper's three
@@ -89,7 +54,7 @@ class SequenceRegressor(AdvisingRegressor):
     (3, 2)
     """
 
-    _build = WindowNetwork
+    _fitted_type = WindowPredictor
 
     def __init__(
         self,
@@ -130,21 +95,15 @@ class SequenceRegressor(AdvisingRegressor):
         self.progress = progress
         self.random_state = random_state
 
-    def _prepare(self, log: Log, rng: np.random.Generator) -> tuple[Windows, dict[str, Any]]:
+    def _design(self, log: Log, norms: Norms, rng: np.random.Generator) -> Design:
         check_option("architecture", self.architecture, ["bilstm", "transformer"])
         check_count("n_steps", self.n_steps)
-        windows = self._inputs(self._fit_sequences(log))
-        return windows, {
+        encoder = WindowEncoder(OutcomeScaler.fit(log.outcomes()), self.n_steps)
+        windows = encoder.encode(Sequences.gather(log, log.rows, norms.catalogue), norms)
+        architecture = {
             "architecture": self.architecture,
             "n_variables": windows.values.shape[2],
             "size": self.hidden_size,
             "dropout": self.dropout,
         }
-
-    def _inputs(self, sequences: Sequences) -> Windows:
-        steps = sequences.recent(self.n_steps)
-        variables = [self._step_outcomes(sequences)[steps], (steps >= 0)[..., None]]
-        if sequences.catalogue.graph is not None:
-            variables.append(paper_similarities(sequences, steps))
-        values = np.concatenate(variables, axis=2, dtype=np.float32)
-        return Windows(torch.as_tensor(values, device=choose_device(self.device)))
+        return Design(encoder, windows, architecture)

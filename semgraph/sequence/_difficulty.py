@@ -1,17 +1,20 @@
 """Each activity's usual score and time, borrowed from similar activities where data is thin."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from semgraph._core.arrays import add_up
-from semgraph._core.state import State
+from semgraph._core.state import State, immutable
 from semgraph.graph._catalogue import Catalogue
 
 #: How many attempts' worth of weight a prior has.
 _PRIOR = 5.0
+#: Similarities are raised to this power, so that only close neighbours lend their difficulty.
+_SHARPNESS = 4
+#: The weight of the overall mean beside the neighbours', which is that of one at a cosine of 2/3.
+_OVERALL_WEIGHT = 0.2
 
 
 def on_model_scale(outcomes: np.ndarray) -> np.ndarray:
@@ -19,8 +22,8 @@ def on_model_scale(outcomes: np.ndarray) -> np.ndarray:
     return np.column_stack([outcomes[:, 0], np.log1p(outcomes[:, 1])])
 
 
-@dataclass(eq=False, repr=False)
-class Tally(State):
+@immutable
+class Tally:
     """The sum and the number of each activity's scores and log seconds."""
 
     sums: np.ndarray
@@ -43,14 +46,6 @@ class Tally(State):
         sums, counts = self.sums[:, 0], self.counts[:, 0]
         return bool(self.means[0] > 20 and not ((sums > 0) & (sums <= counts)).any())
 
-    def kept_table(self, catalogue: Catalogue) -> np.ndarray:
-        """`table`, which is kept for the latest catalogue so that predictions can share it."""
-        owner, table = vars(self).get("_kept", (None, None))
-        if owner is not catalogue:
-            table = self.table(catalogue)
-            self._kept = (catalogue, table)
-        return table
-
     def table(self, catalogue: Catalogue, hidden: np.ndarray | None = None) -> np.ndarray:
         """For each activity: mean score, mean log seconds, the same for its text, log count.
 
@@ -67,11 +62,19 @@ class Tally(State):
         n_nodes = catalogue.links.shape[0]
         node_excess = add_up(catalogue.node, excess, n_nodes)
         node_counts = add_up(catalogue.node, counts, n_nodes)
-        weights = catalogue.links.power(4)
+        weights = catalogue.links.power(_SHARPNESS)
         trust = node_counts / (node_counts + _PRIOR)
-        nearby = weights @ (node_excess / (node_counts + _PRIOR)) / (weights @ trust + 0.2)
+        lent = weights @ (node_excess / (node_counts + _PRIOR))
+        nearby = lent / (weights @ trust + _OVERALL_WEIGHT)
         # An activity is not its own prior: that comes from the others with its text.
         others = node_excess[catalogue.node] - excess + _PRIOR * nearby[catalogue.node]
         prior = others / (node_counts[catalogue.node] - counts + _PRIOR)
         means = (excess + _PRIOR * prior) / (counts + _PRIOR)
         return np.column_stack([overall + means, overall + prior, np.log1p(counts.max(axis=1))])
+
+    def to_state(self) -> State:
+        return {"sums": self.sums, "counts": self.counts}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(state["sums"], state["counts"])

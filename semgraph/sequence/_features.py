@@ -1,22 +1,50 @@
 """Histories as a numeric table, for any scikit-learn regressor."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
-from semgraph._core.estimator import atomic, make_generator
+from semgraph._core.estimator import fitted_attribute, make_generator
+from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_count
+from semgraph._core.state import State, immutable
+from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence._base import HistoryEstimator
 from semgraph.sequence._difficulty import on_model_scale
-from semgraph.sequence._sequences import Log
-from semgraph.sequence._summaries import Summaries, paper_similarities
+from semgraph.sequence._norms import Norms
+from semgraph.sequence._sequences import Log, Sequences
+from semgraph.sequence._summaries import Summaries, as_table, paper_similarities
 
 _STEP_VARIABLES = ["score", "log_seconds", "similarity", "max_similarity", "top3_similarity"]
 
 
-class HistoryFeatures(TransformerMixin, HistoryEstimator):
+@immutable
+class FittedFeatures:
+    """What is usual in the log, and the table's columns."""
+
+    VERSION: ClassVar[int] = 1
+
+    norms: Norms
+    n_steps: int
+    names: list[str]
+
+    @property
+    def n_features(self) -> int:
+        return len(self.names)
+
+    def describe(self, sequences: Sequences) -> np.ndarray:
+        return as_table(_columns(self.norms.summaries(sequences), self.n_steps))
+
+    def to_state(self) -> State:
+        return {"norms": self.norms.to_state(), "n_steps": self.n_steps, "names": self.names}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(Norms.from_state(state["norms"]), state["n_steps"], state["names"])
+
+
+class HistoryFeatures(TransformerMixin, HistoryEstimator[FittedFeatures]):
     """Turn histories into a table of numbers, for SVR, random forest, KNN or boosting.
 
     The table has the activity's usual score and time; the student's mean residuals from those
@@ -52,6 +80,10 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator):
     ['activity_score', 'activity_log_seconds']
     """
 
+    _fitted_type = FittedFeatures
+
+    n_features_out_ = fitted_attribute("n_features")
+
     def __init__(
         self,
         activities: Any = None,
@@ -82,10 +114,9 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator):
         self : object
             The fitted transformer.
         """
-        self.fit_transform(X)
+        self.fit_transform(X, y)
         return self
 
-    @atomic
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Fit, and describe the training rows without their own outcomes.
 
@@ -102,11 +133,14 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator):
             One row a row.
         """
         check_count("n_steps", self.n_steps, minimum=0)
+        check_pairing(X=X, y=y)
         log, order = Log.read(X).for_fit(make_generator(self.random_state))
-        summaries = self._training_summaries(log, self._fit_sequences(log))
-        self._names, table = self._describe(summaries)
-        self.n_features_out_ = len(self._names)
-        return table[np.argsort(order)]
+        norms = Norms.fit(log, Catalogue.build(self.activities, self._make("graph")), self.stamps)
+        sequences = Sequences.gather(log, log.rows, norms.catalogue)
+        columns = _columns(norms.training_summaries(log, sequences), self.n_steps)
+        table = as_table(columns)[np.argsort(order)]
+        self._fitted = FittedFeatures(norms, self.n_steps, list(columns))
+        return table
 
     def transform(self, X: Any) -> np.ndarray:
         """Describe rows from their whole histories.
@@ -121,8 +155,9 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator):
         table : ndarray of shape (n_samples, n_features_out)
             One row a row.
         """
-        log = self._read(X)
-        return self._map_sequences(lambda s: self._describe(self._summaries(s))[1], log, log.rows)
+        fitted = self._fitted
+        log = fitted.norms.read(X)
+        return fitted.norms.map_sequences(fitted.describe, log, log.rows)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the table's columns. ``step1_score`` is the latest attempt's score.
@@ -137,14 +172,15 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator):
         names : ndarray of str
             One name a column.
         """
-        check_is_fitted(self)
-        return np.array(self._names, dtype=object)
+        return np.array(self._fitted.names, dtype=object)
 
-    def _describe(self, summaries: Summaries) -> tuple[list[str], np.ndarray]:
-        names, table = summaries.table()
-        steps = summaries.sequences.recent(self.n_steps)
-        outcomes = on_model_scale(summaries.sequences.outcomes).astype(np.float32)[steps]
-        outcomes = np.where(np.isnan(outcomes), table[:, None, :2], outcomes)
-        variables = np.dstack([outcomes, paper_similarities(summaries.sequences, steps)])
-        names += [f"step{i}_{name}" for i in range(self.n_steps, 0, -1) for name in _STEP_VARIABLES]
-        return names, np.hstack([table, variables.reshape(len(table), -1)])
+
+def _columns(summaries: Summaries, n_steps: int) -> dict[str, np.ndarray]:
+    """The summaries, and then the paper's variables for each of the latest steps."""
+    sequences = summaries.sequences
+    steps = sequences.recent(n_steps)
+    outcomes = on_model_scale(sequences.outcomes).astype(np.float32)[steps]
+    outcomes = np.where(np.isnan(outcomes), summaries.of_row[:, None, :2].astype("f"), outcomes)
+    variables = np.dstack([outcomes, paper_similarities(sequences, steps)])
+    names = [f"step{i}_{name}" for i in range(n_steps, 0, -1) for name in _STEP_VARIABLES]
+    return summaries.columns() | dict(zip(names, variables.reshape(len(steps), -1).T, strict=True))

@@ -44,6 +44,15 @@ class GRU(nn.GRU):
         return states
 
 
+def recurrent_weights(layers: nn.RNNBase, name: str, layer: str = "l0") -> dict[str, Tensor]:
+    """One layer's weights under our own names, which start with ``name``."""
+    return {
+        f"{name}.{source}.{kind}": getattr(layers, f"{kind}_{theirs}_{layer}")
+        for source, theirs in [("input", "ih"), ("state", "hh")]
+        for kind in ("weight", "bias")
+    }
+
+
 def _through_time(slopes: Tensor, weights: Tensor, gradient: Tensor) -> Tensor:
     """Add to each state's own gradient what reaches it through the later states."""
     total = gradient.clone(memory_format=torch.contiguous_format)

@@ -1,16 +1,18 @@
 """Ordinary regressors on targets that have blanks."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone
+from sklearn.base import MetaEstimatorMixin, RegressorMixin, clone
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags, _safe_indexing, check_consistent_length, indexable
-from sklearn.utils.validation import check_is_fitted
 
 from semgraph._core.columns import as_frame
+from semgraph._core.estimator import Estimator, fitted_attribute
+from semgraph._core.pairing import check_pairing
+from semgraph._core.state import State, immutable
 
 
 def target_table(y: Any) -> pd.DataFrame:
@@ -30,7 +32,38 @@ def mean_r2(truth: np.ndarray, predicted: np.ndarray, sample_weight: Any = None)
     return float(np.mean(scores))
 
 
-class PerTargetRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
+@immutable
+class FittedRegressors:
+    """One fitted regressor per target. ``is_flat`` says that ``y`` had one dimension."""
+
+    VERSION: ClassVar[int] = 1
+
+    names: list[Any]
+    regressors: list[Any]
+    is_flat: bool
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.column_stack([regressor.predict(X) for regressor in self.regressors])
+
+    def to_state(self) -> State:
+        return {"names": self.names, "regressors": self.regressors, "is_flat": self.is_flat}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(state["names"], state["regressors"], state["is_flat"])
+
+
+def _fit_target(estimator: Any, X: Any, target: pd.Series) -> Any:
+    if not (known := np.flatnonzero(target.notna())).size:
+        raise ValueError(f"Every value of the target {target.name!r} is blank.")
+    if isinstance(estimator, Mapping):
+        if target.name not in estimator:
+            raise ValueError(f"estimator has no regressor for the target {target.name!r}.")
+        estimator = estimator[target.name]
+    return clone(estimator).fit(_safe_indexing(X, known), target.to_numpy()[known])
+
+
+class PerTargetRegressor(MetaEstimatorMixin, RegressorMixin, Estimator[FittedRegressors]):
     """Fit one regressor a target, each on the rows where that target is not blank.
 
     Parameters
@@ -54,6 +87,11 @@ class PerTargetRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     array([[ 4., 40.]])
     """
 
+    _fitted_type = FittedRegressors
+
+    estimators_ = fitted_attribute("regressors")
+    target_names_ = fitted_attribute("names")
+
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
@@ -73,20 +111,10 @@ class PerTargetRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
             The fitted wrapper.
         """
         check_consistent_length(X, y)
+        check_pairing(X=X, y=y)
         (X,), targets = indexable(X), target_table(y)
-        self.target_names_ = list(targets)
-        self._is_flat = np.ndim(y) == 1
-        self.estimators_ = []
-        for name, column in targets.items():
-            if not (known := np.flatnonzero(column.notna())).size:
-                raise ValueError(f"Every value of the target {name!r} is blank.")
-            is_named = isinstance(self.estimator, Mapping)
-            if is_named and name not in self.estimator:
-                raise ValueError(f"estimator has no regressor for the target {name!r}.")
-            regressor = clone(self.estimator[name] if is_named else self.estimator)
-            self.estimators_.append(
-                regressor.fit(_safe_indexing(X, known), column.to_numpy()[known])
-            )
+        regressors = [_fit_target(self.estimator, X, target) for _, target in targets.items()]
+        self._fitted = FittedRegressors(list(targets), regressors, np.ndim(y) == 1)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -102,9 +130,9 @@ class PerTargetRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         targets : ndarray of shape (n_samples, n_targets), or (n_samples,) if ``y`` was
             In the order of ``target_names_``.
         """
-        check_is_fitted(self)
-        predicted = np.column_stack([regressor.predict(X) for regressor in self.estimators_])
-        return predicted[:, 0] if self._is_flat else predicted
+        fitted = self._fitted
+        predicted = fitted.predict(X)
+        return predicted[:, 0] if fitted.is_flat else predicted
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the mean of the targets' R², each over its non-blank rows.
@@ -123,11 +151,11 @@ class PerTargetRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         r2 : float
             At most 1.
         """
-        predicted = np.column_stack([self.predict(X)])
-        truth = target_table(y)
-        if set(self.target_names_) <= set(truth):
-            truth = truth[self.target_names_]
-        return mean_r2(truth.to_numpy(), predicted, sample_weight)
+        check_pairing(X=X, y=y, sample_weight=sample_weight)
+        fitted, truth = self._fitted, target_table(y)
+        if set(fitted.names) <= set(truth):
+            truth = truth[fitted.names]
+        return mean_r2(truth.to_numpy(), fitted.predict(X), sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

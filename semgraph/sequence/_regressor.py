@@ -1,64 +1,51 @@
 """What the networks on histories share: fitting and predicting."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import torch
 from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
-from torch import Tensor
 
-from semgraph._core.device import choose_device, one_thread
-from semgraph._core.estimator import atomic, make_generator
+from semgraph._core.device import choose_device
+from semgraph._core.estimator import fitted_attribute, make_generator
+from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_count, check_number, check_option
-from semgraph._core.training import NetworkMixin
+from semgraph._core.training import Schedule
+from semgraph.graph._catalogue import Catalogue
+from semgraph.sequence._advice import advise
 from semgraph.sequence._base import HistoryEstimator
-from semgraph.sequence._difficulty import on_model_scale
+from semgraph.sequence._explanations import related_attempts
+from semgraph.sequence._inputs import Design
+from semgraph.sequence._norms import Norms
 from semgraph.sequence._per_target import mean_r2
-from semgraph.sequence._sequences import Log, Rows, Sequences
-from semgraph.sequence._targets import (
-    NAMES,
-    TargetScale,
-    check_order,
-    name_targets,
-    read_targets,
-    target_loss,
-)
-
-_LEVELS = np.linspace(0, 1, 1001)
+from semgraph.sequence._predictor import Predictor, find_error_quantiles, run, train_network
+from semgraph.sequence._sequences import Log
+from semgraph.sequence._targets import NAMES, Targets, name_targets, read_targets
 
 
-class Inputs(Protocol):
-    """A network's view of some rows."""
+class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
+    """Base class for networks that predict score and seconds."""
 
-    def batches(
-        self, rows: np.ndarray, size: int, rng: np.random.Generator | None
-    ) -> Iterator[tuple[np.ndarray, tuple[Any, ...]]]:
-        """About ``size`` of the rows at a time, each with the network's arguments."""
-
-
-class HistoryRegressor(RegressorMixin, NetworkMixin, HistoryEstimator):
-    """Base class for networks that predict score and seconds.
-
-    A network returns the three outputs of `TargetScale` for each member of an ensemble.
-    """
-
+    activities: Any
+    score_range: Any
     loss: str
     batch_size: int
-    score_range: Any
-    _build: Callable[..., Any]
-    _averaging = 0.0
+    device: str
+    random_state: Any
+    stamps = "end"
 
-    def _prepare(self, log: Log, rng: np.random.Generator) -> tuple[Inputs, dict[str, Any]]:
-        """The training rows' inputs, and the arguments of `_build`."""
+    target_names_ = fitted_attribute("targets.names")
+    score_range_ = fitted_attribute("targets.score_range")
+    loss_curve_ = fitted_attribute("network.loss_curve")
+    validation_curve_ = fitted_attribute("network.validation_curve")
+    n_iter_ = fitted_attribute("network.n_epochs")
+    best_epoch_ = fitted_attribute("network.best_epoch")
+
+    def _design(self, log: Log, norms: Norms, rng: np.random.Generator) -> Design:
+        """The network that this estimator's parameters describe, and its training inputs."""
         raise NotImplementedError
 
-    def _inputs(self, sequences: Sequences) -> Inputs:
-        raise NotImplementedError
-
-    @atomic
     def fit(self, X: Any, y: Any) -> Self:
         """Train on the rows of ``X``, stopping early on a tenth of its students.
 
@@ -74,48 +61,24 @@ class HistoryRegressor(RegressorMixin, NetworkMixin, HistoryEstimator):
         self : object
             The fitted regressor.
         """
-        self._check_training_parameters()
+        schedule, rng = Schedule.of(self), make_generator(self.random_state)
         check_count("batch_size", self.batch_size)
         check_option("loss", self.loss, ["auto", "absolute"])
-        log, rng = Log.read(X), make_generator(self.random_state)
-        stored = log.outcomes()
-        self.target_names_ = name_targets(y, stored)
-        targets = read_targets(y, self.target_names_, len(log.rows))
-        check_order(X, y, targets, stored)
-        for name, column in zip(NAMES, targets.T, strict=True):
-            if name in self.target_names_ and np.isnan(column).all():
-                raise ValueError(f"Every {name} in y is blank. Pass {name}=None to make_histories.")
-        self._scale = TargetScale.fit(targets, self.score_range, y)
-        self._is_flat = np.ndim(y) == 1
-        self.score_range_ = (float(self._scale.low[0]), float(self._scale.high[0]))
+        check_pairing(X=X, y=y)
+        log = Log.read(X)
+        names = name_targets(y, log.outcomes())
+        values = read_targets(y, names, len(log.rows))
+        targets = Targets.fit(y, names, values, self.score_range)
 
-        log, order = log.for_fit(rng, usable=~np.isnan(targets).all(axis=1))
-        logged = pd.DataFrame(on_model_scale(log.outcomes()))
-        self._usual = np.stack([logged.mean(), logged.std().replace(0, 1)])
-        inputs, architecture = self._prepare(log, rng)
-        encoded = self._scale.encode(targets[order])
-        held_out = np.flatnonzero(log.rows.fold == 0)
-        train = np.flatnonzero(log.rows.fold > 0)
-        if not len(train):
-            raise ValueError(
-                "There is too little to fit: give ten students, or two attempts of one."
-            )
-        truth = torch.tensor(encoded, device=choose_device(self.device))
-        # A small log still needs several steps an epoch.
-        size = min(self.batch_size, max(len(train) // 16, 32))
-
-        def losses(network: Any) -> Iterator[Tensor]:
-            for rows, arguments in inputs.batches(train, size, rng):
-                yield target_loss(network(*arguments), truth[rows], self.loss)
-
-        def validate(network: Any) -> float:
-            outputs = _run(network, inputs, held_out)
-            return target_loss(outputs, truth[held_out], self.loss, fits_spread=False).item()
-
-        self._weights = self._train(
-            self._build, architecture, losses, validate, rng, self._averaging
-        )
-        self._calibrate(self._outputs(inputs, held_out), encoded[held_out, 1])
+        log, order = log.for_fit(rng, usable=~np.isnan(values).all(axis=1))
+        norms = Norms.fit(log, Catalogue.build(self.activities, self._make("graph")), self.stamps)
+        design = self._design(log, norms, rng)
+        truth, held_out = targets.encode(values[order]), log.rows.fold == 0
+        network = train_network(design, truth, held_out, self.loss, self.batch_size, schedule, rng)
+        module = network.module(type(design.encoder).build, schedule.device)
+        outputs = run(module, design.inputs, np.flatnonzero(held_out))
+        errors = find_error_quantiles(outputs, truth[held_out])
+        self._fitted = self._fitted_type(norms, targets, design.encoder, network, errors)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -131,9 +94,10 @@ class HistoryRegressor(RegressorMixin, NetworkMixin, HistoryEstimator):
         targets : ndarray of shape (n_samples, n_targets), or (n_samples,) if ``y`` was
             The expected score and the median seconds, in the order of ``target_names_``.
         """
-        log = self._read(X)
-        predicted = self._predict(log, log.rows).to_numpy(copy=True)
-        return predicted[:, 0] if self._is_flat else predicted
+        fitted = self._fitted
+        log = fitted.norms.read(X)
+        predicted = fitted.predict(log, log.rows, choose_device(self.device)).to_numpy(copy=True)
+        return predicted[:, 0] if fitted.targets.is_flat else predicted
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
         """Bound each row's seconds.
@@ -154,14 +118,8 @@ class HistoryRegressor(RegressorMixin, NetworkMixin, HistoryEstimator):
             The lower and the upper bound.
         """
         check_number("coverage", coverage, 0, 1)
-        log = self._read(X)
-        if self._error_quantiles is None:
-            raise ValueError("Intervals are on seconds, and this model was fitted with too few.")
-        outputs = self._outputs_for(log, log.rows)
-        tail = (1 - coverage) / 2
-        lower, upper = np.interp([tail, 1 - tail], _LEVELS, self._error_quantiles)
-        spreads = np.exp(outputs[:, 2:]) * [min(lower, 0), max(upper, 0)]
-        return self._scale.seconds(outputs[:, 1:2] + spreads)
+        fitted = self._fitted
+        return fitted.intervals(fitted.norms.read(X), coverage, choose_device(self.device))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the mean of the targets' R², each over its non-blank rows.
@@ -180,46 +138,76 @@ class HistoryRegressor(RegressorMixin, NetworkMixin, HistoryEstimator):
         r2 : float
             At most 1.
         """
-        log = self._read(X)
-        columns = [NAMES.index(name) for name in self.target_names_]
-        truth = read_targets(y, self.target_names_, len(X))[:, columns]
-        return mean_r2(truth, self._predict(log, log.rows).to_numpy(), sample_weight)
+        check_pairing(X=X, y=y, sample_weight=sample_weight)
+        fitted = self._fitted
+        log, names = fitted.norms.read(X), fitted.targets.names
+        truth = read_targets(y, names, len(X))[:, [NAMES.index(name) for name in names]]
+        predicted = fitted.predict(log, log.rows, choose_device(self.device))
+        return mean_r2(truth, predicted.to_numpy(), sample_weight)
 
-    def _predict(self, log: Log, rows: Rows) -> pd.DataFrame:
-        outputs = self._outputs_for(log, rows)
-        return pd.DataFrame(self._scale.decode(outputs), columns=NAMES)[self.target_names_]
+    def recommend(
+        self,
+        X: Any,
+        target_score: float | None = None,
+        *,
+        n: int | None = 10,
+        candidates: Any = None,
+        unseen_only: bool = False,
+    ) -> pd.DataFrame:
+        """Rank activities for each student by how near their predicted score is to a target.
 
-    def _step_outcomes(self, sequences: Sequences) -> np.ndarray:
-        """Each step's score and seconds on a scale of about one, with blanks in the middle."""
-        return np.nan_to_num((on_model_scale(sequences.outcomes) - self._usual[0]) / self._usual[1])
+        A student's history runs up to and including their latest row in ``X``. With
+        ``stamps="start"``, that row's stamp is taken as the present.
 
-    def _outputs_for(self, log: Log, rows: Rows) -> np.ndarray:
-        def outputs(sequences: Sequences) -> np.ndarray:
-            return self._outputs(self._inputs(sequences), np.arange(len(sequences.rows)))
+        Parameters
+        ----------
+        X : DataFrame
+            Rows from :func:`make_histories`, of one student or many. A new student needs one
+            row with blank targets.
+        target_score : float, default=None
+            The score to aim at, in its own units. By default 70% of the way up ``score_range_``.
+        n : int or None, default=10
+            Activities a student. ``None`` ranks them all.
+        candidates : array-like, default=None
+            The activity ids to choose from. By default, the whole catalogue.
+        unseen_only : bool, default=False
+            Leave out the activities that the student has attempted.
 
-        return self._map_sequences(outputs, log, rows)
-
-    def _outputs(self, inputs: Inputs, rows: np.ndarray) -> np.ndarray:
-        network = self._weights.network(self._build, choose_device(self.device))
-        with torch.no_grad(), one_thread():
-            return _run(network, inputs, rows).cpu().numpy()
-
-    def _calibrate(self, outputs: np.ndarray, seconds: np.ndarray) -> None:
-        errors = ((seconds - outputs[:, 1]) / np.exp(outputs[:, 2]))[~np.isnan(seconds)]
-        self._error_quantiles = (
-            np.quantile(errors, _LEVELS, method="weibull") if errors.size else None
+        Returns
+        -------
+        recommendations : DataFrame
+            ``student``, ``rank`` (from 1), ``activity``, and the predicted targets.
+        """
+        fitted, device = self._fitted, choose_device(self.device)
+        return advise(
+            fitted, fitted.norms.read(X), target_score, n, candidates, unseen_only, device
         )
+
+    def explain(self, X: Any, n_attempts: int = 5) -> pd.DataFrame:
+        """List the earlier attempts that are most related to each row's activity.
+
+        These are the attempts that the summaries weigh: those at the same content, and at its
+        neighbours in the graph. The latest unrelated attempts fill any places left.
+
+        Parameters
+        ----------
+        X : DataFrame
+            Rows from :func:`make_histories`.
+        n_attempts : int, default=5
+            The most attempts a row.
+
+        Returns
+        -------
+        attempts : DataFrame
+            ``query`` (a position in ``X``), ``rank`` (from 1; most similar, then latest,
+            first), the attempt's ``activity``, ``similarity`` (0 if not a neighbour),
+            ``steps_ago``, ``score`` and ``seconds``.
+        """
+        check_count("n_attempts", n_attempts)
+        norms = self._fitted.norms
+        return related_attempts(norms.read(X), norms.catalogue, n_attempts)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
-
-
-def _run(network: Any, inputs: Inputs, rows: np.ndarray) -> Tensor:
-    """The mean of the members' outputs, for rows in increasing order."""
-    parts = [
-        (part, network(*given).mean(dim=0)) for part, given in inputs.batches(rows, 4096, None)
-    ]
-    order = np.argsort(np.concatenate([part for part, _ in parts]))
-    return torch.cat([outputs for _, outputs in parts])[order]

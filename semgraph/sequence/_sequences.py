@@ -1,7 +1,7 @@
 """Histories as flat arrays, in which rows of one student share their attempts."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from dataclasses import fields, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from semgraph._core.arrays import ranges
 from semgraph._core.columns import stamps_as_floats
 from semgraph._core.ids import check_ids, id_keys
+from semgraph._core.state import immutable
 from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence._histories import History
 
@@ -17,10 +18,19 @@ _STEPS_A_BLOCK = 32_768
 #: Each row past a window needs a sequence of its own, so a wide window multiplies the log.
 #: It may make this many steps, or any number if that is at most this many a row.
 MAX_STEPS, MAX_STEPS_A_ROW = 20_000_000, 32
+_NO_WINDOW = 2**40
 
 
-@dataclass(eq=False, repr=False)
-class Rows:
+class Sharing(NamedTuple):
+    """How rows share sequences: a row of each sequence, each row's sequence, and their lengths."""
+
+    leaders: np.ndarray
+    sequence: np.ndarray
+    lengths: np.ndarray
+
+
+@immutable
+class Queries:
     """Rows of ``X``. Each sees the attempts ``start:stop`` and is the attempt ``own``, or -1.
 
     Its student's attempts begin at ``earliest``, and it shows at most ``window`` of them.
@@ -42,31 +52,30 @@ class Rows:
     def __getitem__(self, which: Any) -> Self:
         return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
 
-    def sequences(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A row of each sequence, each row's sequence, and the sequences' lengths."""
+    def sharing(self) -> Sharing:
         _, leader, sequence = np.unique(
             self.start * N_FOLDS + self.fold, return_index=True, return_inverse=True
         )
         lengths = np.zeros(len(leader), np.int64)
         np.maximum.at(lengths, sequence, self.stop - self.start)
-        return leader, sequence, lengths
+        return Sharing(leader, sequence, lengths)
 
     def blocks(self) -> list[np.ndarray]:
         """The rows' positions, in blocks of whole sequences that take little memory."""
-        _, sequence, lengths = self.sequences()
+        _, sequence, lengths = self.sharing()
         block = (lengths.cumsum() // _STEPS_A_BLOCK)[sequence]
         order = np.argsort(block, kind="stable")
         return np.split(order, np.flatnonzero(np.diff(block[order])) + 1)
 
 
-@dataclass(eq=False, repr=False)
+@immutable
 class Log:
     """The rows of ``X``, and their students' attempts end to end.
 
     ``values`` has the columns time, score and seconds.
     """
 
-    rows: Rows
+    rows: Queries
     activities: np.ndarray
     values: np.ndarray
 
@@ -84,10 +93,10 @@ class Log:
         number, _ = pd.factorize(np.array([id(handle._store) for handle in handles]))
         sizes = np.array([len(store.values) for store in stores.values()])
         earliest = (sizes.cumsum() - sizes)[number]
-        window = np.array([store.window or 2**40 for store in stores.values()])[number]
+        window = np.array([store.window or _NO_WINDOW for store in stores.values()])[number]
         stop = earliest + [handle._stop for handle in handles]
         own = np.array([handle._own for handle in handles])
-        rows = Rows(
+        rows = Queries(
             student=check_ids(X["student"], "Column 'student'"),
             activity=check_ids(X["activity"], "Column 'activity'"),
             time=stamps_as_floats(X["time"]),
@@ -140,7 +149,7 @@ class Log:
         kept = attempts[is_kept[attempts]]
         return Log(rows, self.activities[kept], self.values[kept]), order
 
-    def latest(self) -> Rows:
+    def latest(self) -> Queries:
         """For each student, a row that follows their last one and sees its outcome too."""
         rows = self.rows
         stop = np.maximum(rows.stop, rows.own + 1)
@@ -162,7 +171,7 @@ def _deal(students: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return from_end * N_FOLDS // sizes[who]
 
 
-@dataclass(eq=False, repr=False)
+@immutable
 class Sequences:
     """Rows that start at the same attempt, and are in the same fold, share one sequence.
 
@@ -171,7 +180,7 @@ class Sequences:
     """
 
     catalogue: Catalogue
-    rows: Rows
+    rows: Queries
     first: np.ndarray
     fold: np.ndarray
     activity: np.ndarray
@@ -179,8 +188,8 @@ class Sequences:
     outcomes: np.ndarray
 
     @classmethod
-    def gather(cls, log: Log, rows: Rows, catalogue: Catalogue) -> Self:
-        leader, sequence, lengths = rows.sequences()
+    def gather(cls, log: Log, rows: Queries, catalogue: Catalogue) -> Self:
+        leader, sequence, lengths = rows.sharing()
         if lengths.sum() > max(MAX_STEPS, MAX_STEPS_A_ROW * max(len(rows), len(log.values))):
             raise ValueError(
                 f"With window={lengths.max()}, these rows show {lengths.sum():,} attempts in all, "

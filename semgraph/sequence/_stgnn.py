@@ -4,23 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from semgraph._core.device import choose_device
 from semgraph._core.parameters import check_option
-from semgraph._core.training import Scaler
-from semgraph.sequence._advice import AdvisingRegressor
-from semgraph.sequence._sequences import N_FOLDS, Log, Sequences
-from semgraph.sequence._stgnn_inputs import STGNNInputs
-from semgraph.sequence._stgnn_network import STGNN
-from semgraph.sequence._summaries import Summaries
+from semgraph.sequence._inputs import Design
+from semgraph.sequence._norms import Norms
+from semgraph.sequence._predictor import Predictor
+from semgraph.sequence._regressor import HistoryRegressor
+from semgraph.sequence._sequences import Log
+from semgraph.sequence._stgnn_encoder import STGNNEncoder
 
-#: With fewer attempts than this, an embedding of an activity's own would only overfit.
-_EMBEDDED_FROM = 100
-#: The share of activities that each training fold sees as new, to learn what to do with those.
-_HIDDEN_SHARE = 0.05
-_N_HEADS = 4
+#: The heads are averaged, and so are the weights of about the last fifty steps.
+_N_HEADS, _AVERAGING = 4, 0.98
 
 
-class STGNNRegressor(AdvisingRegressor):
+class STGNNPredictor(Predictor):
+    encoder_type = STGNNEncoder
+
+
+class STGNNRegressor(HistoryRegressor):
     """Predict a student's next score and time from their history and the activities' texts.
 
     One hop of weighted GraphSAGE on the semantic graph encodes each activity, and a GRU reads
@@ -94,7 +94,7 @@ class STGNNRegressor(AdvisingRegressor):
     (400, 2)
     """
 
-    _build = STGNN
+    _fitted_type = STGNNPredictor
 
     def __init__(
         self,
@@ -137,50 +137,22 @@ class STGNNRegressor(AdvisingRegressor):
         self.progress = progress
         self.random_state = random_state
 
-    def _prepare(self, log: Log, rng: np.random.Generator) -> tuple[STGNNInputs, dict[str, Any]]:
+    def _design(self, log: Log, norms: Norms, rng: np.random.Generator) -> Design:
         check_option("use_target", self.use_target, [True, False])
         check_option("use_summaries", self.use_summaries, [True, False])
         if self.use_summaries and not self.use_target:
             raise ValueError(
                 "The summaries describe the target: use_target=False needs use_summaries=False."
             )
-        self._is_summarised = self.use_summaries
-        self._averaging = 0.98 if self.use_summaries else 0.0
-        sequences = self._fit_sequences(log)
-        hidden = rng.random((N_FOLDS, len(self._catalogue))) < _HIDDEN_SHARE
-        hidden[0] = False  # the held-out students are judged as new ones will be
-        summaries = self._training_summaries(log, sequences, hidden)
-        is_embedded = (self._tally.counts.max(axis=1) >= _EMBEDDED_FROM) & self.use_summaries
-        self._embedding = is_embedded.cumsum() * is_embedded
-        steps, rows = self._tables(summaries)
-        self._scalers = Scaler.fit(steps), Scaler.fit(rows)
-        return self._assemble(summaries, steps, rows, self._embedding * ~hidden), {
-            "width": self._catalogue.vectors.shape[1],
-            "n_embeddings": int(is_embedded.sum()),
-            "n_step_inputs": steps.shape[1],
-            "n_summaries": rows.shape[1],
+        encoder, inputs = STGNNEncoder.fit(log, norms, self.use_summaries, rng)
+        architecture = {
+            "width": norms.catalogue.vectors.shape[1],
+            "n_embeddings": int(encoder.embeddings.max()),
+            "n_step_inputs": inputs.step_inputs.shape[1],
+            "n_summaries": inputs.summaries.shape[1],
             "size": self.hidden_size,
             "dropout": self.dropout,
             "use_target": self.use_target,
             "n_heads": _N_HEADS if self.use_summaries else 1,
         }
-
-    def _inputs(self, sequences: Sequences) -> STGNNInputs:
-        summaries = self._summaries(sequences)
-        n_added = len(sequences.catalogue) - len(self._embedding)
-        embeddings = np.pad(self._embedding, (0, n_added))[None]
-        return self._assemble(summaries, *self._tables(summaries), embeddings)
-
-    def _tables(self, summaries: Summaries) -> tuple[np.ndarray, np.ndarray]:
-        """The numbers that describe each step, the score first, and each row."""
-        outcomes = self._step_outcomes(summaries.sequences)
-        if not self._is_summarised:
-            return outcomes, np.empty((len(summaries.rows), 0), np.float32)
-        steps = np.column_stack([outcomes, summaries.evidence, summaries.gaps()])
-        return steps, summaries.table()[1]
-
-    def _assemble(
-        self, summaries: Summaries, steps: np.ndarray, rows: np.ndarray, embeddings: np.ndarray
-    ) -> STGNNInputs:
-        steps, rows = self._scalers[0](steps), self._scalers[1](rows)
-        return STGNNInputs(summaries.sequences, steps, rows, embeddings, choose_device(self.device))
+        return Design(encoder, inputs, architecture, _AVERAGING if self.use_summaries else 0.0)

@@ -1,14 +1,13 @@
 """Batches for the STGNN: runs of attempts, the rows that read them, and their subgraph."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import torch
 
 from semgraph._core.arrays import ranges
+from semgraph._core.state import immutable
 from semgraph.graph._catalogue import Catalogue
+from semgraph.sequence._inputs import Batch
 from semgraph.sequence._sequences import Sequences
 from semgraph.text._vectors import to_dense
 
@@ -17,7 +16,7 @@ from semgraph.text._vectors import to_dense
 STRIDE, WARM_UP = 64, 32
 
 
-@dataclass(eq=False, repr=False)
+@immutable
 class STGNNInputs:
     """``embeddings`` gives each fold's embedding of each activity, where 0 is none."""
 
@@ -25,11 +24,10 @@ class STGNNInputs:
     step_inputs: np.ndarray
     summaries: np.ndarray
     embeddings: np.ndarray
-    device: torch.device
 
     def batches(
         self, rows: np.ndarray, size: int, rng: np.random.Generator | None
-    ) -> Iterator[tuple[np.ndarray, tuple[Any, ...]]]:
+    ) -> Iterator[Batch]:
         start = self.sequences.rows.start[rows]
         stop = self.sequences.rows.stop[rows]
         begin = start + (stop - start - WARM_UP - 1).clip(min=0) // STRIDE * STRIDE
@@ -39,9 +37,9 @@ class STGNNInputs:
         ends = n_rows[turn].cumsum()
         cuts = np.unique(ends[np.searchsorted(ends, np.arange(size, len(rows) - size // 2, size))])
         for batch in np.split(order, cuts[cuts < len(rows)]):
-            yield rows[batch], self._arguments(rows[batch], begin[batch])
+            yield Batch(rows[batch], self._arguments(rows[batch], begin[batch]))
 
-    def _arguments(self, rows: np.ndarray, begin: np.ndarray) -> tuple[Any, ...]:
+    def _arguments(self, rows: np.ndarray, begin: np.ndarray) -> dict[str, np.ndarray]:
         sequences = self.sequences
         n_activities = len(self.sequences.catalogue)
         begins, run = np.unique(begin, return_inverse=True)
@@ -59,22 +57,17 @@ class STGNNInputs:
         kinds = self.embeddings.ravel()[pairs] * n_activities + nodes
         kinds, local = np.unique(kinds, return_inverse=True)
         embeddings, nodes = np.divmod(kinds, n_activities)
-        graph, nodes = _subgraph(sequences.catalogue, nodes)
-
-        def tensor(array: np.ndarray) -> torch.Tensor:
-            return torch.as_tensor(array, device=self.device)
-
-        return (
-            (tuple(map(tensor, graph)), tensor(nodes), tensor(embeddings)),
-            tensor(local[: steps.size].reshape(steps.shape)),
-            tensor(self.step_inputs[steps]),
-            tensor(seen * len(begins) + run),
-            tensor(local[steps.size :]),
-            tensor(self.summaries[rows]),
-        )
+        return _subgraph(sequences.catalogue, nodes) | {
+            "embeddings": embeddings,
+            "step_activities": local[: steps.size].reshape(steps.shape),
+            "step_inputs": self.step_inputs[steps],
+            "cut_offs": seen * len(begins) + run,
+            "targets": local[steps.size :],
+            "summaries": self.summaries[rows],
+        }
 
 
-def _subgraph(catalogue: Catalogue, nodes: np.ndarray) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
+def _subgraph(catalogue: Catalogue, nodes: np.ndarray) -> dict[str, np.ndarray]:
     """The vectors, edges and normalised weights that ``nodes`` need, and their places in it."""
     links = catalogue.links
     wanted, places = np.unique(nodes, return_inverse=True)
@@ -83,6 +76,9 @@ def _subgraph(catalogue: Catalogue, nodes: np.ndarray) -> tuple[tuple[np.ndarray
     target = np.repeat(np.arange(len(wanted)), degrees)
     members, local = np.unique(np.concatenate([wanted, links.indices[edges]]), return_inverse=True)
     weights = links.data[edges] / np.bincount(target, links.data[edges])[target]
-    edge_index = np.stack([local[len(wanted) :], local[target]])
-    vectors = to_dense(catalogue.vectors[members])
-    return (vectors, edge_index, weights.astype(np.float32)), local[places]
+    return {
+        "vectors": to_dense(catalogue.vectors[members]),
+        "edge_index": np.stack([local[len(wanted) :], local[target]]),
+        "edge_weight": weights.astype(np.float32),
+        "nodes": local[places],
+    }

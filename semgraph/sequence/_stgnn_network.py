@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.nn import GraphConv
 
-from semgraph.sequence._gru import GRU
+from semgraph.sequence._gru import GRU, recurrent_weights
 
 
 class ActivityEncoder(nn.Module):
@@ -21,12 +21,29 @@ class ActivityEncoder(nn.Module):
         self.embedding = nn.Embedding(n_embeddings + 1, size, padding_idx=0)
         nn.init.zeros_(self.embedding.weight)
 
-    def forward(self, graph: tuple[Tensor, ...], nodes: Tensor, embeddings: Tensor) -> Tensor:
+    def forward(
+        self,
+        vectors: Tensor,
+        edge_index: Tensor,
+        edge_weight: Tensor,
+        nodes: Tensor,
+        embeddings: Tensor,
+    ) -> Tensor:
         encoded = self.embedding(embeddings)
         if self.project is None or self.sage is None:
             return encoded
-        vectors, edge_index, edge_weight = graph
         return encoded + self.sage(self.project(vectors), edge_index, edge_weight).tanh()[nodes]
+
+    def named_weights(self) -> dict[str, Tensor]:
+        weights: dict[str, Tensor] = {"activity_embeddings": self.embedding.weight}
+        if self.project is None or self.sage is None:
+            return weights
+        return weights | {
+            "project.weight": self.project.weight,
+            "sage.own.weight": self.sage.lin_root.weight,
+            "sage.neighbors.weight": self.sage.lin_rel.weight,
+            "sage.neighbors.bias": self.sage.lin_rel.bias,
+        }
 
 
 class Heads(nn.Module):
@@ -46,6 +63,16 @@ class Heads(nn.Module):
         for weight, bias in zip(self.weights, self.biases, strict=True):
             x = torch.baddbmm(bias, nn.functional.silu(x), weight)
         return x
+
+    def named_weights(self) -> dict[str, Tensor]:
+        layers = [
+            (self.first.weight, self.first.bias),
+            *zip(self.weights, self.biases, strict=True),
+        ]
+        weights = {}
+        for depth, (weight, bias) in enumerate(layers):
+            weights |= {f"heads{depth}.weight": weight, f"heads{depth}.bias": bias}
+        return weights
 
 
 class STGNN(nn.Module):
@@ -71,14 +98,14 @@ class STGNN(nn.Module):
 
     def forward(
         self,
-        activities: tuple[tuple[Tensor, ...], Tensor, Tensor],
         step_activities: Tensor,
         step_inputs: Tensor,
         cut_offs: Tensor,
         targets: Tensor,
         summaries: Tensor,
+        **activities: Tensor,
     ) -> Tensor:
-        encoded = self.dropout(self.activities(*activities))
+        encoded = self.dropout(self.activities(**activities))
         steps = nn.functional.embedding(step_activities, encoded)
         # The product with the score says which kind of activity went well or badly.
         parts = [steps, steps * step_inputs[..., :1]] if self.use_target else [steps]
@@ -89,3 +116,7 @@ class STGNN(nn.Module):
             return self.heads(torch.cat([state, summaries], dim=-1))
         target = nn.functional.embedding(targets, encoded)
         return self.heads(torch.cat([state, target, state * target, summaries], dim=-1))
+
+    def named_weights(self) -> dict[str, Tensor]:
+        recurrent = recurrent_weights(self.gru, "gru")
+        return self.activities.named_weights() | recurrent | self.heads.named_weights()

@@ -10,6 +10,13 @@ from semgraph.sequence._sequences import Sequences
 
 Columns = Iterator[tuple[str, np.ndarray]]
 
+#: The weight that an attempt keeps at each later one: memories of about ten and two attempts.
+_SLOW_DECAY, _FAST_DECAY = 0.9, 0.6
+#: Powers of the similarity: the first counts every neighbour, and the second only near twins.
+_RELATED_POWER, _CLOSE_POWER = 2, 8
+_NEGLIGIBLE_WEIGHT = 1e-9
+_NEIGHBOR_ROWS_A_BLOCK = 16_384
+
 
 def running_sums(values: np.ndarray, first: np.ndarray, decay: float = 1.0) -> np.ndarray:
     """``sums[i] = Σ decay^(i − j) · values[j]`` for ``first[i] ≤ j ≤ i``.
@@ -20,7 +27,7 @@ def running_sums(values: np.ndarray, first: np.ndarray, decay: float = 1.0) -> n
     sums = values.copy()
     depth = np.arange(len(first)) - first
     reach = 1
-    while (is_deep := depth[reach:] >= reach).any() and decay**reach > 1e-9:
+    while (is_deep := depth[reach:] >= reach).any() and decay**reach > _NEGLIGIBLE_WEIGHT:
         sums[reach:] += sums[:-reach] * (is_deep * decay**reach)[:, None]
         reach *= 2
     return sums
@@ -45,8 +52,8 @@ class Summaries:
         self.now = self.rows.time if stamps == "start" else sequences.time[self.last]
         self.stamps = stamps
 
-    def table(self) -> tuple[list[str], np.ndarray]:
-        """The names of the summaries, and one row of them a row."""
+    def columns(self) -> dict[str, np.ndarray]:
+        """Each summary by name, with one value per row."""
         sequences = self.sequences
         node = self.sequences.catalogue.node
         columns = dict(self._activity()) | dict(self._student())
@@ -55,10 +62,10 @@ class Summaries:
         if sequences.catalogue.graph is not None:
             same_text = _RepeatSums(sequences, node[sequences.activity], self.evidence)
             columns |= self._repeats("same_text", same_text, node[self.rows.activity])
-            blocks = row_blocks(len(self.rows), 16_384)
+            blocks = row_blocks(len(self.rows), _NEIGHBOR_ROWS_A_BLOCK)
             parts = [dict(self._neighbors(same_text, block)) for block in blocks]
             columns |= {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        return list(columns), np.stack(list(columns.values()), axis=1, dtype=np.float32)
+        return columns
 
     def gaps(self) -> np.ndarray:
         """For each step, the log of the time since the step before it."""
@@ -78,11 +85,11 @@ class Summaries:
     def _student(self) -> Columns:
         first = self.sequences.first
         yield "log_count", np.log1p(self.rows.stop - self.rows.start)
-        for name, decay in [("all", 1.0), ("recent", 0.9), ("latest", 0.6)]:
+        for name, decay in [("all", 1.0), ("recent", _SLOW_DECAY), ("latest", _FAST_DECAY)]:
             yield from _means(name, running_sums(self.evidence, first, decay)[self.last])
         gaps = self.gaps()
         yield "last_log_gap", gaps[self.last]
-        yield "recent_log_gap", running_sums(gaps[:, None], first, 0.9)[self.last, 0]
+        yield "recent_log_gap", running_sums(gaps[:, None], first, _SLOW_DECAY)[self.last, 0]
         yield "log_time_since_first", self._since(np.where(self.last < 0, -1, self.rows.start))
         if self.stamps == "start":
             yield "log_time_since_last", self._since(self.last)
@@ -109,9 +116,13 @@ class Summaries:
         steps_ago = rows.stop[row] - repeats.step[found]
 
         for name, weights, sums in [
-            ("related", similarity**2, repeats.sums),
-            ("close", similarity**8, repeats.sums),
-            ("related_recent", similarity**2 * 0.9**steps_ago, repeats.recent_sums),
+            ("related", similarity**_RELATED_POWER, repeats.sums),
+            ("close", similarity**_CLOSE_POWER, repeats.sums),
+            (
+                "related_recent",
+                similarity**_RELATED_POWER * _SLOW_DECAY**steps_ago,
+                repeats.recent_sums,
+            ),
         ]:
             totals = add_up(row, weights[:, None] * sums.take(found, axis=0), len(rows))
             yield f"{name}_log_weight", np.log1p(totals[:, 2:].max(axis=1))
@@ -129,6 +140,11 @@ class Summaries:
         yield from _pair("closest_last", self.evidence[step])
         yield "closest_log_steps_ago", np.log1p(rows.stop - step) * (step >= 0)
         yield "closest_log_time_ago", self._since(step, block)
+
+
+def as_table(columns: dict[str, np.ndarray]) -> np.ndarray:
+    """The columns side by side."""
+    return np.stack(list(columns.values()), axis=1, dtype=np.float32)
 
 
 class Repeats:
@@ -162,7 +178,7 @@ class _RepeatSums(Repeats):
     def __init__(self, sequences: Sequences, groups: np.ndarray, evidence: np.ndarray) -> None:
         super().__init__(sequences, groups)
         self.sums = running_sums(evidence[self.step], self.first)
-        self.recent_sums = running_sums(evidence[self.step], self.first, 0.6)
+        self.recent_sums = running_sums(evidence[self.step], self.first, _FAST_DECAY)
 
 
 def _means(name: str, sums: np.ndarray) -> Columns:

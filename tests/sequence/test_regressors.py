@@ -1,5 +1,8 @@
 import pickle
 import random
+import threading
+from copy import copy
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,6 +23,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVR
 
 from semgraph import (
+    DataWarning,
     HistoryFeatures,
     PerTargetRegressor,
     SequenceRegressor,
@@ -28,10 +32,12 @@ from semgraph import (
     make_histories,
     save,
 )
-from semgraph.datasets import make_student_log
+from semgraph._core.device import seeded
+from semgraph.datasets import load_questions, make_student_log
 from semgraph.evaluation import target_scorer
 from semgraph.sequence._gru import GRU
 from semgraph.sequence._stgnn_inputs import _subgraph
+from semgraph.sequence._stgnn_network import STGNN
 
 LOG, ACTIVITIES = make_student_log(30, 24, 20)
 X, y = make_histories(LOG)
@@ -148,7 +154,7 @@ def test_test_outcomes_of_a_shuffled_split_never_reach_the_weights(name, window)
         )
         for log in (LOG, changed)
     )
-    np.testing.assert_equal(first._weights.arrays, second._weights.arrays)
+    np.testing.assert_equal(first._fitted.network.weights, second._fitted.network.weights)
     np.testing.assert_array_equal(first.predict(X), second.predict(X))
 
 
@@ -220,9 +226,9 @@ def test_thin_logs_just_work(log):
 
 
 def test_other_orders_and_units_are_refused():
-    model = STGNNRegressor(max_epochs=1).fit(X[::-1], y[::-1].reset_index(drop=True))
-    with pytest.raises(ValueError, match="different orders"):
-        model.fit(X.sort_values("time"), y)
+    model = STGNNRegressor(max_epochs=1).fit(X, y)
+    with pytest.warns(DataWarning, match="different orders"):
+        clone(model).fit(X.sort_values("time"), y)
     with pytest.raises(ValueError, match="same scale"):
         model.predict(make_histories(LOG.assign(score=100 * LOG.score))[0])
     with pytest.raises(ValueError, match="same unit"):
@@ -279,14 +285,12 @@ def test_the_grus_gradients_equal_autograds(n_steps):
 
 def test_graphsage_equals_the_dense_formula():
     model = STGNNRegressor(**QUICK).fit(X, y)
-    catalogue, nodes = model._catalogue, np.array([5, 0, 5, 17])
-    encoder = model._weights.network(model._build, torch.device("cpu")).activities
-    graph, places = _subgraph(catalogue, nodes)
+    catalogue, nodes = model._fitted.norms.catalogue, np.array([5, 0, 5, 17])
+    encoder = model._fitted.network.module(STGNN, torch.device("cpu")).activities
+    graph = {name: torch.tensor(part) for name, part in _subgraph(catalogue, nodes).items()}
     weights = torch.tensor(catalogue.links.toarray())
     with torch.no_grad():
-        found = encoder(
-            tuple(map(torch.tensor, graph)), torch.tensor(places), torch.zeros(4).long()
-        )
+        found = encoder(**graph, embeddings=torch.zeros(4).long())
         x = encoder.project(torch.tensor(catalogue.vectors))
         means = weights @ x / weights.sum(dim=1, keepdim=True)
         torch.testing.assert_close(
@@ -368,13 +372,70 @@ def test_explain_lists_the_most_similar_earlier_attempts(n_attempts):
         )
 
 
-def test_saved_models_predict_the_same_and_hold_no_history(fitted, tmp_path):
+def test_saved_models_predict_the_same(fitted, tmp_path):
     save(fitted, tmp_path / "model")
     for again in (load(tmp_path / "model"), pickle.loads(pickle.dumps(fitted))):
         np.testing.assert_array_equal(again.predict(X), fitted.predict(X))
         np.testing.assert_array_equal(again.predict_interval(X), fitted.predict_interval(X))
         np.testing.assert_array_equal(clone(again).fit(X, y).predict(X), fitted.predict(X))
-    assert b"Store" not in pickle.dumps(fitted)
+
+
+@pytest.mark.parametrize("model", [*NETWORKS.values(), HistoryFeatures()], ids=[*NETWORKS, "table"])
+def test_a_model_holds_no_student_and_does_not_grow_with_the_log(model):
+    log = LOG.assign(student="pupil-" + LOG.student.astype(str))
+    copies = pd.concat([log.assign(student=log.student + letter) for letter in "abc"])
+    small, large = (pickle.dumps(clone(model).fit(*make_histories(t))) for t in (log, copies))
+    assert b"pupil-" not in large
+    assert len(large) - len(small) < len(copies) - len(log)  # not even a byte per attempt
+
+
+def test_a_loaded_network_predicts_while_another_thread_fits(fitted):
+    loaded, predicted = pickle.loads(pickle.dumps(fitted)), []
+    reader = threading.Thread(target=lambda: predicted.append(loaded.predict(X)))
+    with seeded(0, torch.device("cpu")):  # as a fit holds it throughout
+        before = torch.get_rng_state()
+        reader.start()
+        reader.join(300)
+        assert predicted, "predict is waiting for the generator"
+        assert torch.equal(torch.get_rng_state(), before)
+    np.testing.assert_array_equal(predicted[0], fitted.predict(X))
+
+
+def test_every_weight_has_a_name(fitted):
+    value = fitted._fitted
+    module = value.network.module(value.encoder_type.build, torch.device("cpu"))
+    assert sorted(map(id, module.named_weights().values())) == sorted(map(id, module.parameters()))
+
+
+@pytest.mark.parametrize(
+    "mode", [torch.inference_mode, torch.no_grad, partial(torch.autocast, "cpu")]
+)
+def test_a_callers_torch_mode_changes_nothing(fitted, mode):
+    with mode():
+        model = clone(fitted).fit(X, y)
+        inside = model.predict(X)
+    np.testing.assert_array_equal(inside, fitted.predict(X))
+    np.testing.assert_array_equal(model.predict(X), inside)
+
+
+@pytest.mark.parametrize("fitted", ["stgnn", "paper", "bilstm"], indirect=True)
+def test_many_new_activities_leave_earlier_predictions_alone(fitted):
+    texts = load_questions(return_X_y=True)[0]
+    grown = copy(fitted).add_activities({f"new {i}": text for i, text in enumerate(texts[:120])})
+    np.testing.assert_allclose(grown.predict(X), fitted.predict(X), rtol=1e-5)
+
+
+@pytest.mark.parametrize("architecture", ["bilstm", "transformer"])
+def test_the_baselines_learn_from_the_window(architecture):
+    rng = np.random.default_rng(0)
+    log = make_student_log(100, 24, 20).log
+    ability, pace = rng.uniform(size=(2, 100))[:, log.student]
+    X, y = make_histories(log.assign(score=rng.random(2000) < ability, seconds=5 + 60 * pace))
+    train = X["student"] < 70
+    model = SequenceRegressor(architecture, max_epochs=8).fit(X[train], y[train])
+    scores, seconds = model.predict(X[~train]).T
+    assert roc_auc_score(y.score[~train], scores) > 0.7
+    assert np.corrcoef(y.seconds[~train], seconds)[0, 1] > 0.85
 
 
 def test_global_state_is_untouched():

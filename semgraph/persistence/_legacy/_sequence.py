@@ -1,5 +1,109 @@
-"""The sequence estimators."""
+"""The estimators on histories."""
 
+import re
 from typing import Any
 
-CONVERTERS: dict[str, Any] = {}
+from semgraph._core.state import State
+from semgraph.persistence._legacy._graph import catalogue_state
+
+#: Substitutions, in order, that turn torch's names for the weights into ours.
+_WEIGHT_NAMES = {
+    r"activities\.embedding\.weight": "activity_embeddings",
+    r"activities\.": "",
+    r"lin_root": "own",
+    r"lin_rel": "neighbors",
+    r"gru\.(weight|bias)_(ih|hh)_l0": r"gru.\2.\1",
+    r"encoder\.(weight|bias)_(ih|hh)_l(\d)_reverse": r"lstm\3.backward.\2.\1",
+    r"encoder\.(weight|bias)_(ih|hh)_l(\d)": r"lstm\3.forward.\2.\1",
+    r"\.ih\.": ".input.",
+    r"\.hh\.": ".state.",
+    r"heads\.first": "heads0",
+    r"heads\.(weight|bias)e?s\.0": r"heads1.\1",
+    r"heads\.(weight|bias)e?s\.1": r"heads2.\1",
+    r"encoder\.0": "project",
+    r"encoder\.1\.self_attn\.in_proj_": "attention.input.",
+    r"encoder\.1\.self_attn\.out_proj": "attention.output",
+    r"encoder\.1\.norm1": "attention.norm",
+    r"encoder\.1\.linear1": "perceptron.input",
+    r"encoder\.1\.linear2": "perceptron.output",
+    r"encoder\.1\.norm2": "perceptron.norm",
+}
+
+
+def _norms_state(old: dict[str, Any]) -> State:
+    first_stamp, last_stamp, largest_score = old["_extents"]
+    return {
+        "catalogue": catalogue_state(old["_catalogue"]),
+        "tally": old["_tally"],
+        "time_unit": old["_time_unit"],
+        "stamps": old.get("stamps", "end"),
+        "first_stamp": first_stamp,
+        "last_stamp": last_stamp,
+        "largest_score": largest_score,
+    }
+
+
+def _rename(name: str) -> str:
+    for pattern, replacement in _WEIGHT_NAMES.items():
+        name = re.sub(pattern, replacement, name)
+    return name
+
+
+def _predictor_state(old: dict[str, Any], encoder: State) -> State:
+    scale, weights = old["_scale"], old["_weights"]
+    mean, deviation = old["_usual"]
+    return {
+        "norms": _norms_state(old),
+        "targets": {
+            "names": old["target_names_"],
+            "is_flat": old["_is_flat"],
+            "score_range": old["score_range_"],
+            "seconds_range": (float(scale["low"][1]), float(scale["high"][1])),
+            "centre": scale["centre"],
+            "spread": scale["spread"],
+        },
+        "encoder": encoder | {"outcomes": {"mean": mean, "deviation": deviation}},
+        "network": {
+            "architecture": weights["architecture"],
+            "weights": {_rename(name): array for name, array in weights["arrays"].items()},
+            "loss_curve": old["loss_curve_"],
+            "validation_curve": old["validation_curve_"],
+            "best_epoch": old["best_epoch_"],
+        },
+        "error_quantiles": old["_error_quantiles"],
+    }
+
+
+def _stgnn_state(old: dict[str, Any]) -> State:
+    steps, rows = old["_scalers"]
+    encoder = {
+        "is_summarised": old["_is_summarised"],
+        "steps": steps,
+        "rows": rows,
+        "embeddings": old["_embedding"],
+    }
+    return _predictor_state(old, encoder)
+
+
+def _window_state(old: dict[str, Any]) -> State:
+    return _predictor_state(old, {"n_steps": old["n_steps"]})
+
+
+def _features_state(old: dict[str, Any]) -> State:
+    return {"norms": _norms_state(old), "n_steps": old["n_steps"], "names": old["_names"]}
+
+
+def _per_target_state(old: dict[str, Any]) -> State:
+    return {
+        "names": old["target_names_"],
+        "regressors": old["estimators_"],
+        "is_flat": old["_is_flat"],
+    }
+
+
+CONVERTERS = {
+    "STGNNRegressor": _stgnn_state,
+    "SequenceRegressor": _window_state,
+    "HistoryFeatures": _features_state,
+    "PerTargetRegressor": _per_target_state,
+}
