@@ -37,7 +37,7 @@ def read_scores(column: pd.Series) -> np.ndarray:
     return _read_floats(column, parse, "Map words to numbers, and use a decimal point.")
 
 
-def read_seconds(column: pd.Series) -> np.ndarray:
+def read_seconds(column: pd.Series, unit: str = "s") -> np.ndarray:
     """Numbers or timedeltas as seconds, with NaN for blanks."""
 
     def parse(words: pd.Series) -> pd.Series:
@@ -51,6 +51,7 @@ def read_seconds(column: pd.Series) -> np.ndarray:
     if is_timedelta64_dtype(column):
         column = column.dt.total_seconds()
     seconds = _read_floats(column, parse, "Give seconds with a decimal point, or hh:mm:ss.")
+    seconds = seconds * pd.Timedelta(1, unit).total_seconds()
     if (seconds < 0).any():
         refuse(column, seconds < 0, "a negative duration", "Make it blank if it is unknown.")
     return seconds
@@ -60,7 +61,7 @@ def read_seconds(column: pd.Series) -> np.ndarray:
 READERS = {"score": read_scores, "seconds": read_seconds}
 
 
-def read_stamps(column: pd.Series, time_format: str | None) -> pd.Series:
+def read_stamps(column: pd.Series, time_format: str | None = None) -> pd.Series:
     """Numbers, or datetimes. Strings with zones are converted to UTC."""
     is_typed = is_numeric_dtype(column) or is_datetime64_any_dtype(column)
     words = column if is_typed else _words(column)

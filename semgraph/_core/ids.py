@@ -73,6 +73,12 @@ def id_keys(ids: np.ndarray) -> np.ndarray:
     return _hash(distinct)[codes]
 
 
+def number_ids(ids: np.ndarray) -> np.ndarray:
+    """A number from zero for each checked id, which does not depend on the order of the ids."""
+    codes, distinct = pd.factorize(ids)
+    return np.unique(_hash(distinct), return_inverse=True)[1][codes]
+
+
 def _hash(ids: np.ndarray) -> np.ndarray:
     written = (str(value).encode(errors="surrogatepass") for value in ids.tolist())
     return np.fromiter(map(xxh3_64_intdigest, written), np.uint64, len(ids))

@@ -203,7 +203,7 @@ def test_stamps_that_are_mostly_tied_warn():
 
 def test_a_missing_column_is_named():
     with pytest.raises(ValueError, match=r"no columns named 'seconds'.*seconds=None"):
-        make_histories(LOG.drop(columns="seconds"))
+        make_histories(LOG.drop(columns="seconds"), seconds="seconds")
 
 
 @pytest.mark.parametrize("switch", [gc.disable, gc.enable])
