@@ -3,6 +3,7 @@ from hypothesis import settings
 
 from semgraph.datasets import load_questions
 from semgraph.text import clear_cache
+from semgraph.text._onnx_encoder import OnnxEncoder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -15,15 +16,13 @@ def questions():
 
 @pytest.fixture
 def embedded(monkeypatch):
-    """The texts that reach the language model, starting from an empty memory cache."""
-    from semgraph.text._encoder import Encoder
-
-    seen, encode = [], Encoder.encode
+    """The texts that reach a named model on the CPU, starting from an empty memory cache."""
+    seen, encode = [], OnnxEncoder.encode
 
     def spy(self, texts):
         seen.extend(texts)
         return encode(self, texts)
 
-    monkeypatch.setattr(Encoder, "encode", spy)
+    monkeypatch.setattr(OnnxEncoder, "encode", spy)
     clear_cache()
     return seen

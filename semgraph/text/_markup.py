@@ -15,6 +15,17 @@ from semgraph.text._mathml import MATHML_ELEMENTS, script, to_tex
 #: What `plain_text` leaves in place of a picture, a sound or a film.
 MEDIA = re.compile(r"\[(?:image|media): [^\[\]\n]*\]")
 
+#: TeX between any of the usual marks. Single dollars must hug it, which prices do not.
+EQUATION = re.compile(
+    r"""\$\$([^$]++)\$\$
+    | \\\( ((?:(?!\\[()]).)++) \\\)
+    | \\\[ ((?:(?!\\[\[\]]).)++) \\\]
+    | (?<![a-zA-Z0-9\\])\$ (?!\s)([^$]++)(?<!\s) \$(?![a-zA-Z0-9])""",
+    re.S | re.X,
+)
+_TEX_COMMAND = re.compile(r"\\(?:begin|end)\{[^{}]*\}|\\[a-zA-Z]+")
+_LINK = re.compile(r"https?://\S+")
+
 _BLOCKS = {
     *("address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd"),
     *("details", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "h1"),
@@ -76,6 +87,14 @@ def plain_text(text: str) -> str:
         return _AMPERSAND.sub(lambda m: html.unescape(m[0]) if _is_entity(m) else m[0], text)
     lines = (_tidy(line) for line in _read(LexborHTMLParser(_escape_strays(text))).split("\n"))
     return "\n".join(filter(None, lines)).strip()
+
+
+def prose(text: str) -> str:
+    """The plain text with a line break in place of each equation, TeX command, picture and link."""
+    text = plain_text(text)
+    for pattern in (MEDIA, _LINK, EQUATION, _TEX_COMMAND):
+        text = pattern.sub("\n", text)
+    return text
 
 
 def _is_html(text: str) -> bool:

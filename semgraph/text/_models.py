@@ -1,5 +1,7 @@
 """Which weights a model's name stands for, found without loading them where possible."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from os import PathLike, fspath
 from pathlib import Path, PurePath
@@ -7,23 +9,38 @@ from typing import ClassVar, NamedTuple, Self
 
 from semgraph._core.state import State, immutable
 from semgraph.text._folders import digest_folder, had_digest
+from semgraph.text._hub import find_commit, read_modules
 
-#: The paper's four encodings: name → (hub model, pooling that replaces the model's own).
+_BERT = "google-bert/bert-base-uncased"
+#: Name → (hub model, pooling that replaces the model's own). The first four are the paper's.
 ENCODINGS = {
     "minilm": ("sentence-transformers/all-MiniLM-L6-v2", None),
     "mpnet": ("sentence-transformers/all-mpnet-base-v2", None),
-    "bert-cls": ("google-bert/bert-base-uncased", "cls"),
-    "bert-mean": ("google-bert/bert-base-uncased", "mean"),
+    "bert-cls": (_BERT, "cls"),
+    "bert-mean": (_BERT, "mean"),
+    "multilingual": ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", None),
 }
 
 
 class ModelSource(NamedTuple):
-    """A hub model at one commit, or a folder with a digest of its files as the revision."""
+    """A hub model at one commit, or a folder with a digest of its files as the revision.
+
+    ``modules`` are the steps of a sentence model on the hub, such as ``"Pooling"``.
+    """
 
     location: str
     revision: str
-    pooling: str | None
-    is_folder: bool
+    pooling: str | None = None
+    modules: tuple[str, ...] = ()
+    is_folder: bool = False
+
+    @property
+    def is_named(self) -> bool:
+        return any(self.location == repository for repository, _ in ENCODINGS.values())
+
+    @property
+    def gives_unit_vectors(self) -> bool:
+        return "Normalize" in self.modules
 
 
 def locate_model(model: str | PathLike[str], revision: str | None) -> ModelSource:
@@ -32,10 +49,16 @@ def locate_model(model: str | PathLike[str], revision: str | None) -> ModelSourc
         raise TypeError(f"model must be a model's name or folder; got {model!r:.60}.")
     name = fspath(model)
     if model not in ENCODINGS and (folder := Path(name).expanduser()).is_dir():
-        return ModelSource(str(folder.resolve()), digest_folder(folder), None, True)
+        return ModelSource(str(folder.resolve()), digest_folder(folder), is_folder=True)
     name, pooling = ENCODINGS.get(name, (name, None))
-    repository, commit = _find_commit(name, revision)
-    return ModelSource(repository, commit, pooling, False)
+    with loading(name):
+        repository, commit = find_commit(name, revision)
+        return ModelSource(repository, commit, pooling, _find_modules(repository, commit))
+
+
+@lru_cache(maxsize=64)
+def _find_modules(repository: str, commit: str) -> tuple[str, ...]:
+    return () if repository == _BERT else tuple(read_modules(repository, commit))
 
 
 @immutable
@@ -51,20 +74,16 @@ class PinnedModel:
     @classmethod
     def find(cls, model: str | PathLike[str], revision: str | None) -> Self:
         found = locate_model(model, revision)
-        return cls(model_name(model), revision, found.revision)
+        return cls(_model_name(model), revision, found.revision)
 
-    def answers(self, model: str | PathLike[str], revision: str | None) -> bool:
-        """Whether these are still the parameters that were pinned."""
-        return (self.model, self.requested_revision) == (model_name(model), revision)
-
-    def locate(self, model: str | PathLike[str]) -> ModelSource:
-        """The pinned weights. A path is given again, since a name may also be a folder's."""
-        source = locate_model(model, self.revision)
+    def locate(self) -> ModelSource:
+        """The pinned weights."""
+        source = locate_model(self.model, self.revision)
         if source.revision != self.revision and not (
             source.is_folder and had_digest(Path(source.location), self.revision)
         ):
             raise ValueError(
-                f"The files in model={model!r} have changed since fit, so new vectors "
+                f"The files in model={self.model!r} have changed since fit, so new vectors "
                 "would not match the fitted ones. Restore the folder, or fit again."
             )
         return source
@@ -81,35 +100,37 @@ class PinnedModel:
         return cls(state["model"], state["requested_revision"], state["revision"])
 
 
-def model_name(model: str | PathLike[str]) -> str:
-    """A model's name, or its path as every system writes it."""
-    return PurePath(model).as_posix() if isinstance(model, PathLike) else model
+def find_source(
+    model: str | PathLike[str], revision: str | None, pinned: PinnedModel | None
+) -> ModelSource:
+    """The pinned weights, unless there are none or the parameters now ask for others."""
+    if pinned and (pinned.model, pinned.requested_revision) == (_model_name(model), revision):
+        return pinned.locate()
+    return locate_model(model, revision)
 
 
-def unknown_model(model: str, error: Exception) -> ValueError:
-    """The error for a model that cannot be had."""
-    return ValueError(
-        f"model={model!r} could not be loaded. Give one of {list(ENCODINGS)}, a "
-        "sentence-transformers model on the Hugging Face hub (its first use needs a "
-        f"connection), or a folder that holds one. The cause: {error}"
-    )
+def _model_name(model: str | PathLike[str]) -> str:
+    """A model's name, or its path as every system writes it and as no name reads."""
+    if not isinstance(model, PathLike):
+        return model
+    path = PurePath(model).as_posix()
+    return f"./{path}" if path in ENCODINGS else path
 
 
-@lru_cache(maxsize=64)
-def _find_commit(name: str, revision: str | None) -> tuple[str, str]:
-    from huggingface_hub import hf_hub_download
-
-    # sentence-transformers lets users leave out its own organisation.
-    repositories = [name] if "/" in name else [f"sentence-transformers/{name}", name]
-    for local_files_only in (True, False):
-        for repository in repositories:
-            for filename in ("modules.json", "config.json"):
-                try:
-                    path = hf_hub_download(
-                        repository, filename, revision=revision, local_files_only=local_files_only
-                    )
-                except (OSError, ValueError) as error:
-                    failure = error
-                else:
-                    return repository, Path(path).parent.name  # …/snapshots/<commit>/<file>
-    raise unknown_model(name, failure) from failure
+@contextmanager
+def loading(model: str) -> Iterator[None]:
+    """Turn a failure to get or read a model into an error that says what can be done."""
+    try:
+        yield
+    except (OSError, TypeError, ValueError) as error:
+        if "trust_remote_code" in str(error):
+            raise ValueError(
+                f"model={model!r} needs to run Python code of its own, which semgraph never "
+                "does. If you trust that code, embed the texts with sentence-transformers and "
+                "give semgraph the vectors."
+            ) from None
+        raise ValueError(
+            f"model={model!r} could not be loaded. Give one of {list(ENCODINGS)}, a "
+            "sentence-transformers model on the Hugging Face hub (its first use needs a "
+            f"connection), or a folder that holds one. The cause: {error}"
+        ) from error

@@ -14,11 +14,12 @@ from sklearn.utils.validation import validate_data
 from semgraph._core.arrays import join_blocks
 from semgraph._core.state import State, immutable
 from semgraph.text._input import check_texts, holds_texts
+from semgraph.text._question import QuestionEmbedder
 from semgraph.text._sentence import SentenceEmbedder
 from semgraph.text._vectors import Vectors, to_dense, unit_blocks, unit_rows
 
 #: What ``embedder=None`` stands for.
-DEFAULT_EMBEDDER = SentenceEmbedder
+DEFAULT_EMBEDDER = QuestionEmbedder
 
 _ARRAY_CHECKS = {
     "accept_sparse": "csr",
@@ -66,7 +67,7 @@ class VectorReader:
     @property
     def learns_from_texts(self) -> bool:
         """Whether the embedder holds something of its texts, as TF-IDF holds their words."""
-        is_fixed = isinstance(self.embedder, SentenceEmbedder | FrozenEstimator)
+        is_fixed = isinstance(self.embedder, QuestionEmbedder | SentenceEmbedder | FrozenEstimator)
         return self.embedder is not None and not is_fixed
 
     def read(self, X: Any, estimator: Any) -> Input:
@@ -97,9 +98,18 @@ class VectorReader:
         if vectors.shape[1] != self.width:
             raise ValueError(
                 f"X gives vectors of width {vectors.shape[1]}, but {name} was fitted on vectors "
-                f"of width {self.width}."
+                f"of width {self.width}.{self._width_advice}"
             )
         return Input(sparse.csr_array(vectors) if self.is_sparse else to_dense(vectors), texts)
+
+    @property
+    def _width_advice(self) -> str:
+        if self.embedder is None:
+            return ""
+        return (
+            f" Those came from a {type(self.embedder).__name__}. Pass texts, or fit with "
+            "embedder= set to what made these vectors, such as SentenceEmbedder()."
+        )
 
     def to_state(self) -> State:
         return {

@@ -11,27 +11,28 @@ from sklearn.utils import Tags
 from semgraph._core.estimator import Estimator, fitted_attribute
 from semgraph.text._embedding import Runtime, embed
 from semgraph.text._input import check_texts, tag_as_embedder
-from semgraph.text._models import ModelSource, PinnedModel, locate_model
+from semgraph.text._models import ModelSource, PinnedModel, find_source
 
 
 class SentenceEmbedder(TransformerMixin, Estimator[PinnedModel]):
     """Turn texts into vectors with a pretrained language model.
 
     The model runs on this machine. It is downloaded and loaded on first use, and is not part
-    of the estimator. Each distinct text is embedded once a process: all embedders share a
+    of the estimator. Each distinct text is embedded once per process: all embedders share a
     cache of 512 MiB, so a grid search pays for its texts once.
 
     Parameters
     ----------
     model : str or path, default="minilm"
         One of the paper's encodings (``"minilm"``, ``"mpnet"``, ``"bert-cls"``,
-        ``"bert-mean"``), the hub name of a sentence-transformers model, or a folder.
+        ``"bert-mean"``), ``"multilingual"``, the hub name of a sentence-transformers model, or
+        a folder. On a CPU the five named models run on ONNX Runtime, without torch.
     revision : str, default=None
         A branch, tag or commit on the hub. By default, the copy already on this machine, or
         else the latest.
     precision : {"float32", "int8"}, default="float32"
-        ``"int8"`` is faster and changes the vectors slightly. It needs a CPU with AVX-512
-        VNNI; on any other device it warns and uses float32.
+        ``"int8"`` is faster and changes the vectors slightly. It is for the named models on a
+        CPU; otherwise it warns and uses float32.
     device : str, default="auto"
         A torch device. ``"auto"`` takes CUDA if there is one, and the CPU otherwise.
     cache_dir : str or path, default=None
@@ -47,6 +48,10 @@ class SentenceEmbedder(TransformerMixin, Estimator[PinnedModel]):
     ----------
     revision_ : str
         The hub commit, or a digest of the folder. A fitted embedder keeps to these weights.
+
+    See Also
+    --------
+    QuestionEmbedder : The default, which also reads markup, formulas and other languages.
 
     Examples
     --------
@@ -137,17 +142,13 @@ class SentenceEmbedder(TransformerMixin, Estimator[PinnedModel]):
         Returns
         -------
         names : ndarray of str
-            One name a dimension.
+            One name per dimension.
         """
         width = embed(["any text"], self._source(), Runtime.of(self)).vectors.shape[1]
         return np.array([f"sentenceembedder{i}" for i in range(width)], dtype=object)
 
     def _source(self) -> ModelSource:
-        """The pinned weights, unless there are none or the parameters now ask for others."""
-        pinned = vars(self).get("_fitted")
-        if pinned and pinned.answers(self.model, self.revision):
-            return pinned.locate(self.model)
-        return locate_model(self.model, self.revision)
+        return find_source(self.model, self.revision, vars(self).get("_fitted"))
 
     def __sklearn_tags__(self) -> Tags:
         tags = tag_as_embedder(super().__sklearn_tags__())

@@ -1,0 +1,196 @@
+"""The default embedder, which joins a question's meaning to its spelling."""
+
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
+
+from semgraph._core.arrays import join_blocks, row_blocks
+from semgraph._core.estimator import Estimator, fitted_attribute
+from semgraph.text._embedding import Runtime, embed
+from semgraph.text._input import check_texts, tag_as_embedder
+from semgraph.text._languages import choose_model
+from semgraph.text._models import ModelSource, PinnedModel, find_source
+from semgraph.text._reading import Reading, read_question
+from semgraph.text._spelling import fingerprints, sketch, symbol_shares
+from semgraph.text._vectors import BLOCK_ROWS, unit_rows
+
+#: Spelling's share of a vector's squared length. A language model reads prose well and formulas
+#: badly, so the share rises with that of the characters that are not letters. These were the
+#: best on development rows of prose and of mathematics.
+_SYMBOL_SHARES, _SPELLING_SHARES = (0.07, 0.17), (0.4, 0.6)
+#: Enough to show in a cosine of two digits, and too little to change a text's neighbours.
+_FINGERPRINT_SHARE = 0.01
+
+
+class QuestionEmbedder(TransformerMixin, Estimator[PinnedModel]):
+    """Turn questions into vectors, whatever their language, markup or mathematics.
+
+    This is the default embedder of every estimator that takes texts. HTML is read as its plain
+    text, with equations as TeX. A vector joins a language model's reading of the text to a
+    sketch of its spelling, which tells apart what the model cannot: formulas, symbols and rare
+    words. Different texts never share a vector. The first and last sentences of a long text
+    count extra, so that a question is not lost behind its reading passage.
+
+    Parameters
+    ----------
+    model : str or path, default="auto"
+        ``"auto"`` takes ``"multilingual"`` if a fifth or more of the fitted texts are not
+        English, and otherwise ``"minilm"``. Or any model that :class:`SentenceEmbedder` takes.
+    revision : str, default=None
+        A branch, tag or commit on the hub, for a model that is not ``"auto"``.
+    precision : {"float32", "int8"}, default="float32"
+        ``"int8"`` is faster and changes the vectors slightly. It is for the named models on a CPU.
+    device : str, default="auto"
+        A torch device. ``"auto"`` takes CUDA if there is one, and the CPU otherwise.
+    cache_dir : str or path, default=None
+        A folder that keeps the model's vectors from one run to the next. It holds no text.
+    n_jobs : int, default=1
+        joblib workers to share the texts between. On one machine leave it.
+    progress : bool, default=True
+        Show a progress bar once a call has run for two seconds.
+
+    Attributes
+    ----------
+    model_ : str
+        The language model. It stays the same until the next ``fit``.
+    revision_ : str
+        Its hub commit, or a digest of its folder.
+
+    See Also
+    --------
+    SentenceEmbedder : The language model's own vectors.
+
+    Examples
+    --------
+    >>> from semgraph import QuestionEmbedder
+    >>> texts = ["Is 3 ≠ 4?", "<p>Is 3 &ne; 4?</p>", "Is 3 = 4?"]
+    >>> embedder = QuestionEmbedder().fit(texts)
+    >>> embedder.model_
+    'minilm'
+    >>> plain, html, other = embedder.transform(texts)
+    >>> bool((plain == html).all()), bool(plain @ other < 0.95)
+    (True, True)
+    """
+
+    _fitted_type = PinnedModel
+
+    model_ = fitted_attribute("model")
+    revision_ = fitted_attribute("revision")
+
+    def __init__(
+        self,
+        model: str | PathLike[str] = "auto",
+        *,
+        revision: str | None = None,
+        precision: str = "float32",
+        device: str = "auto",
+        cache_dir: str | PathLike[str] | None = None,
+        n_jobs: int | None = 1,
+        progress: bool = True,
+    ) -> None:
+        self.model = model
+        self.revision = revision
+        self.precision = precision
+        self.device = device
+        self.cache_dir = cache_dir
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose the model and pin its revision. Nothing else is learnt from the texts.
+
+        Parameters
+        ----------
+        X : list, array, Series or one-column frame of str
+            Questions, as plain text or HTML.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted embedder.
+        """
+        texts = check_texts(X)
+        Runtime.of(self)
+        if self.model == "auto" and self.revision is not None:
+            raise ValueError(
+                f"revision={self.revision!r} belongs to one model, but model='auto' may choose "
+                "either of two. Name the model, such as model='minilm'."
+            )
+        model = choose_model(texts) if self.model == "auto" else self.model
+        self._fitted = PinnedModel.find(model, self.revision)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Embed questions.
+
+        Parameters
+        ----------
+        X : list, array, Series or one-column frame of str
+            Questions, as plain text or HTML.
+
+        Returns
+        -------
+        vectors : ndarray of shape (n_texts, n_dimensions), dtype=float32
+            Unit vectors. The model's dimensions come first, and 1,152 for spelling follow.
+        """
+        source = self._source()
+        readings = [read_question(text) for text in check_texts(X)]
+        return embed_readings(readings, source, Runtime.of(self))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the dimensions ``questionembedder0``, ``questionembedder1`` and so on.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        names : ndarray of str
+            One name per dimension.
+        """
+        width = embed_readings([read_question("any")], self._source(), Runtime.of(self)).shape[1]
+        return np.array([f"questionembedder{i}" for i in range(width)], dtype=object)
+
+    def _source(self) -> ModelSource:
+        if self.model == "auto":
+            return self._fitted.locate()
+        return find_source(self.model, self.revision, vars(self).get("_fitted"))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = tag_as_embedder(super().__sklearn_tags__())
+        tags.requires_fit = self.model == "auto"
+        return tags
+
+
+def embed_readings(readings: list[Reading], source: ModelSource, runtime: Runtime) -> np.ndarray:
+    """One unit vector per question: the weighted sum of its parts' vectors, and its fingerprint."""
+    parts = [part for reading in readings for part in reading.parts]
+    weights = np.array([w for reading in readings for w in reading.parts.values()], np.float32)
+    starts = np.cumsum([0, *(len(reading.parts) for reading in readings)])
+    meanings = embed(parts, source, runtime).vectors
+
+    def join(rows: slice) -> np.ndarray:
+        ends = starts[rows.start : rows.stop + 1]
+        own = slice(ends[0], ends[-1])
+        mixture = sparse.csr_array((weights[own], np.arange(ends[-1] - ends[0]), ends - ends[0]))
+        shares = np.interp(symbol_shares(parts[own]), _SYMBOL_SHARES, _SPELLING_SHARES)
+        content = mixture @ _side_by_side(meanings[own], sketch(parts[own]), shares[:, None])
+        marks = fingerprints([reading.identity for reading in readings[rows]])
+        return _side_by_side(content, marks, _FINGERPRINT_SHARE)
+
+    blocks = row_blocks(len(readings), BLOCK_ROWS)
+    return join_blocks(((rows, join(rows)) for rows in blocks), len(readings))
+
+
+def _side_by_side(left: np.ndarray, right: np.ndarray, share: Any) -> np.ndarray:
+    """Unit vectors in which ``right`` has ``share`` of the squared length."""
+    lengths = np.sqrt([1 - share, share], dtype=np.float32)
+    return np.hstack([unit_rows(left) * lengths[0], unit_rows(right) * lengths[1]])
