@@ -1,0 +1,142 @@
+"""Files as bytes, text and archives, within limits that bound time and memory."""
+
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from inspect import currentframe
+from io import BytesIO
+from os import PathLike
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from bs4.dammit import EncodingDetector, UnicodeDammit
+
+from semgraph._core.exceptions import DataWarning
+
+Source = str | PathLike[str] | BinaryIO
+
+MAX_FILE_BYTES = 512 * 2**20  # about ten million attempts as CSV
+MAX_UNPACKED_BYTES = 256 * 2**20
+MAX_MEMBERS = 200_000  # a QTI 2 package has one file per question, and its pictures
+
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_MEDIA = {".gif", ".jpeg", ".jpg", ".mp3", ".mp4", ".ogg", ".pdf", ".png", ".svg", ".wav", ".webm"}
+_PACKAGE = str(Path(__file__).parent)
+
+
+def warn(message: str) -> None:
+    """Give a `DataWarning` that points at the line which called the reader."""
+    frame, level = currentframe(), 1
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, DataWarning, stacklevel=level)
+
+
+def check_limit(what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise ValueError(
+            f"The file has {size:,} {what} or more, and the limit is {limit:,}. "
+            "Export it in smaller parts."
+        )
+
+
+class Archive:
+    """A zip file in memory, without its folders, its media and what macOS adds."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        # Counted in the bytes, since ZipFile makes an object of each entry as it opens.
+        check_limit("files inside it", data.count(b"PK\x01\x02"), MAX_MEMBERS)
+        with _unpacking():
+            self._zip = ZipFile(BytesIO(data))
+        members = list(filter(_may_hold_data, self._zip.infolist()))
+        check_limit("bytes when unpacked", sum(m.file_size for m in members), MAX_UNPACKED_BYTES)
+        self.names = list(dict.fromkeys(member.filename for member in members))
+
+    @property
+    def is_workbook(self) -> bool:
+        return "[Content_Types].xml" in self.names
+
+    def read(self, name: str) -> bytes:
+        member = self._zip.getinfo(name)
+        # zipfile unpacks the other methods whole, whatever size the member declares.
+        if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) or member.flag_bits & 1:
+            raise ValueError(
+                f"In the archive, {name!r} has a password or an unusual compression. "
+                "Unpack the archive and zip it again with the default settings."
+            )
+        with _unpacking(), self._zip.open(member) as file:
+            return file.read(member.file_size + 1)
+
+
+def load(source: Source, encoding: str | None) -> str | Archive:
+    """A file's text, or its archive. An archive of one file stands for that file's text."""
+    data = _read_bytes(source)
+    if not data.startswith(_ZIP):
+        return decode(data, encoding)
+    archive = Archive(data)
+    if "mimetype" in archive.names and "content.xml" in archive.names:
+        raise ValueError("This is an OpenDocument file. Save it as .xlsx or as CSV.")
+    if len(archive.names) == 1:
+        return decode(archive.read(archive.names[0]), encoding)
+    return archive
+
+
+def decode(data: bytes, encoding: str | None = None) -> str:
+    if data.startswith(_ZIP):
+        raise ValueError("The archive holds another archive or a workbook. Unpack it first.")
+    if data.startswith(_OLD_OFFICE):
+        raise ValueError(
+            "This is an .xls workbook, or one with a password. Save it as .xlsx or as CSV, "
+            "without a password."
+        )
+    declared = EncodingDetector.find_declared_encoding(data[:1024])
+    found = UnicodeDammit(
+        data, [encoding] if encoding else [], user_encodings=["utf-8", declared or "cp1252"]
+    )
+    text, used = found.unicode_markup or "", found.original_encoding or "utf-8"
+    if "\0" in text:
+        raise ValueError(
+            "The file has zero bytes in it, so it is damaged or is not text. If it is UTF-16 "
+            "without a byte-order mark, pass encoding='utf-16-le'."
+        )
+    if not text or text.isspace():
+        raise ValueError("The file is empty. Export it again.")
+    if used not in (declared, (encoding or "").lower()) and not used.startswith("utf"):
+        warn(
+            f"The file is not UTF-8, and was read as {used}. If its letters look wrong, name its "
+            "encoding, as in encoding='cp1251'."
+        )
+    return text.removeprefix("\ufeff")
+
+
+def _read_bytes(source: Source) -> bytes:
+    if isinstance(source, str | PathLike):
+        path = Path(source).expanduser()
+        check_limit("bytes", path.stat().st_size, MAX_FILE_BYTES)
+        with path.open("rb") as file:
+            return _read_bytes(file)
+    if not hasattr(source, "read") or not isinstance(source.read(0), bytes):
+        raise TypeError(f"path must be a path or a file opened with 'rb'; got {source!r:.60}.")
+    data = BytesIO()
+    while block := source.read(2**20):  # a stream does not say how long it is
+        check_limit("bytes", data.tell() + len(block), MAX_FILE_BYTES)
+        data.write(block)
+    return data.getvalue()
+
+
+def _may_hold_data(member: ZipInfo) -> bool:
+    path = PurePosixPath(member.filename)
+    is_macos = "__MACOSX" in path.parts or path.name.startswith(("._", ".DS_Store"))
+    return not (member.filename.endswith("/") or is_macos or path.suffix.lower() in _MEDIA)
+
+
+@contextmanager
+def _unpacking() -> Iterator[None]:
+    try:
+        yield
+    except (BadZipFile, EOFError, NotImplementedError, ValueError, zlib.error) as error:
+        raise ValueError(f"The archive is damaged ({error}). Download it again.") from error

@@ -1,0 +1,91 @@
+"""The cells of an Excel workbook, as the text that a CSV of them would hold."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from io import BytesIO
+from typing import Any
+from xml.parsers.expat import ExpatError
+
+from semgraph.io._files import Archive, check_limit
+from semgraph.io._xml import MAX_TAGS, scan_xml
+
+MAX_SHEET_ROWS = 2**20  # Excel's own limit
+MAX_SHEET_CELLS = 20_000_000  # with the empty ones, which take no room in the file
+
+
+class Workbook:
+    """A workbook whose parts have passed the checks on XML."""
+
+    def __init__(self, archive: Archive) -> None:
+        from openpyxl import load_workbook  # slow to import, and most files are text
+
+        has_formulas = _check_parts(archive)
+        with _reading():
+            books = [
+                load_workbook(BytesIO(archive.data), True, data_only=values, keep_links=False)
+                for values in ([True, False] if has_formulas else [True])
+            ]
+        self._books = books
+        sheets = sorted(books[0].worksheets, key=lambda sheet: sheet.sheet_state != "visible")
+        self.sheets = [sheet.title for sheet in sheets]
+
+    def rows(self, sheet: str) -> Iterator[list[str]]:
+        """A formula gives its stored result or, if it was never calculated, its own text."""
+        n_cells = 0
+        versions = zip(*(_values(book[sheet]) for book in self._books), strict=True)
+        for number, (values, *formulas) in enumerate(versions, 1):
+            n_cells += len(values)
+            check_limit("rows in a sheet", number, MAX_SHEET_ROWS)
+            check_limit("cells in a sheet", n_cells, MAX_SHEET_CELLS)
+            if formulas:
+                values = [b if a is None else a for a, b in zip(values, formulas[0], strict=True)]
+            yield [_as_text(value) for value in values]
+
+
+def _check_parts(archive: Archive) -> bool:
+    """Refuse unsafe XML before openpyxl sees it, and say whether any cell has a formula."""
+    n_tags, has_formulas = 0, False
+    for name in archive.names:
+        part = archive.read(name)
+        n_tags += part.count(b"<")
+        check_limit("XML tags", n_tags, MAX_TAGS)
+        with suppress(ExpatError):  # some parts are not XML, and openpyxl reports the others
+            scan_xml(part)
+        has_formulas = has_formulas or b"<f>" in part
+    return has_formulas
+
+
+def _values(sheet: Any) -> Iterator[tuple[Any, ...]]:
+    sheet.reset_dimensions()  # some programs state a wrong size, which would cut the table
+    try:
+        yield from sheet.iter_rows(values_only=True)
+    except Exception as error:
+        raise _damaged(error) from error
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value.replace("_x000D_", "")  # how Excel writes the first half of a line break
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds()} seconds"
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles
+            yield
+    except Exception as error:  # openpyxl has no error of its own for a bad file
+        raise _damaged(error) from error
+
+
+def _damaged(error: Exception) -> ValueError:
+    return ValueError(
+        f"The file is not a workbook that can be read ({error!r:.100}). Save it again as .xlsx "
+        "or as CSV."
+    )
