@@ -128,10 +128,9 @@ def _choose_reader(table: Table, choices: Choices) -> Callable[[Table, Choices],
         return _datashop.read_datashop
     if canvas_questions(table.header):
         return read_canvas
-    if is_moodle_grades(table):
-        return read_moodle_grades
-    has_activity = any(table.matching(group.split()) for group in _long.USUAL["activity"])
-    return _long.read_long if has_activity else read_wide
+    if any(table.matching(group.split()) for group in _long.USUAL["activity"]):
+        return _long.read_long
+    return read_moodle_grades if is_moodle_grades(table) else read_wide
 
 
 def _has_values(column: pd.Series) -> bool:

@@ -121,11 +121,11 @@ class Cells:
             return "."
         if not all(map(_THOUSANDS[","].fullmatch, with_comma)) or self.table.separator == ";":
             return ","
-        if any("." in text or text.count(",") > 1 for text in texts if text != "."):
-            return "."
-        is_open = column.astype(str).str.strip().isin(with_comma)
-        remedy = "Pass decimal=',' or decimal='.'."
-        refuse(column, is_open, "a comma that may mark decimals or thousands", remedy)
+        if not any("." in text or text.count(",") > 1 for text in texts if text != "."):
+            is_open = column.astype(str).str.strip().isin(with_comma)
+            remedy = "Pass decimal=',' or decimal='.'."
+            refuse(column, is_open, "a comma that may mark decimals or thousands", remedy)
+        return "."
 
 
 def header_number(text: str) -> float:

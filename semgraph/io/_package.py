@@ -34,7 +34,7 @@ def read_document(text: str) -> list[Question]:
 
 
 def read_package(archive: Archive) -> list[Question]:
-    """The questions in the order of the package's tests, then of its manifest, then of its files."""
+    """The questions in the order of the package's tests, or else of its manifest or its files."""
     roots = _parse_members(archive)
     labels: dict[str, str] = {}
     for name, root in roots.items():

@@ -60,7 +60,7 @@ def _question(item: Element, label: str) -> Question:
     if kind == "matching_question":
         sides = {key: _text(response) for key, response in responses.items()}
         options = [*sides.values(), *options]
-        answers = [f"{sides.get(key, '')} -> {text}".strip() for key, text in right]
+        answers = [f"{sides.get(key, '')} -> {text}".strip() for key, text in right if text]
     return Question(
         id=item.get("ident") or item.findtext("itemmetadata/bbmd_asi_object_id", ""),
         text=_text(presentation, skipped=_RESPONSES if is_canvas else ()),

@@ -6,8 +6,16 @@ import numpy as np
 import pandas as pd
 
 from semgraph.io._files import warn
-from semgraph.io._log import NUMBER, Cells, Choices, as_strings, header_number, is_footer, stack
-from semgraph.io._log import share as share_of
+from semgraph.io._log import (
+    NUMBER,
+    Cells,
+    Choices,
+    as_strings,
+    header_number,
+    is_footer,
+    share,
+    stack,
+)
 from semgraph.io._long import USUAL
 from semgraph.io._table import Table, Usual, plain_name
 
@@ -31,6 +39,7 @@ _WITH_MAXIMUM = re.compile(
     rf"(.*?\S)(?:\s+/\s*|(?<!\d)/|\s*\((?:/|max\.?\s*|out of ))({NUMBER})\)?"
 )
 _SCORE = re.compile(r"[-+−]?[\d.,]*\d%?|true|false|(?:in)?correct|yes|no", re.IGNORECASE)
+_ALSO_NAMES = {"max", "min", "sd"}
 _LARGEST_USUAL_SCORE = 100
 _ENOUGH_ROWS = 8  # with fewer, a question's scores equal the others' sum too often by chance
 
@@ -42,7 +51,7 @@ def read_wide(table: Table, choices: Choices) -> pd.DataFrame:
     labels = cells.frame.astype(object).bfill(axis=1).iloc[:, 0]  # each row's first filled cell
     is_maximum = _are_maxima(labels)
     stated = cells.rows(is_maximum)
-    cells = cells.rows(~is_maximum & ~labels.map(is_footer)[::-1].cummin()[::-1])
+    cells = cells.rows(~is_maximum & ~_are_footers(labels))
     if not len(cells.frame):
         raise ValueError("The table has only totals under its header, and no students.")
     who = _student_columns(cells, at)
@@ -78,6 +87,15 @@ def _are_maxima(labels: pd.Series) -> pd.Series:
     return labels.map(plain_name).isin(_MAXIMUM_ROWS - {"max", "maximum"})
 
 
+def _are_footers(labels: pd.Series) -> pd.Series:
+    """The last rows, named "Average" or the like. Students who are called Max or Min are none."""
+    are_footers = labels.map(is_footer)[::-1].cummin()[::-1]
+    words = labels[are_footers].map(plain_name)
+    if not {"min", "max"} <= set(words):
+        are_footers[words.index[words.isin(_ALSO_NAMES).cummin()]] = False
+    return are_footers
+
+
 def _numbered(cells: Cells) -> pd.Series:
     return pd.Series([str(i) for i in range(len(cells.frame))], cells.frame.index)
 
@@ -94,7 +112,7 @@ def _student_columns(cells: Cells, at: dict[str, int]) -> list[int]:
         return []
     if not name or table.plain_header[first] in ("no", "number", "row", "index", "idnumber"):
         return [first]
-    if share_of(column, _SCORE.fullmatch) < 0.5:
+    if share(column, _SCORE.fullmatch) < 0.5:
         return [] if table.plain_header[first] in _NO_QUESTION else [first]
     values = pd.to_numeric(column.astype(object), errors="coerce")
     is_large = len(values) >= _ENOUGH_ROWS or values.max() > _LARGEST_USUAL_SCORE
@@ -111,10 +129,10 @@ def _question_columns(cells: Cells, taken: set[int]) -> list[int]:
     for i, header in enumerate(cells.table.header):
         name = split_maximum(header)[0]
         if i not in taken and plain_name(name) not in _NO_QUESTION and not is_footer(name):
-            share = share_of(cells[i], _SCORE.fullmatch)
-            if share >= 0.5:
+            scored = share(cells[i], _SCORE.fullmatch)
+            if scored >= 0.5:
                 questions.append(i)
-            elif share < 0.5:  # an empty column is neither
+            elif scored < 0.5:  # an empty column is neither
                 texts.append(header)
     if not questions:
         raise _neither(cells.table)

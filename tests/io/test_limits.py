@@ -1,0 +1,131 @@
+"""Files past the stated limits, and files that are damaged, are refused in words."""
+
+import subprocess
+import sys
+import tracemalloc
+from io import BytesIO, StringIO
+from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
+
+import pytest
+
+from semgraph.io import _files, _xml, read_attempts, read_questions
+
+READERS = pytest.mark.parametrize("read", [read_questions, read_attempts])
+QUESTION = "<question><questiontext><text>{}</text></questiontext></question>"
+
+
+def peak_of_refusal(read, source, message):
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match=message):
+            read(source)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@READERS
+def test_a_large_file_is_refused_unread(read, tmp_path):
+    with (tmp_path / "large").open("wb") as large:
+        large.truncate(_files.MAX_FILE_BYTES + 1)
+    assert peak_of_refusal(read, tmp_path / "large", "the limit is 536,870,912") < 2**20
+
+
+def test_a_long_stream(monkeypatch):
+    monkeypatch.setattr(_files, "MAX_FILE_BYTES", 10)
+    with pytest.raises(ValueError, match="the limit is 10"):
+        read_questions(BytesIO(b"text\nA long question"))
+
+
+@pytest.fixture(scope="module")
+def swollen():
+    data = BytesIO()
+    with ZipFile(data, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("[Content_Types].xml", "<Types/>")
+        with archive.open("xl/sharedStrings.xml", "w") as member:
+            for _ in range(_files.MAX_UNPACKED_BYTES // 2**20 + 1):
+                member.write(b" " * 2**20)
+    return data.getvalue()
+
+
+@READERS
+def test_an_archive_that_unpacks_too_far(read, swollen):
+    assert peak_of_refusal(read, BytesIO(swollen), "bytes when unpacked") < 2**24
+
+
+def test_an_archive_that_understates_its_size(swollen):
+    size = swollen.rindex(b"PK\x01\x02") + 24
+    understated = swollen[:size] + (100).to_bytes(4, "little") + swollen[size + 4 :]
+    assert peak_of_refusal(read_questions, BytesIO(understated), "archive is damaged") < 2**24
+
+
+def test_too_many_members_or_tags(file, monkeypatch):
+    members = {f"{i}.xml": f"<quiz>{QUESTION.format(i)}</quiz>" for i in range(5)}
+    monkeypatch.setattr("semgraph.io._package.MAX_TAGS", 30)
+    with pytest.raises(ValueError, match="32 XML tags"):
+        read_questions(file.zip(members))
+    monkeypatch.setattr(_files, "MAX_MEMBERS", 4)
+    with pytest.raises(ValueError, match="5 files inside it"):
+        read_questions(file.zip(members))
+
+
+def test_nesting_up_to_the_limit(file):
+    def nested(depth):
+        body = "<div>" * (depth - 2) + "Why?" + "</div>" * (depth - 2)
+        return file.text(f"<assessmentItem><itemBody>{body}</itemBody></assessmentItem>")
+
+    assert read_questions(nested(_xml.MAX_DEPTH))["text"].tolist() == ["Why?"]
+    for depth in [_xml.MAX_DEPTH + 1, 100_000]:
+        with pytest.raises(ValueError, match="nested more than 200 deep"):
+            read_questions(nested(depth))
+
+
+def test_entities_are_never_expanded_or_fetched(file, tmp_path):
+    (other := tmp_path / "other.dtd").write_text('<!ENTITY word "from another file">')
+    quiz = f"<quiz>{QUESTION.format('&word;')}</quiz>"
+    for declaration in ['word "text"', f'word SYSTEM "{other.as_uri()}"', '% word "text"']:
+        doctype = f"<!DOCTYPE quiz [<!ENTITY {declaration}>]>"
+        book = file.edited(file.workbook(bank=[["text"], ["a"]]), doctype.__add__)
+        for source in [file.text(doctype + quiz), book]:
+            with pytest.raises(ValueError, match="never expanded"):
+                read_questions(source)
+    bank = read_questions(file.text(f'<!DOCTYPE quiz SYSTEM "{other.as_uri()}">{quiz}'))
+    assert bank["text"].tolist() == ["&word;"]
+
+
+def test_tables_that_are_mostly_empty_cells(file):
+    with pytest.raises(ValueError, match="20,001 columns"):
+        read_questions(file.text("text" + ",a" * 30_000))
+    with pytest.raises(ValueError, match="cells or more"):
+        read_questions(file.text("text,label" + ",a" * 10_000 + "\nb,c" * 30_000))
+    book = file.workbook(bank=[["text"], ["a"]])
+    far = file.edited(book, lambda xml: xml.replace('<row r="2"', '<row r="99999999999"'))
+    with pytest.raises(ValueError, match="rows in a sheet"):
+        read_questions(far)
+
+
+@READERS
+def test_files_of_other_kinds(read, file):
+    table = file.zip({"table.csv": "text\na"}).getvalue()
+    for source, message in [
+        (BytesIO(table[:-30]), "archive is damaged"),
+        (file.zip({"inner.zip": table}), "holds another archive"),
+        (file.zip({"table.csv": "text\na"}, ZIP_BZIP2), "unusual compression"),
+        (file.zip({"mimetype": "", "content.xml": ""}), "OpenDocument"),
+        (file.zip({"[Content_Types].xml": "<Types/>", "word/document.xml": ""}), "not a workbook"),
+        (
+            file.edited(file.workbook(bank=[["text"], ["a"]]), lambda xml: xml[:-40]),
+            "not a workbook",
+        ),
+        (BytesIO(b"\xd0\xcf\x11\xe0" + bytes(100)), r"\.xls workbook"),
+        (BytesIO(b"\x89PNG\r\n\x1a\n" + bytes(100)), "not text"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            read(source)
+    with pytest.raises(TypeError, match="opened with 'rb'"):
+        read(StringIO("text\na"))
+
+
+def test_the_readers_import_no_model():
+    code = "import sys, semgraph.io; print({'torch', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

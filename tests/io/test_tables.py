@@ -1,0 +1,192 @@
+"""A table as people save it gives what the clean one gives."""
+
+import csv
+import re
+from datetime import datetime, timedelta
+from io import StringIO
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from semgraph import DataWarning
+from semgraph.io import read_attempts, read_questions
+
+pytestmark = pytest.mark.filterwarnings("error::semgraph.DataWarning")
+
+BANK = [
+    ["id", "text", "label"],
+    ["007", "NA", "None"],
+    ["7", "=1+1", "Größe"],
+    ["1e3", 'Say "hi", then; stop\nhere.', ""],
+    ["x", "What is 1,5 × 2?", "NA"],
+]
+LOG = [
+    ["student", "activity", "score", "timestamp", "seconds"],
+    ["007", "NA", "1", "2026-03-01 10:00:00", "2.5"],
+    ["7", "q2", "0.5", "2026-03-01 10:01:00", ""],
+    ["José", "q2", "0", "2026-03-02 09:00:00", "30"],
+]
+WIDE = [["Student", "Q1", "Q2"], ["007", "1", "0.5"], ["José", "", "0"], ["NA", "0", "1"]]
+
+
+def written(rows, separator=",", **options):
+    text = StringIO()
+    csv.writer(text, delimiter=separator, **{"lineterminator": "\n", **options}).writerows(rows)
+    return text.getvalue()
+
+
+def with_decimal_commas(rows):
+    return [[c.replace(".", ",") if c[:1].isdigit() else c for c in row] for row in rows]
+
+
+SAVED = {
+    "semicolons": lambda rows: written(with_decimal_commas(rows), ";"),
+    "quoted decimal commas": lambda rows: written(with_decimal_commas(rows)),
+    "tabs": lambda rows: written(rows, "\t"),
+    "bars": lambda rows: written(rows, "|"),
+    "all quoted": lambda rows: written(rows, quoting=csv.QUOTE_ALL),
+    "crlf": lambda rows: written(rows).replace("\n", "\r\n"),
+    "cr": lambda rows: written(rows).replace("\n", "\r"),
+    "no last line end": lambda rows: written(rows).rstrip("\n"),
+    "sep line": lambda rows: "sep=;\n" + written(rows, ";"),
+    "title": lambda rows: "Week 3\n\n" + written(rows),
+    "padded title": lambda rows: written([["Week 3", "", ""], ["", "", ""], *rows], ";"),
+    "notes": lambda rows: written([["Date", "2 May"], ["Course", "Maths"], [], *rows]),
+    "empty rows": lambda rows: written([[], *rows[:2], [], [" ", ""], *rows[2:], [], [""] * 3]),
+    "empty columns": lambda rows: written([["", *row, ""] for row in rows]),
+    "trailing separators": lambda rows: written([rows[0], *([*row, ""] for row in rows[1:])]),
+    "padded cells": lambda rows: written([[f" {c}\u00a0" for c in row] for row in rows]),
+    "header case": lambda rows: written([[name.upper() for name in rows[0]], *rows[1:]]),
+}
+TABLES = pytest.mark.parametrize(
+    ("read", "rows"),
+    [(read_questions, BANK), (read_attempts, LOG), (read_attempts, WIDE)],
+    ids=["bank", "long", "wide"],
+)
+
+
+def test_ids_and_texts_come_through_unchanged(file):
+    bank = read_questions(file.text(written(BANK)))
+    assert bank.reset_index().fillna("").to_numpy().tolist() == BANK[1:]
+    log = read_attempts(file.text(written(LOG)))
+    assert log[["student", "activity"]].to_numpy().tolist() == [row[:2] for row in LOG[1:]]
+
+
+@TABLES
+@pytest.mark.parametrize("form", SAVED)
+def test_saved_forms(file, read, rows, form):
+    clean = read(file.text(written(rows)))
+    pd.testing.assert_frame_equal(read(file.text(SAVED[form](rows))), clean)
+
+
+@TABLES
+def test_encodings_and_containers(file, read, rows, tmp_path):
+    text = written(rows)
+    clean = read(file.text(text))
+    (tmp_path / "misnamed.xlsx").write_text(text, "utf-8-sig")
+    for source in [
+        tmp_path / "misnamed.xlsx",
+        file.text(text, "utf-16"),
+        file.zip({"export/table.txt": text, "__MACOSX/._table.txt": "x"}),
+        file.workbook(cover=[["Made on", "Monday"]], data=[["Week 3"], [], *rows]),
+    ]:
+        pd.testing.assert_frame_equal(read(source), clean)
+    with pytest.warns(DataWarning, match="read as cp1252") as caught:
+        pd.testing.assert_frame_equal(read(file.text(text, "cp1252")), clean)
+    assert caught[0].filename == __file__
+
+
+def test_a_named_encoding(file):
+    bank = read_questions(file.text("text\nСколько?", "cp1251"), encoding="cp1251")
+    assert bank["text"].tolist() == ["Сколько?"]
+
+
+def test_typed_cells_of_a_workbook(file):
+    rows = [
+        ["student", "activity", "score", "timestamp", "duration"],
+        [7.0, "007", True, datetime(2026, 3, 2, 10, 30), timedelta(minutes=2)],
+    ]
+    row = read_attempts(file.workbook(log=rows)).iloc[0].tolist()
+    assert row == ["7", "007", 1, pd.Timestamp("2026-03-02 10:30", tz="UTC"), 120]
+
+
+def test_a_formula_gives_its_stored_result(file):
+    book = file.workbook(bank=[["text"], ["=6*7"]])
+    book = file.edited(book, lambda xml: re.sub("</f><v ?/?>(</v>)?", "</f><v>42</v>", xml))
+    assert read_questions(book)["text"].tolist() == ["42"]
+
+
+def test_choosing_a_sheet(file):
+    sheets = {"one": [["text"], ["first"]], "two": [["text"], ["second"]]}
+    assert read_questions(file.workbook(**sheets))["text"].tolist() == ["first"]
+    assert read_questions(file.workbook(**sheets), sheet="two")["text"].tolist() == ["second"]
+    with pytest.raises(
+        ValueError, match=r"sheet='three' is not one of the sheets \['one', 'two'\]"
+    ):
+        read_questions(file.workbook(**sheets), sheet="three")
+
+
+def test_quotes_and_commas_in_files_without_quoting(file):
+    texts = ['"Hola" means what?', "Red, green, or blue?", '"Open', "Last"]
+    assert read_questions(file.text("\n".join(["text", *texts])))["text"].tolist() == texts
+    tabbed = "\n".join(f"{text}\tlabel" for text in ["text", *texts])
+    assert read_questions(file.text(tabbed))["text"].tolist() == texts
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        (",,\n,,\n", "only empty cells"),
+        ("text,label\n", "no rows"),
+        ("text,label\na,b\nRed, or blue?,c\n", "Row 3 has more cells"),
+        ("text,label\n" + "a,b\n" * 60 + "c,d,e,f,g\n", "Row 62 has more cells"),
+        ('text,label\n"Open,a\nNext,b\n"Third",c\n', "line 2, the quotes"),
+        ("text,label\na\0b,c\n", "zero bytes"),
+        ("text,Text\na,b\n", "could each be the text"),
+        ("Wording,label\na,b\n", r"Pass text= with one of its columns: \['Wording', 'label'\]"),
+        ("id,text\n1,a\n2,b\n1,c\n", r"the id '1' in rows \[2, 4\]"),
+    ],
+)
+def test_errors_name_the_cause(file, text, message):
+    with pytest.raises(ValueError, match=message):
+        read_questions(file.text(text))
+
+
+CELL = st.text(st.sampled_from(list("ab01 ,;\t|\"'\n\\{}=<é字")), max_size=12).map(str.strip)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    st.lists(st.tuples(CELL.filter(bool), CELL), min_size=1, max_size=6),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_any_cells_come_back(file, rows, separator, quoting):
+    text = written([("text", "label"), *rows], separator, quoting=quoting)
+    bank = read_questions(file.text(text), merge_labels=False)
+    assert list(bank.fillna("").itertuples(index=False, name=None)) == rows
+
+
+PIECES = ["text", "student", "activity", "score", "Q1", "1", "0,5", "-", "Total", "1: a", "x/2"]
+PIECES += [",", ",", ";", "\t", "\n", "\n", '"', " ", "{", "}", "2026-01-02 10:00"]
+
+
+@pytest.mark.filterwarnings("ignore::semgraph.DataWarning")
+@pytest.mark.parametrize("read", [read_questions, read_attempts])
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(
+    st.sampled_from(
+        ["", "id,text\n", "student,activity,score,time\n", "name,Q1,Q2\n", "id,1: a,2\n"]
+    ),
+    st.lists(st.sampled_from(PIECES), max_size=25).map("".join),
+)
+def test_any_text_is_read_or_refused_in_words(file, read, header, body):
+    message = None
+    try:
+        assert len(read(file.text(header + body)))
+    except ValueError as error:
+        message = str(error)
+    assert message is None or message.endswith(".")  # ours are sentences, and pandas' are not
