@@ -264,7 +264,7 @@ def _read_text(
             sep=separator,
             header=None,
             names=range(width + 1),
-            dtype={i: "category" for i in range(width + 1) if i not in numeric},
+            dtype={i: object for i in range(width + 1) if i not in numeric},
             quoting=0 if has_quoting else 3,
             keep_default_na=False,
             na_values=[""],

@@ -91,8 +91,9 @@ def _are_footers(labels: pd.Series) -> pd.Series:
     """The last rows, named "Average" or the like. Students who are called Max or Min are none."""
     are_footers = labels.map(is_footer)[::-1].cummin()[::-1]
     words = labels[are_footers].map(plain_name)
-    if not {"min", "max"} <= set(words):
-        are_footers[words.index[words.isin(_ALSO_NAMES).cummin()]] = False
+    is_pair = {"min", "max"} <= set(words)
+    are_students = words.isin(_ALSO_NAMES) & (words.duplicated(keep="last") | (not is_pair))
+    are_footers[words.index[are_students.cummin()]] = False
     return are_footers
 
 

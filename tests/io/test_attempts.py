@@ -132,7 +132,7 @@ def test_wide_table_without_students(file):
     [
         "Name,Class,Q1 /2,Q2 (max 5),Total /7\nAn Li,3,1,4,5\nMax,3,2,-,2\nAverage,,1.5,4,3.5\n",
         "Student,Q1,Q2\nPoints Possible,2,5\nAn Li,1,4\nMax,2,\nMean,1.5,4\nMin,1,4\nMax,2,4\n",
-        "First name,Last name,Q1/2,Q2/5,Score\nAn,Li,1,4,5\nMax,,2,,2\n",
+        "First name,Last name,Q1 / 2,Q2 (/5),Score\nAn,Li,1,4,5\nMax,,2,,2\n",
         ",Q1 /2,Q2 /5\nAn Li,1,4\nMax,2,\n",
     ],
 )
@@ -199,7 +199,7 @@ def test_moodle(file):
 def test_translated_moodle_without_addresses(file, day):
     times = f"Beendet;{day} 13:03;{day} 13:10;7 Minuten"
     text = (
-        "Nachname;Vorname;ID-Nummer;Status;Begonnen;Beendet;Zeit;Bewertung/2,00;Feedback;F 1 /2,00\n"
+        "Name;Vorname;ID-Nummer;Status;Begonnen;Beendet;Zeit;Bewertung/2,00;Feedback;F 1 /2,00\n"
         f"A;Al;007;{times};0,50;Na ja;0,50\nA;Al;008;{times};2,00;Gut;2,00\n"
         "Gesamtdurchschnitt;;;;;;;1,25;;1,25\n"
     )

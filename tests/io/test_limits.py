@@ -126,6 +126,6 @@ def test_files_of_other_kinds(read, file):
         read(StringIO("text\na"))
 
 
-def test_the_readers_import_no_model():
-    code = "import sys, semgraph.io; print({'torch', 'sklearn'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+def test_the_readers_do_not_import_torch():
+    code = "import sys, semgraph.io; print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

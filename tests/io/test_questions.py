@@ -1,6 +1,7 @@
 """Banks in each format, written here from the formats' specifications."""
 
 import re
+import warnings
 from html import escape
 
 import pytest
@@ -207,7 +208,8 @@ def test_a_question_without_text_keeps_its_title(file):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "iso-8859-2"])
 def test_xml_in_its_declared_encoding(file, encoding):
-    xml = f'<?xml version="1.0" encoding="{encoding}"?><quiz>{moodle_question("essay", "Q", "Łódź")}</quiz>'
+    question = moodle_question("essay", "Q", "Łódź")
+    xml = f'<?xml version="1.0" encoding="{encoding}"?><quiz>{question}</quiz>'
     assert read_questions(file.text(xml, encoding))["text"].tolist() == ["Łódź"]
 
 
@@ -392,10 +394,10 @@ def as_gift(bank):
     def quoted(text):
         return re.sub(r"[\\~=#{}:]", lambda match: "\\" + match[0], escape(text))
 
-    return "\n\n".join(
-        f"::q::{quoted(text)}{{{' '.join('~='[i == right] + quoted(o) for i, o in enumerate(options))}}}"
-        for text, options, right in bank
-    )
+    def answers(options, right):
+        return " ".join("~="[i == right] + quoted(option) for i, option in enumerate(options))
+
+    return "\n\n".join(f"::q::{quoted(text)}{{{answers(*rest)}}}" for text, *rest in bank)
 
 
 def as_moodle_xml(bank):
@@ -440,7 +442,6 @@ def test_any_bank_comes_back(file, write, bank):
 SAMPLE = [("Why?", ["a", "b"], 1), ("How {1:MC:=c~d} [[1]]?", ["c", "d"], 0)]
 
 
-@pytest.mark.filterwarnings("ignore::semgraph.DataWarning")
 @pytest.mark.parametrize(
     "text",
     [GIFT, as_moodle_xml(SAMPLE), as_qti1(SAMPLE), as_qti2(SAMPLE)["0.xml"]],
@@ -455,7 +456,9 @@ def test_a_damaged_bank_is_read_or_refused(file, text, data):
     start, stop = data.draw(st.sampled_from([m.span() for m in parts] + [m.span(1) for m in inner]))
     message = None
     try:
-        assert read_questions(file.text(text[:start] + text[stop:]))["text"].str.len().all()
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            bank = read_questions(file.text(text[:start] + text[stop:]))
+        assert bank["text"].str.len().all()
     except ValueError as error:
         message = str(error)
     assert message is None or message.endswith(".")

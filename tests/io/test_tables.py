@@ -2,6 +2,7 @@
 
 import csv
 import re
+import warnings
 from datetime import datetime, timedelta
 from io import StringIO
 
@@ -99,8 +100,8 @@ def test_encodings_and_containers(file, read, rows, tmp_path):
 
 
 def test_a_named_encoding(file):
-    bank = read_questions(file.text("text\nСколько?", "cp1251"), encoding="cp1251")
-    assert bank["text"].tolist() == ["Сколько?"]
+    bank = read_questions(file.text("text\n" + "Где?", "cp1251"), encoding="cp1251")
+    assert bank["text"].tolist() == ["Где?"]
 
 
 def test_typed_cells_of_a_workbook(file):
@@ -174,7 +175,6 @@ PIECES = ["text", "student", "activity", "score", "Q1", "1", "0,5", "-", "Total"
 PIECES += [",", ",", ";", "\t", "\n", "\n", '"', " ", "{", "}", "2026-01-02 10:00"]
 
 
-@pytest.mark.filterwarnings("ignore::semgraph.DataWarning")
 @pytest.mark.parametrize("read", [read_questions, read_attempts])
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(
@@ -186,7 +186,8 @@ PIECES += [",", ",", ";", "\t", "\n", "\n", '"', " ", "{", "}", "2026-01-02 10:0
 def test_any_text_is_read_or_refused_in_words(file, read, header, body):
     message = None
     try:
-        assert len(read(file.text(header + body)))
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            assert len(read(file.text(header + body)))
     except ValueError as error:
         message = str(error)
     assert message is None or message.endswith(".")  # ours are sentences, and pandas' are not
