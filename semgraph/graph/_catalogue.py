@@ -14,7 +14,12 @@ from semgraph._core.ids import Roster, check_ids, find, id_keys
 from semgraph._core.state import State, immutable
 from semgraph.graph._knn_graph import SemanticKNNGraph, index_of
 from semgraph.text._input import check_texts, holds_texts, join_columns
-from semgraph.text._vectors import Vectors
+from semgraph.text._vectors import Vectors, to_dense
+
+_NOUNS = ("activity", "item", "question", "problem", "exercise")
+_ID_NAMES = {"activity", "id", "qid"} | {
+    f"{n}{end}" for n in _NOUNS for end in ("id", "_id", " id")
+}
 
 
 @immutable
@@ -22,7 +27,8 @@ class Catalogue:
     """Activities with the same content share a node; without content, each has its own.
 
     Activities are ordered by their keys, so the order they were given in changes nothing.
-    ``links`` holds each node's positive similarities to its neighbours.
+    ``links`` holds each node's positive similarities to its neighbours. The nodes of activities
+    that were taken in before their content come after all the graph's.
     """
 
     ids: np.ndarray
@@ -50,6 +56,11 @@ class Catalogue:
             return np.empty((len(self), 0), np.float32)
         return index_of(self.graph).vectors
 
+    def vectors_at(self, nodes: np.ndarray) -> np.ndarray:
+        """These nodes' vectors, with zeros for those that have no content."""
+        last = self.vectors.shape[0] - 1
+        return to_dense(self.vectors[nodes.clip(max=last)]) * (nodes <= last)[:, None]
+
     @cached_property
     def roster(self) -> Roster:
         return Roster(self.ids, self.keys, "activity")
@@ -63,39 +74,57 @@ class Catalogue:
             )
         ids, content = _read(activities)
         keys = id_keys(ids)
-        repeated = pd.Index(keys).duplicated() | (find(keys, self.keys) >= 0)
-        if repeated.any():
+        places, n_linked = find(keys, self.keys), self.vectors.shape[0] if len(self) else 0
+        has_content = np.append(self.node < n_linked, False)[places]
+        if (repeated := pd.Index(keys).duplicated() | has_content).any():
             raise ValueError(
                 f"The activity {ids[repeated].tolist()[0]!r} is repeated or already known."
             )
         graph = copy(self.graph).partial_fit(content)
-        order, index = np.argsort(keys), index_of(graph)
-        old = self.links.copy()
-        old.resize((old.shape[0], index.n_nodes))
-        new = sparse.csr_array(index.node_graph)[old.shape[0] :]
-        return type(self)(
-            np.concatenate([self.ids, ids[order]]),
-            np.concatenate([self.keys, keys[order]]),
-            np.concatenate([self.node, index.node_of_row[len(self) :][order]]),
-            sparse.vstack([old, new * (new > 0)], "csr"),
-            graph,
-        )
+        index, new = index_of(graph), np.flatnonzero(places < 0)
+        new = new[np.argsort(keys[new])]
+        places[new] = len(self) + np.arange(len(new))
+        node = np.pad(np.where(self.node < n_linked, self.node, -1), (0, len(new)))
+        node[places] = index.node_of_row[-len(ids) :]
+        node[node < 0] = index.n_nodes + np.arange((node < 0).sum())
+        added = sparse.csr_array(index.node_graph)[n_linked:]
+        parts = [_resized(self.links, n_linked, index.n_nodes), added * (added > 0)]
+        links = _resized(sparse.vstack(parts, "csr"), node.max() + 1, node.max() + 1)
+        ids, keys = np.append(self.ids, ids[new]), np.append(self.keys, keys[new])
+        return type(self)(ids, keys, node, links, graph)
 
     def locate(self, ids: np.ndarray) -> tuple[Self, np.ndarray]:
         """A catalogue with these ids, and their places. One without content takes in any id."""
+        catalogue, positions = self.take_in(ids)
+        if self.graph is not None and catalogue is not self:
+            raise ValueError(
+                f"{self.describe_missing(catalogue)} Add it to activities, or call add_activities "
+                "on a fitted model."
+            )
+        return catalogue, positions
+
+    def take_in(self, ids: np.ndarray) -> tuple[Self, np.ndarray]:
+        """Like `locate`, but an unknown id always gets a node of its own, with no links."""
         new_ids, new_keys, positions = self.roster.admit(ids)
         if not len(new_ids):
             return self, positions
-        if self.graph is not None:
-            raise ValueError(
-                f"The activity {ids[positions >= len(self)].tolist()[0]!r} is not in the catalogue "
-                f"({len(new_ids)} such ids; the catalogue's look like {self.ids[:1].tolist()[0]!r}"
-                "). Add it to activities, or call add_activities on a fitted model."
-            )
-        everyone = np.concatenate([self.ids, new_ids])
-        keys = np.concatenate([self.keys, new_keys])
-        links = sparse.csr_array((len(keys), len(keys)), dtype="f")
-        return type(self)(everyone, keys, np.arange(len(keys)), links, None), positions
+        n_nodes = self.links.shape[0] + len(new_ids)
+        grown = type(self)(
+            np.append(self.ids, new_ids),
+            np.append(self.keys, new_keys),
+            np.append(self.node, np.arange(self.links.shape[0], n_nodes)),
+            _resized(self.links, n_nodes, n_nodes),
+            self.graph,
+        )
+        return grown, positions
+
+    def describe_missing(self, grown: Self) -> str:
+        """A sentence on the activities that ``grown`` has taken in."""
+        missing = grown.ids[len(self) :].tolist()
+        return (
+            f"The activity {missing[0]!r} is not in the catalogue ({len(missing)} such ids; the "
+            f"catalogue's look like {self.ids[:1].tolist()[0]!r})."
+        )
 
     def to_state(self) -> State:
         return {"ids": self.ids, "nodes": self.node, "links": self.links, "graph": self.graph}
@@ -106,14 +135,17 @@ class Catalogue:
         return cls(ids, id_keys(ids), state["nodes"], state["links"], state["graph"])
 
 
+def _resized(links: sparse.csr_array, n_rows: int, n_columns: int) -> sparse.csr_array:
+    links = links.copy()
+    links.resize((n_rows, n_columns))
+    return links
+
+
 def _has_id_column(table: pd.DataFrame) -> bool:
-    """Named as one, or a lone column of distinct integers while the index is only row numbers."""
-    if {"activity", "id"} & {str(name).strip().lower() for name in table}:
-        return True
-    integers = table.select_dtypes("integer")
-    is_numbered = isinstance(table.index, pd.RangeIndex) and table.index.name is None
-    is_mixed = is_numbered and integers.shape[1] < table.shape[1]
-    return is_mixed and any(column.is_unique for _, column in integers.items())
+    """Whether a column is named as ids are. Its values cannot tell: answers are numbers too."""
+    names = {str(name).strip().lower() for name in table}
+    numbered = {str(name).strip().lower() for name in table.select_dtypes("integer")}
+    return bool(names & _ID_NAMES or numbered & set(_NOUNS))
 
 
 def _read(activities: Any) -> tuple[np.ndarray, Any]:

@@ -1,5 +1,6 @@
 """Choosing each student's next activities."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 import torch
 
 from semgraph._core.arrays import row_blocks
+from semgraph._core.exceptions import DataWarning
 from semgraph._core.ids import check_ids
 from semgraph._core.parameters import check_count, check_number
 from semgraph.graph._catalogue import Catalogue
@@ -37,9 +39,8 @@ def advise(
     target_score = low + _DEFAULT_TARGET * (high - low) if target_score is None else target_score
     check_number("target_score", target_score, low, high, closed=True)
     if 0 < target_score < 1 and high >= 100:
-        raise ValueError(
-            f"target_score={target_score} looks like a share, but the scores run to {high:g}."
-        )
+        message = f"target_score={target_score} looks like a share, but the scores run to {high:g}."
+        warnings.warn(message, DataWarning, stacklevel=3)
     if n is not None:
         check_count("n", n)
     catalogue = predictor.norms.catalogue
@@ -54,11 +55,19 @@ def advise(
     for block in row_blocks(len(students), max(1, _PAIRS_A_BLOCK // len(options))):
         who = np.repeat(np.arange(block.start, block.stop), len(options))
         choices = np.tile(options, block.stop - block.start)
-        rows = replace(students[who], activity=catalogue.ids[choices])
+        rows = students.asking(who, catalogue.ids[choices])
         table = predictor.predict(log, rows, device)
         table.insert(0, "student", rows.student)
         table.insert(1, "activity", rows.activity)
-        order = np.lexsort([np.abs(table["score"].to_numpy() - target_score), who])
+        order = np.lexsort(
+            [
+                np.abs(
+                    predictor.targets.scale.to_common(rows.marks(table["score"].to_numpy()))
+                    - target_score
+                ),
+                who,
+            ]
+        )
         if unseen_only:
             order = order[~_is_attempted(log, rows, catalogue)[order]]
         ranks = ranks_within(who[order])

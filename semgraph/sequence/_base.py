@@ -19,7 +19,7 @@ class HistoryEstimator(Estimator[Value]):
 
     _defaults: ClassVar[dict[str, Callable[[], BaseEstimator]]] = {"graph": SemanticKNNGraph}
 
-    def add_activities(self, activities: Any) -> Self:
+    def add_activities(self, activities: Any, skills: Any = None) -> Self:
         """Make more activities known to the fitted model, without training.
 
         The ``activities`` parameter stays as it is, so a later ``fit`` or ``clone`` lacks them.
@@ -28,6 +28,8 @@ class HistoryEstimator(Estimator[Value]):
         ----------
         activities : dict, Series or DataFrame
             Content by id, of the same kind as the parameter's.
+        skills : dict, Series or DataFrame, default=None
+            Their skills, if the model was fitted with skills.
 
         Returns
         -------
@@ -35,7 +37,7 @@ class HistoryEstimator(Estimator[Value]):
             The model. Its predictions for earlier activities are unchanged.
         """
         fitted: Any = self._fitted
-        self._fitted = replace(fitted, norms=fitted.norms.extended(activities))
+        self._fitted = replace(fitted, norms=fitted.norms.extended(activities, skills))
         return self
 
     def __sklearn_tags__(self) -> Tags:

@@ -41,7 +41,7 @@ class SequenceRegressor(HistoryRegressor):
 
     Attributes
     ----------
-    target_names_, score_range_, loss_curve_, validation_curve_, n_iter_, best_epoch_
+    target_names_, score_range_, max_scores_, loss_curve_, validation_curve_, n_iter_, best_epoch_
         As in :class:`STGNNRegressor`.
 
     Examples

@@ -46,16 +46,23 @@ class Tally:
         sums, counts = self.sums[:, 0], self.counts[:, 0]
         return bool(self.means[0] > 20 and not ((sums > 0) & (sums <= counts)).any())
 
+    def padded(self, n_activities: int) -> Self:
+        """A copy with room for more activities."""
+        room = ((0, n_activities - len(self.sums)), (0, 0))
+        return type(self)(np.pad(self.sums, room), np.pad(self.counts, room))
+
+    def plus(self, later: Self) -> Self:
+        padded = self.padded(len(later.sums))
+        return type(self)(padded.sums + later.sums, padded.counts + later.counts)
+
     def table(self, catalogue: Catalogue, hidden: np.ndarray | None = None) -> np.ndarray:
         """For each activity: mean score, mean log seconds, the same for its text, log count.
 
         An activity's mean shrinks to that of its text, that to its neighbours', and that to
         the overall mean. ``hidden`` activities are treated as never attempted.
         """
-        room = ((0, len(catalogue) - len(self.sums)), (0, 0))
-        sums = np.pad(self.sums, room)
-        counts = np.pad(self.counts, room)
-        overall = self.means
+        padded = self.padded(len(catalogue))
+        sums, counts, overall = padded.sums, padded.counts, self.means
         if hidden is not None:
             sums[hidden] = counts[hidden] = 0
         excess = sums - counts * overall

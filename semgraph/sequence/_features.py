@@ -13,8 +13,10 @@ from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence._base import HistoryEstimator
 from semgraph.sequence._difficulty import on_model_scale
 from semgraph.sequence._norms import Norms
+from semgraph.sequence._scores import ScoreScale
 from semgraph.sequence._sequences import Log, Sequences
 from semgraph.sequence._summaries import Summaries, as_table, paper_similarities
+from semgraph.sequence._targets import check_score_range
 
 _STEP_VARIABLES = ["score", "log_seconds", "similarity", "max_similarity", "top3_similarity"]
 
@@ -49,7 +51,9 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator[FittedFeatures]):
 
     The table has the activity's usual score and time; the student's mean residuals from those
     over all, recent, repeated and similar attempts; and the paper's five variables for each of
-    the latest steps. It has no blanks. Scale it before SVR or KNN.
+    the latest steps. With skills, it has the same for attempts at the activity's skills. Every
+    score is rescaled to be out of the largest maximum. The table has no blanks. Scale it before
+    SVR or KNN.
 
     As with scikit-learn's ``TargetEncoder``, ``fit_transform(X)`` differs from
     ``fit(X).transform(X)``: each training row gets the difficulties learnt from other students,
@@ -59,6 +63,9 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator[FittedFeatures]):
     ----------
     activities : dict, Series or DataFrame, default=None
         The catalogue: texts or vectors by activity id. ``None`` means ids only.
+    skills : dict, Series or DataFrame, default=None
+        A skill, or a list of skills, by activity id; or a table with the columns ``activity`` and
+        ``skill``. By default, the log's own ``skill`` column if it has one.
     graph : SemanticKNNGraph, default=None
         Relates the activities. ``None`` means ``SemanticKNNGraph()``.
     n_steps : int, default=10
@@ -67,6 +74,9 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator[FittedFeatures]):
     stamps : {"end", "start"}, default="end"
         What a stamp marks. Only with ``"start"`` is a row's own stamp used, since the end of an
         attempt gives away its duration.
+    score_range : tuple of (lowest, highest), default=None
+        The scores that are possible. By default each activity's maximum is the log's
+        ``max_score``, or is learnt from its scores, and stray codes such as 999 are left out.
     random_state : int, RandomState or None, default=0
         Deals the students into folds.
 
@@ -88,15 +98,19 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator[FittedFeatures]):
         self,
         activities: Any = None,
         *,
+        skills: Any = None,
         graph: Any = None,
         n_steps: int = 10,
         stamps: str = "end",
+        score_range: tuple[float, float] | None = None,
         random_state: Any = 0,
     ) -> None:
         self.activities = activities
+        self.skills = skills
         self.graph = graph
         self.n_steps = n_steps
         self.stamps = stamps
+        self.score_range = score_range
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -134,10 +148,16 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator[FittedFeatures]):
         """
         check_count("n_steps", self.n_steps, minimum=0)
         check_pairing(X=X, y=y)
-        log, order = Log.read(X).for_fit(make_generator(self.random_state))
-        norms = Norms.fit(log, Catalogue.build(self.activities, self._make("graph")), self.stamps)
+        log = Log.read(X)
+        scores = log.counted_outcomes()[:, 0]
+        scale = ScoreScale.fit(
+            log.rows.marks(scores), check_score_range(self.score_range, scores, X)
+        )
+        log, order = log.rescaled(scale).for_fit(make_generator(self.random_state))
+        catalogue = Catalogue.build(self.activities, self._make("graph"))
+        norms = Norms.fit(log, scale, catalogue, self.skills, self.stamps)
         sequences = Sequences.gather(log, log.rows, norms.catalogue)
-        columns = _columns(norms.training_summaries(log, sequences), self.n_steps)
+        columns = _columns(norms.summaries(sequences, norms.fold_difficulties(log)), self.n_steps)
         table = as_table(columns)[np.argsort(order)]
         self._fitted = FittedFeatures(norms, self.n_steps, list(columns))
         return table

@@ -1,5 +1,6 @@
 """What every estimator on histories learns first: what is usual in the log."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -8,48 +9,75 @@ from typing import Any, Self
 import numpy as np
 
 from semgraph._core.arrays import join_blocks
+from semgraph._core.exceptions import DataWarning
 from semgraph._core.parameters import check_option
 from semgraph._core.state import State, immutable
 from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence._difficulty import Tally
+from semgraph.sequence._scores import ScoreScale
 from semgraph.sequence._sequences import N_FOLDS, Log, Queries, Sequences
+from semgraph.sequence._skills import Skills
 from semgraph.sequence._summaries import Summaries
+
+#: Stamps beyond this count from 1970, and then keep their size unless their unit has changed.
+_CALENDAR_STAMP, _STAMP_RATIO = 1e8, 100
+#: So many durations, this many times the usual or this fraction of it, suggest another unit.
+_ENOUGH_DURATIONS, _DURATION_RATIO = 10, 300
+#: So many scores of at most one suggest shares, where percentages were fitted.
+_ENOUGH_SCORES = 3
 
 
 @immutable
 class Norms:
-    """The catalogue, its activities' usual outcomes, and the log's clock.
+    """The catalogue, its activities' skills and usual outcomes, and the log's units.
 
     ``time_unit`` is a typical gap between attempts, and ``stamps`` says which end a stamp marks.
+    Every log that this takes or returns has its scores on the common ``scale``.
     """
 
     catalogue: Catalogue
+    skills: Skills | None
+    scale: ScoreScale
     tally: Tally
     time_unit: float
     stamps: str
     first_stamp: float
     last_stamp: float
-    largest_score: float
 
     @classmethod
-    def fit(cls, log: Log, catalogue: Catalogue, stamps: str) -> Self:
+    def fit(
+        cls, log: Log, scale: ScoreScale, catalogue: Catalogue, skills: Any, stamps: str
+    ) -> Self:
         check_option("stamps", stamps, ["end", "start"])
         catalogue, activities = catalogue.locate(log.rows.activity)
-        tally = Tally.of(activities, log.outcomes(), len(catalogue))
+        tally = Tally.of(activities, log.counted_outcomes(), len(catalogue))
         time = log.rows.time
         gaps = np.diff(time)[np.diff(log.rows.earliest) == 0]
         unit = float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 1.0
-        largest = float(np.nanmax(np.abs(log.values[:, 1]), initial=0))
-        return cls(catalogue, tally, unit, stamps, float(time.min()), float(time.max()), largest)
+        first, last = float(time.min()), float(time.max())
+        return cls(catalogue, Skills.gather(skills, log), scale, tally, unit, stamps, first, last)
 
-    def extended(self, activities: Any) -> Self:
-        return replace(self, catalogue=self.catalogue.extended(activities))
+    def extended(self, activities: Any, skills: Any) -> Self:
+        if skills is not None and self.skills is None:
+            raise ValueError("This model was fitted without skills. Fit it again to use them.")
+        skills = Skills.gather(skills, None, self.skills)
+        return replace(self, catalogue=self.catalogue.extended(activities), skills=skills)
 
     def read(self, X: Any) -> Log:
-        """The rows of ``X``, checked against the units of the fitted log."""
-        log = Log.read(X)
-        self._check_stamps(log.rows.time)
-        self._check_outcomes(_shown_outcomes(log))
+        """The rows of ``X``."""
+        return self.rescale(Log.read(X))
+
+    def rescale(self, raw: Log) -> Log:
+        """Put a log on the common scale, and warn if its units seem not to be those of the fit."""
+        log = raw.rescaled(self.scale)
+        shown = log.is_shown()
+        for doubt in (
+            self._doubt_stamps(log.rows.time),
+            self._doubt_scores(raw.values[shown, 1], log.values[shown, 1], raw.max_scores),
+            self._doubt_seconds(log.values[shown, 2]),
+        ):
+            if doubt:
+                warnings.warn(doubt, DataWarning, stacklevel=4)
         return log
 
     def map_sequences(
@@ -60,84 +88,92 @@ class Norms:
         results = (function(Sequences.gather(log, rows[b], self.catalogue)) for b in blocks)
         return join_blocks(zip(blocks, results, strict=True), len(rows))
 
-    def summaries(self, sequences: Sequences) -> Summaries:
-        is_own = sequences.catalogue is self.catalogue
-        table = self._table if is_own else self.tally.table(sequences.catalogue)
-        return Summaries(sequences, table[None], self.time_unit, self.stamps)
+    def difficulties(self, catalogue: Catalogue) -> np.ndarray:
+        """`Tally.table` for this catalogue, or for one that has grown from it."""
+        return self._difficulties if catalogue is self.catalogue else self.tally.table(catalogue)
 
-    def training_summaries(
-        self, log: Log, sequences: Sequences, hidden: np.ndarray | None = None
-    ) -> Summaries:
-        """Summarise each fold with the difficulties of the other folds.
+    def fold_difficulties(self, log: Log, hidden: np.ndarray | None = None) -> np.ndarray:
+        """For each fold of the training log, the difficulties that the other folds show.
 
         ``hidden`` marks, for each fold, the activities to treat as never attempted.
         """
-        rows, outcomes, tables = sequences.rows, log.outcomes(), []
+        _, activities = self.catalogue.locate(log.rows.activity)
+        outcomes, tables = log.counted_outcomes(), []
         for fold in range(N_FOLDS):
-            others = rows.fold != fold
-            tally = Tally.of(rows.activity[others], outcomes[others], len(self.catalogue))
+            others = log.rows.fold != fold
+            tally = Tally.of(activities[others], outcomes[others], len(self.catalogue))
             tables.append(tally.table(self.catalogue, None if hidden is None else hidden[fold]))
-        return Summaries(sequences, np.stack(tables), self.time_unit, self.stamps)
+        return np.stack(tables)
+
+    def summaries(self, sequences: Sequences, by_fold: np.ndarray | None = None) -> Summaries:
+        """Training rows need their `fold_difficulties`, or they would see their own outcomes."""
+        tables = self.difficulties(sequences.catalogue)[None] if by_fold is None else by_fold
+        return Summaries(sequences, tables, self.skills, self.time_unit, self.stamps)
 
     @cached_property
-    def _table(self) -> np.ndarray:
+    def _difficulties(self) -> np.ndarray:
         return self.tally.table(self.catalogue)
 
-    def _check_stamps(self, stamps: np.ndarray) -> None:
-        """Stamps counted from 1970 keep their size, unless their unit has changed."""
-        fitted_low, fitted_high = self.first_stamp, self.last_stamp
-        if max(stamps.min(), fitted_low) > max(1e8, 100 * min(stamps.max(), fitted_high)):
-            raise ValueError(
-                f"The stamps reach {stamps.max():.3g}, against {fitted_high:.3g} in fit. Give the "
-                "time column in the same unit, and time=None either both times or never."
-            )
+    def _doubt_stamps(self, stamps: np.ndarray) -> str | None:
+        later, earlier = max(stamps.min(), self.first_stamp), min(stamps.max(), self.last_stamp)
+        if later <= max(_CALENDAR_STAMP, _STAMP_RATIO * earlier):
+            return None
+        return (
+            f"The stamps reach {stamps.max():.3g}, against {self.last_stamp:.3g} in fit. Give the "
+            "time column in the same unit, and time=None either both times or never."
+        )
 
-    def _check_outcomes(self, outcomes: np.ndarray) -> None:
-        """Catch a change between shares and percentages, or seconds and milliseconds."""
-        usual_time = self.tally.means[1]
-        scores, seconds = (np.abs(column[column != 0]) for column in np.nan_to_num(outcomes).T)
-        largest = scores.max(initial=0)
-        fitted = self.largest_score
-        are_shares = len(scores) >= 3 and largest <= 1 and self.tally.has_large_scores
-        if largest > 4 * fitted > 0 or are_shares:
-            raise ValueError(
-                f"The scores reach {largest:g}, against {fitted:g} in fit. "
-                "Give them on the same scale."
+    def _doubt_scores(
+        self, scores: np.ndarray, common: np.ndarray, maxima: np.ndarray | None
+    ) -> str | None:
+        scale = self.scale
+        if maxima is None and (is_far := scale.is_far(scores, common)).any():
+            return (
+                f"The score {scores[is_far][0]:g} is far outside the fitted range, {scale.low:g} "
+                f"to {scale.largest:g}. Those above it count as full marks, and those below as "
+                "blank. Give scores on the same scale, or pass max_score to make_histories."
             )
-        if len(seconds) >= 10 and usual_time > 0:
-            typical, fitted = np.expm1([np.log1p(seconds).mean(), usual_time])
-            if not fitted / 300 < typical < fitted * 300:
-                raise ValueError(
-                    f"The durations are around {typical:.3g}, against {fitted:.3g} in fit. "
-                    "Give them in the same unit."
-                )
+        is_known = scale.is_stated or maxima is not None or not self.tally.has_large_scores
+        if is_known or (common > 0).sum() < _ENOUGH_SCORES or (common > 1).any():
+            return None
+        return (
+            f"The scores reach {np.nanmax(scores):g}, against {scale.high:g} in fit, and were "
+            "taken as written. If they are shares, pass max_score=1 to make_histories."
+        )
+
+    def _doubt_seconds(self, seconds: np.ndarray) -> str | None:
+        seconds = seconds[seconds > 0]
+        if len(seconds) < _ENOUGH_DURATIONS or self.tally.means[1] <= 0:
+            return None
+        typical, fitted = np.expm1([np.log1p(seconds).mean(), self.tally.means[1]])
+        if fitted / _DURATION_RATIO < typical < fitted * _DURATION_RATIO:
+            return None
+        return (
+            f"The durations are around {typical:.3g} seconds, against {fitted:.3g} in fit. If they "
+            "are in another unit, pass seconds_unit to make_histories."
+        )
 
     def to_state(self) -> State:
         return {
             "catalogue": self.catalogue.to_state(),
+            "skills": self.skills and self.skills.to_state(),
+            "scale": self.scale.to_state(),
             "tally": self.tally.to_state(),
             "time_unit": self.time_unit,
             "stamps": self.stamps,
             "first_stamp": self.first_stamp,
             "last_stamp": self.last_stamp,
-            "largest_score": self.largest_score,
         }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         return cls(
             Catalogue.from_state(state["catalogue"]),
+            state["skills"] and Skills.from_state(state["skills"]),
+            ScoreScale.from_state(state["scale"]),
             Tally.from_state(state["tally"]),
             state["time_unit"],
             state["stamps"],
             state["first_stamp"],
             state["last_stamp"],
-            state["largest_score"],
         )
-
-
-def _shown_outcomes(log: Log) -> np.ndarray:
-    """The score and seconds of each attempt that is in any row's history."""
-    spans = np.bincount(log.rows.start, minlength=len(log.values) + 1)
-    spans = spans - np.bincount(log.rows.stop, minlength=len(spans))
-    return log.values[spans.cumsum()[:-1] > 0, 1:]

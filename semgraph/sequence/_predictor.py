@@ -16,6 +16,8 @@ from semgraph.sequence._norms import Norms
 from semgraph.sequence._sequences import Log, Queries, Sequences
 from semgraph.sequence._targets import Targets, target_loss
 
+#: So many pairs of a student and an activity are predicted at a time.
+PAIRS_A_BLOCK = 100_000
 _LEVELS = np.linspace(0, 1, 1001)
 _PREDICTED_ROWS_A_BATCH = 4096
 #: A small log still gets this many steps an epoch, as long as its batches keep this size.
@@ -36,7 +38,7 @@ class Predictor:
     error_quantiles: np.ndarray | None
 
     def predict(self, log: Log, rows: Queries, device: torch.device) -> pd.DataFrame:
-        return self.targets.decode(self.outputs(log, rows, device))
+        return self.targets.decode(self.outputs(log, rows, device), rows)
 
     def intervals(self, log: Log, coverage: float, device: torch.device) -> np.ndarray:
         if self.error_quantiles is None:

@@ -17,11 +17,20 @@ from semgraph.sequence._advice import advise
 from semgraph.sequence._base import HistoryEstimator
 from semgraph.sequence._explanations import related_attempts
 from semgraph.sequence._inputs import Design
+from semgraph.sequence._mastery import mastery_table
 from semgraph.sequence._norms import Norms
 from semgraph.sequence._per_target import mean_r2
 from semgraph.sequence._predictor import Predictor, find_error_quantiles, run, train_network
 from semgraph.sequence._sequences import Log
-from semgraph.sequence._targets import NAMES, Targets, name_targets, read_targets
+from semgraph.sequence._skills import Skills
+from semgraph.sequence._targets import (
+    NAMES,
+    Targets,
+    check_score_range,
+    fit_scales,
+    name_targets,
+    read_targets,
+)
 
 
 class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
@@ -33,10 +42,12 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
     batch_size: int
     device: str
     random_state: Any
+    skills: Any = None
     stamps = "end"
 
     target_names_ = fitted_attribute("targets.names")
     score_range_ = fitted_attribute("targets.score_range")
+    max_scores_ = fitted_attribute("targets.max_scores")
     loss_curve_ = fitted_attribute("network.loss_curve")
     validation_curve_ = fitted_attribute("network.validation_curve")
     n_iter_ = fitted_attribute("network.n_epochs")
@@ -68,12 +79,18 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         log = Log.read(X)
         names = name_targets(y, log.outcomes())
         values = read_targets(y, names, len(log.rows))
-        targets = Targets.fit(y, names, values, self.score_range)
+        score_range = check_score_range(self.score_range, values[:, 0], y)
+        values[log.rows.is_copy()] = np.nan
+        scales = fit_scales(log, values[:, 0], score_range)
+        targets = Targets.fit(names, np.ndim(y) == 1, values, scales.of_targets)
+        truth = targets.encode(values, log.rows)
 
-        log, order = log.for_fit(rng, usable=~np.isnan(values).all(axis=1))
-        norms = Norms.fit(log, Catalogue.build(self.activities, self._make("graph")), self.stamps)
+        is_usable = ~np.isnan(truth).all(axis=1)
+        log, order = log.rescaled(scales.of_histories).for_fit(rng, is_usable)
+        catalogue = Catalogue.build(self.activities, self._make("graph"))
+        norms = Norms.fit(log, scales.of_histories, catalogue, self.skills, self.stamps)
         design = self._design(log, norms, rng)
-        truth, held_out = targets.encode(values[order]), log.rows.fold == 0
+        truth, held_out = truth[order], log.rows.fold == 0
         network = train_network(design, truth, held_out, self.loss, self.batch_size, schedule, rng)
         module = network.module(type(design.encoder).build, schedule.device)
         outputs = run(module, design.inputs, np.flatnonzero(held_out))
@@ -183,6 +200,42 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
             fitted, fitted.norms.read(X), target_score, n, candidates, unseen_only, device
         )
 
+    def mastery(self, X: Any, skills: Any = None) -> pd.DataFrame:
+        """Say how each student stands on each skill, after their latest row in ``X``.
+
+        ``score`` says what the student can do, so it is low on a hard skill for everyone. ``gap``
+        allows for the difficulty of what they attempted and for their general level, so it shows
+        their own strong and weak skills.
+
+        Parameters
+        ----------
+        X : DataFrame
+            Rows from :func:`make_histories`, of one student or many.
+        skills : dict, Series or DataFrame, default=None
+            Skills to report on in place of the model's own, such as the chapters of a course.
+
+        Returns
+        -------
+        mastery : DataFrame
+            One row per student and skill, with ``student``, ``skill`` and:
+
+            - ``attempts``: how many the student has made on the skill;
+            - ``score``: the share of the maximum that they are expected to get now, on average
+              over the skill's most attempted activities;
+            - ``gap``: how far they are above or below what their general level predicts, as a
+              share of the maximum on an activity where that level gives even odds. It is 0
+              without attempts, and stays near 0 until there is evidence.
+        """
+        fitted = self._fitted
+        if "score" not in fitted.targets.names:
+            raise ValueError("mastery is about scores, and this model was fitted without them.")
+        if (known := Skills.gather(skills, None) or fitted.norms.skills) is None:
+            raise ValueError(
+                "mastery needs skills, and this model was fitted without any. Pass skills, such as "
+                "pd.Series(LeidenClustering().fit_predict(texts), index=texts.index)."
+            )
+        return mastery_table(fitted, fitted.norms.read(X), known, choose_device(self.device))
+
     def explain(self, X: Any, n_attempts: int = 5) -> pd.DataFrame:
         """List the earlier attempts that are most related to each row's activity.
 
@@ -204,8 +257,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
             ``steps_ago``, ``score`` and ``seconds``.
         """
         check_count("n_attempts", n_attempts)
-        norms = self._fitted.norms
-        return related_attempts(norms.read(X), norms.catalogue, n_attempts)
+        return related_attempts(Log.read(X), self._fitted.norms.catalogue, n_attempts)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

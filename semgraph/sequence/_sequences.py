@@ -1,5 +1,6 @@
 """Histories as flat arrays, in which rows of one student share their attempts."""
 
+import warnings
 from dataclasses import fields, replace
 from typing import Any, NamedTuple, Self
 
@@ -8,10 +9,12 @@ import pandas as pd
 
 from semgraph._core.arrays import ranges
 from semgraph._core.columns import stamps_as_floats
+from semgraph._core.exceptions import DataWarning
 from semgraph._core.ids import check_ids, id_keys
 from semgraph._core.state import immutable
 from semgraph.graph._catalogue import Catalogue
-from semgraph.sequence._histories import History
+from semgraph.sequence._histories import History, Store
+from semgraph.sequence._scores import Marks, ScoreScale
 
 N_FOLDS = 10
 _STEPS_A_BLOCK = 32_768
@@ -34,6 +37,7 @@ class Queries:
     """Rows of ``X``. Each sees the attempts ``start:stop`` and is the attempt ``own``, or -1.
 
     Its student's attempts begin at ``earliest``, and it shows at most ``window`` of them.
+    ``max_scores`` and ``skills`` are None unless the log has them.
     """
 
     student: np.ndarray
@@ -45,12 +49,26 @@ class Queries:
     earliest: np.ndarray
     window: np.ndarray
     fold: np.ndarray
+    max_scores: np.ndarray | None
+    skills: np.ndarray | None
 
     def __len__(self) -> int:
         return len(self.student)
 
     def __getitem__(self, which: Any) -> Self:
-        return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
+        return type(self)(*(_take(getattr(self, field.name), which) for field in fields(self)))
+
+    def asking(self, which: Any, activities: np.ndarray) -> Self:
+        """Some of the rows, about other activities."""
+        rows = replace(self, max_scores=None, skills=None)[which]
+        return replace(rows, activity=np.broadcast_to(activities, len(rows)))
+
+    def marks(self, scores: np.ndarray) -> Marks:
+        return Marks(scores, self.activity, self.max_scores)
+
+    def is_copy(self) -> np.ndarray:
+        """Which rows are the same attempt as an earlier row, as when a log has a row per skill."""
+        return pd.Index(self.own).duplicated() & (self.own >= 0)
 
     def sharing(self) -> Sharing:
         _, leader, sequence = np.unique(
@@ -60,10 +78,10 @@ class Queries:
         np.maximum.at(lengths, sequence, self.stop - self.start)
         return Sharing(leader, sequence, lengths)
 
-    def blocks(self) -> list[np.ndarray]:
+    def blocks(self, n_steps: int | None = None) -> list[np.ndarray]:
         """The rows' positions, in blocks of whole sequences that take little memory."""
         _, sequence, lengths = self.sharing()
-        block = (lengths.cumsum() // _STEPS_A_BLOCK)[sequence]
+        block = (lengths.cumsum() // (n_steps or _STEPS_A_BLOCK))[sequence]
         order = np.argsort(block, kind="stable")
         return np.split(order, np.flatnonzero(np.diff(block[order])) + 1)
 
@@ -78,6 +96,8 @@ class Log:
     rows: Queries
     activities: np.ndarray
     values: np.ndarray
+    max_scores: np.ndarray | None
+    skills: np.ndarray | None
 
     @classmethod
     def read(cls, X: Any) -> Self:
@@ -106,14 +126,35 @@ class Log:
             earliest=earliest,
             window=window,
             fold=np.zeros(len(X), np.int64),
+            max_scores=X["max_score"].to_numpy(float) if "max_score" in X else None,
+            skills=X["skill"].to_numpy(object) if "skill" in X else None,
         )
         activities = np.concatenate([store.activities for store in stores.values()])
         values = np.concatenate([store.values for store in stores.values()])
-        return cls(rows, activities, values)
+        max_scores, skills = (
+            _join(list(stores.values()), name) for name in ("max_scores", "skills")
+        )
+        return cls(rows, activities, values, max_scores, skills)
+
+    def rescaled(self, scale: ScoreScale) -> Self:
+        """With the scores on the common scale."""
+        values = self.values.copy()
+        values[:, 1] = scale.to_common(Marks(values[:, 1], self.activities, self.max_scores))
+        return replace(self, values=values)
+
+    def is_shown(self) -> np.ndarray:
+        """Which attempts are in any row's history."""
+        spans = np.bincount(self.rows.start, minlength=len(self.values) + 1)
+        spans = spans - np.bincount(self.rows.stop, minlength=len(spans))
+        return spans.cumsum()[:-1] > 0
 
     def outcomes(self) -> np.ndarray:
         """Each row's own score and seconds."""
         return np.vstack([self.values[:, 1:], [np.nan, np.nan]])[self.rows.own]
+
+    def counted_outcomes(self) -> np.ndarray:
+        """The same, but blank for a copy, so that each attempt counts once."""
+        return np.where(self.rows.is_copy()[:, None], np.nan, self.outcomes())
 
     def for_fit(
         self, rng: np.random.Generator, usable: np.ndarray | None = None
@@ -144,10 +185,11 @@ class Log:
             stop=before[rows.stop] + shift,
             earliest=before[rows.earliest] + shift,
             own=np.where(rows.own < 0, -1, before[rows.own] + shift),
-            fold=_deal(keys[order], rng),
+            fold=_deal(keys[order], rows.is_copy(), rng),
         )
         kept = attempts[is_kept[attempts]]
-        return Log(rows, self.activities[kept], self.values[kept]), order
+        columns = (self.activities, self.values, self.max_scores, self.skills)
+        return Log(rows, *(_take(column, kept) for column in columns)), order
 
     def latest(self) -> Queries:
         """For each student, a row that follows their last one and sees its outcome too."""
@@ -156,19 +198,54 @@ class Log:
         who, _ = pd.factorize(id_keys(rows.student))
         order = np.lexsort([stop, rows.time, who])
         last = order[np.diff(who[order], append=-1) != 0]
-        start = np.maximum(rows.earliest, stop - rows.window)
-        return replace(rows, start=start, stop=stop, own=np.full(len(rows), -1))[last]
+        # The row with the latest stamp names the store, but another may see more of that.
+        is_current = rows.earliest == rows.earliest[last][who]
+        stops = np.zeros(len(last), np.int64)
+        np.maximum.at(stops, who[is_current], stop[is_current])
+        rows = rows[last]
+        start = np.maximum(rows.earliest, stops - rows.window)
+        return replace(rows, start=start, stop=stops, own=np.full(len(rows), -1))
 
 
-def _deal(students: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A fold for each row: by student, or by stretch of time if students are too few."""
+def _take(column: np.ndarray | None, which: Any) -> Any:
+    return None if column is None else column[which]
+
+
+def _join(stores: list[Store], name: str) -> np.ndarray | None:
+    """An optional field of the stores end to end, with blanks for those that lack it."""
+    parts = [getattr(store, name) for store in stores]
+    if all(part is None for part in parts):
+        return None
+    blanks = (np.full(len(store.values), np.nan) for store in stores)
+    return np.concatenate([b if p is None else p for p, b in zip(parts, blanks, strict=True)])
+
+
+def _deal(students: np.ndarray, is_copy: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A fold for each row: by student, or by stretch of time if students are too few.
+
+    A copy follows its original, and shares its fold.
+    """
+    original = (~is_copy).cumsum() - 1
     _, first, who, sizes = np.unique(
-        students, return_index=True, return_inverse=True, return_counts=True
+        students[~is_copy], return_index=True, return_inverse=True, return_counts=True
     )
     if len(sizes) >= N_FOLDS:
-        return (rng.permutation(len(sizes)) % N_FOLDS)[who]
+        return (rng.permutation(len(sizes)) % N_FOLDS)[who][original]
     from_end = sizes[who] - 1 - (np.arange(len(who)) - first[who])
-    return from_end * N_FOLDS // sizes[who]
+    return (from_end * N_FOLDS // sizes[who])[original]
+
+
+def take_in(catalogue: Catalogue, ids: np.ndarray) -> tuple[Catalogue, np.ndarray]:
+    """`Catalogue.take_in`, with a warning if the new activities should have had content."""
+    grown, positions = catalogue.take_in(ids)
+    if grown is not catalogue and catalogue.graph is not None:
+        warnings.warn(
+            f"{catalogue.describe_missing(grown)} Attempts at it count, but it is related to no "
+            "other activity until add_activities gives its content.",
+            DataWarning,
+            stacklevel=2,
+        )
+    return grown, positions
 
 
 @immutable
@@ -186,6 +263,7 @@ class Sequences:
     activity: np.ndarray
     time: np.ndarray
     outcomes: np.ndarray
+    skills: np.ndarray | None
 
     @classmethod
     def gather(cls, log: Log, rows: Queries, catalogue: Catalogue) -> Self:
@@ -198,24 +276,30 @@ class Sequences:
             )
         attempts = ranges(rows.start[leader], lengths)
         firsts = lengths.cumsum() - lengths
-        ids = np.concatenate([rows.activity, log.activities[attempts]])
-        catalogue, activities = catalogue.locate(ids)
+        catalogue, targets = catalogue.locate(rows.activity)
+        catalogue, activities = take_in(catalogue, log.activities[attempts])
         start = firsts[sequence]
         return cls(
             catalogue,
             replace(
                 rows,
-                activity=activities[: len(rows)],
+                activity=targets,
                 start=start,
                 stop=start + rows.stop - rows.start,
             ),
             # One spare step at the end is where rows with no history look, and find nothing.
             np.append(np.repeat(firsts, lengths), len(attempts)),
             np.append(np.repeat(rows.fold[leader], lengths), 0),
-            np.append(activities[len(rows) :], 0),
+            np.append(activities, 0),
             np.append(log.values[attempts, 0], 0),
             np.vstack([log.values[attempts, 1:], [np.nan, np.nan]]),
+            None if log.skills is None else np.append(log.skills[attempts], np.nan),
         )
+
+    def shown_steps(self) -> tuple[np.ndarray, np.ndarray]:
+        """Every pair of a row and a step in its history."""
+        lengths = self.rows.stop - self.rows.start
+        return np.repeat(np.arange(len(lengths)), lengths), ranges(self.rows.start, lengths)
 
     def recent(self, n_steps: int) -> np.ndarray:
         """Each row's latest steps, oldest first, with -1 where its history is shorter."""

@@ -32,6 +32,9 @@ class STGNNRegressor(HistoryRegressor):
     ----------
     activities : dict, Series or DataFrame, default=None
         The catalogue: texts or vectors by activity id. ``None`` means ids only.
+    skills : dict, Series or DataFrame, default=None
+        A skill, or a list of skills, by activity id; or a table with the columns ``activity`` and
+        ``skill``. By default, the log's own ``skill`` column if it has one.
     graph : SemanticKNNGraph, default=None
         Relates the activities. ``None`` means ``SemanticKNNGraph()``.
     use_target : bool, default=True
@@ -43,7 +46,8 @@ class STGNNRegressor(HistoryRegressor):
         What a stamp marks. Only with ``"start"`` is a row's own stamp used, since the end of an
         attempt gives away its duration.
     score_range : tuple of (lowest, highest), default=None
-        The scores that are possible. By default, the range of the training scores.
+        The scores that are possible. By default each activity's maximum is the log's
+        ``max_score``, or is learnt from its scores, and stray codes such as 999 are left out.
     loss : {"auto", "absolute"}, default="auto"
         The score's loss. ``"auto"`` is cross-entropy on its range, which learns the mean;
         ``"absolute"`` learns the median. Seconds always have absolute error on a log scale.
@@ -76,6 +80,8 @@ class STGNNRegressor(HistoryRegressor):
         The columns of ``predict``: ``"score"``, ``"seconds"`` or both.
     score_range_ : tuple of float
         The range of the predicted scores.
+    max_scores_ : Series
+        Each attempted activity's maximum score, as given or learnt.
     loss_curve_, validation_curve_ : list of float
         The training and held-out loss after each epoch.
     n_iter_ : int
@@ -100,6 +106,7 @@ class STGNNRegressor(HistoryRegressor):
         self,
         activities: Any = None,
         *,
+        skills: Any = None,
         graph: Any = None,
         use_target: bool = True,
         use_summaries: bool = True,
@@ -119,6 +126,7 @@ class STGNNRegressor(HistoryRegressor):
         random_state: Any = 0,
     ) -> None:
         self.activities = activities
+        self.skills = skills
         self.graph = graph
         self.use_target = use_target
         self.use_summaries = use_summaries
@@ -148,6 +156,7 @@ class STGNNRegressor(HistoryRegressor):
         architecture = {
             "width": norms.catalogue.vectors.shape[1],
             "n_embeddings": int(encoder.embeddings.max()),
+            "n_skills": encoder.n_skills,
             "n_step_inputs": inputs.step_inputs.shape[1],
             "n_summaries": inputs.summaries.shape[1],
             "size": self.hidden_size,

@@ -1,11 +1,15 @@
 """The numbers that the STGNN reads about each attempt and each row."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
 from semgraph._core.state import State, immutable
 from semgraph._core.training import Builder, Scaler
+from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence._inputs import OutcomeScaler
 from semgraph.sequence._norms import Norms
 from semgraph.sequence._sequences import N_FOLDS, Log, Sequences
@@ -17,6 +21,9 @@ from semgraph.sequence._summaries import Summaries, as_table
 _EMBEDDED_FROM = 100
 #: The share of activities that each training fold sees as new, to learn what to do with those.
 _HIDDEN_SHARE = 0.05
+#: A large log is described this many steps at a time. The first block fits the scalers, and its
+#: students are a fair sample, since they come in the order of their hashed ids.
+_STEPS_A_BLOCK = 2**18
 
 
 class _Tables(NamedTuple):
@@ -28,7 +35,10 @@ class _Tables(NamedTuple):
 
 @immutable
 class STGNNEncoder:
-    """``embeddings`` gives each activity's place among the network's own, where 0 is none."""
+    """``embeddings`` gives each activity's place among the network's own, where 0 is none.
+
+    The first ``n_skills`` skills have embeddings too.
+    """
 
     build: ClassVar[Builder] = STGNN
 
@@ -37,6 +47,7 @@ class STGNNEncoder:
     steps: Scaler
     rows: Scaler
     embeddings: np.ndarray
+    n_skills: int
 
     @classmethod
     def fit(
@@ -49,18 +60,44 @@ class STGNNEncoder:
         embeddings = is_embedded.cumsum() * is_embedded
         outcomes = OutcomeScaler.fit(log.outcomes())
         sequences = Sequences.gather(log, log.rows, norms.catalogue)
-        tables = _tables(norms.training_summaries(log, sequences, hidden), outcomes, is_summarised)
-        steps, rows = Scaler.fit(tables.steps), Scaler.fit(tables.rows)
-        inputs = STGNNInputs(
-            sequences, steps(tables.steps), rows(tables.rows), embeddings * ~hidden
+        by_fold, blocks = norms.fold_difficulties(log, hidden), log.rows.blocks(_STEPS_A_BLOCK)
+        parts = (Sequences.gather(log, log.rows[block], norms.catalogue) for block in blocks)
+        tables = (
+            _tables(norms.summaries(part, by_fold), outcomes, is_summarised) for part in parts
         )
-        return cls(is_summarised, outcomes, steps, rows, embeddings), inputs
+        first = next(tables)
+        n_skills = len(norms.skills.names) if norms.skills and is_summarised else 0
+        scalers = Scaler.fit(first.steps), Scaler.fit(first.rows)
+        encoder = cls(is_summarised, outcomes, *scalers, embeddings, n_skills)
+        steps, rows = encoder._join(blocks, chain([first], tables), sequences)
+        skills = encoder._skills(norms, norms.catalogue)
+        return encoder, STGNNInputs(sequences, steps, rows, embeddings * ~hidden, skills)
 
     def encode(self, sequences: Sequences, norms: Norms) -> STGNNInputs:
         tables = _tables(norms.summaries(sequences), self.outcomes, self.is_summarised)
         embeddings = np.pad(self.embeddings, (0, len(sequences.catalogue) - len(self.embeddings)))
         steps, rows = self.steps(tables.steps), self.rows(tables.rows)
-        return STGNNInputs(sequences, steps, rows, embeddings[None])
+        skills = self._skills(norms, sequences.catalogue)
+        return STGNNInputs(sequences, steps, rows, embeddings[None], skills)
+
+    def _join(
+        self, blocks: list[np.ndarray], parts: Iterator[_Tables], sequences: Sequences
+    ) -> _Tables:
+        """The blocks' tables, scaled. Several are kept in half precision, to save memory."""
+        precision = np.float32 if len(blocks) == 1 else np.float16
+        steps = np.empty((len(sequences.first), len(self.steps.mean)), precision)
+        rows = np.empty((len(sequences.rows), len(self.rows.mean)), precision)
+        start = 0
+        for block, part in zip(blocks, parts, strict=True):
+            steps[start : start + len(part.steps)] = self.steps(part.steps)
+            rows[block] = self.rows(part.rows)
+            start += len(part.steps) - 1  # only the last block keeps its spare step
+        return _Tables(steps, rows)
+
+    def _skills(self, norms: Norms, catalogue: Catalogue) -> sparse.csr_array | None:
+        if norms.skills is None or not self.n_skills:
+            return None
+        return norms.skills.of(catalogue.ids).tocsr()[:, : self.n_skills]
 
     def to_state(self) -> State:
         return {
@@ -69,6 +106,7 @@ class STGNNEncoder:
             "steps": self.steps.to_state(),
             "rows": self.rows.to_state(),
             "embeddings": self.embeddings,
+            "n_skills": self.n_skills,
         }
 
     @classmethod
@@ -79,6 +117,7 @@ class STGNNEncoder:
             Scaler.from_state(state["steps"]),
             Scaler.from_state(state["rows"]),
             state["embeddings"],
+            state["n_skills"],
         )
 
 

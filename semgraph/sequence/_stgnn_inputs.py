@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
 from semgraph._core.arrays import ranges
 from semgraph._core.state import immutable
 from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence._inputs import Batch
 from semgraph.sequence._sequences import Sequences
-from semgraph.text._vectors import to_dense
 
 # A long history is read in overlapping runs, side by side, so an epoch's time is linear in the
 # log however it is spread over students. The summaries carry what is older than a run.
@@ -18,12 +18,16 @@ STRIDE, WARM_UP = 64, 32
 
 @immutable
 class STGNNInputs:
-    """``embeddings`` gives each fold's embedding of each activity, where 0 is none."""
+    """``embeddings`` gives each fold's embedding of each activity, where 0 is none.
+
+    ``skills`` marks the embedded skills of each activity.
+    """
 
     sequences: Sequences
     step_inputs: np.ndarray
     summaries: np.ndarray
     embeddings: np.ndarray
+    skills: sparse.csr_array | None
 
     def batches(
         self, rows: np.ndarray, size: int, rng: np.random.Generator | None
@@ -52,18 +56,28 @@ class STGNNInputs:
         of_steps = sequences.fold[steps] * n_activities + sequences.activity[steps]
         of_rows = sequences.rows.fold[rows] * n_activities + sequences.rows.activity[rows]
         pairs = np.concatenate([of_steps.ravel(), of_rows])
-        # Activities that share a node and lack an embedding are one to the network.
-        nodes = sequences.catalogue.node[pairs % n_activities]
-        kinds = self.embeddings.ravel()[pairs] * n_activities + nodes
+        activities = pairs % n_activities
+        # Without skills, activities that share a node and lack an embedding are one to the network.
+        alike = sequences.catalogue.node[activities] if self.skills is None else activities
+        kinds = self.embeddings.ravel()[pairs] * n_activities + alike
         kinds, local = np.unique(kinds, return_inverse=True)
-        embeddings, nodes = np.divmod(kinds, n_activities)
-        return _subgraph(sequences.catalogue, nodes) | {
+        embeddings, alike = np.divmod(kinds, n_activities)
+        if self.skills is None:
+            content = _subgraph(sequences.catalogue, alike)
+        else:
+            bags = self.skills[alike]
+            content = _subgraph(sequences.catalogue, sequences.catalogue.node[alike])
+            content |= {
+                "skills": bags.indices.astype(int),
+                "skill_starts": bags.indptr[:-1].astype(int),
+            }
+        return content | {
             "embeddings": embeddings,
             "step_activities": local[: steps.size].reshape(steps.shape),
-            "step_inputs": self.step_inputs[steps],
+            "step_inputs": self.step_inputs[steps].astype(np.float32, copy=False),
             "cut_offs": seen * len(begins) + run,
             "targets": local[steps.size :],
-            "summaries": self.summaries[rows],
+            "summaries": self.summaries[rows].astype(np.float32, copy=False),
         }
 
 
@@ -77,7 +91,7 @@ def _subgraph(catalogue: Catalogue, nodes: np.ndarray) -> dict[str, np.ndarray]:
     members, local = np.unique(np.concatenate([wanted, links.indices[edges]]), return_inverse=True)
     weights = links.data[edges] / np.bincount(target, links.data[edges])[target]
     return {
-        "vectors": to_dense(catalogue.vectors[members]),
+        "vectors": catalogue.vectors_at(members),
         "edge_index": np.stack([local[len(wanted) :], local[target]]),
         "edge_weight": weights.astype(np.float32),
         "nodes": local[places],

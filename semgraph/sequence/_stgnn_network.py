@@ -8,18 +8,19 @@ from semgraph.sequence._gru import GRU, recurrent_weights
 
 
 class ActivityEncoder(nn.Module):
-    r"""One-hop weighted GraphSAGE, plus an embedding for each often-attempted activity.
+    r"""One-hop weighted GraphSAGE, plus embeddings of often-attempted activities and of skills.
 
     .. math:: h_i = \tanh\big(W_1 x_i + W_2 \textstyle\sum_j w_{ij} x_j / \sum_j w_{ij}\big) + e_i
     """
 
-    def __init__(self, width: int, n_embeddings: int, size: int) -> None:
+    def __init__(self, width: int, n_embeddings: int, n_skills: int, size: int) -> None:
         super().__init__()
         # Projecting first keeps messages small. GraphConv is PyG's GraphSAGE with edge weights.
         self.project = nn.Linear(width, size, bias=False) if width else None
         self.sage = GraphConv(size, size) if width else None
         self.embedding = nn.Embedding(n_embeddings + 1, size, padding_idx=0)
         nn.init.zeros_(self.embedding.weight)
+        self.skills = nn.Parameter(torch.zeros(n_skills, size)) if n_skills else None
 
     def forward(
         self,
@@ -28,14 +29,20 @@ class ActivityEncoder(nn.Module):
         edge_weight: Tensor,
         nodes: Tensor,
         embeddings: Tensor,
+        skills: Tensor | None = None,
+        skill_starts: Tensor | None = None,
     ) -> Tensor:
         encoded = self.embedding(embeddings)
+        if self.skills is not None and skills is not None:
+            encoded = encoded + nn.functional.embedding_bag(skills, self.skills, skill_starts)
         if self.project is None or self.sage is None:
             return encoded
         return encoded + self.sage(self.project(vectors), edge_index, edge_weight).tanh()[nodes]
 
     def named_weights(self) -> dict[str, Tensor]:
         weights: dict[str, Tensor] = {"activity_embeddings": self.embedding.weight}
+        if self.skills is not None:
+            weights["skill_embeddings"] = self.skills
         if self.project is None or self.sage is None:
             return weights
         return weights | {
@@ -82,6 +89,7 @@ class STGNN(nn.Module):
         self,
         width: int,
         n_embeddings: int,
+        n_skills: int,
         n_step_inputs: int,
         n_summaries: int,
         size: int,
@@ -92,7 +100,7 @@ class STGNN(nn.Module):
         super().__init__()
         self.use_target = use_target
         self.dropout = nn.Dropout(dropout)
-        self.activities = ActivityEncoder(width, n_embeddings, size)
+        self.activities = ActivityEncoder(width, n_embeddings, n_skills, size)
         self.gru = GRU((1 + use_target) * size + n_step_inputs, size)
         self.heads = Heads(n_heads, (1 + 2 * use_target) * size + n_summaries, size)
 

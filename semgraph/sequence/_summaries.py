@@ -1,12 +1,14 @@
 """What a row's history says about its activity, in time linear in the log."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from semgraph._core.arrays import add_up, row_blocks
 from semgraph.sequence._difficulty import on_model_scale
 from semgraph.sequence._sequences import Sequences
+from semgraph.sequence._skills import Skills
 
 Columns = Iterator[tuple[str, np.ndarray]]
 
@@ -37,10 +39,16 @@ class Summaries:
     """``tables`` holds a `Tally.table` for each fold, and ``time_unit`` a typical gap."""
 
     def __init__(
-        self, sequences: Sequences, tables: np.ndarray, time_unit: float, stamps: str
+        self,
+        sequences: Sequences,
+        tables: np.ndarray,
+        skills: Skills | None,
+        time_unit: float,
+        stamps: str,
     ) -> None:
         self.sequences = sequences
         self.rows = sequences.rows
+        self.skills = skills
         self.time_unit = time_unit
         self.of_row = tables[self.rows.fold, self.rows.activity]
         self.of_step = tables[sequences.fold, sequences.activity]
@@ -57,15 +65,15 @@ class Summaries:
         sequences = self.sequences
         node = self.sequences.catalogue.node
         columns = dict(self._activity()) | dict(self._student())
-        same_activity = _RepeatSums(sequences, sequences.activity, self.evidence)
+        same_activity = _RepeatSums(sequences, self.evidence, sequences.activity)
         columns |= self._repeats("same_activity", same_activity, self.rows.activity)
         if sequences.catalogue.graph is not None:
-            same_text = _RepeatSums(sequences, node[sequences.activity], self.evidence)
+            same_text = _RepeatSums(sequences, self.evidence, node[sequences.activity])
             columns |= self._repeats("same_text", same_text, node[self.rows.activity])
             blocks = row_blocks(len(self.rows), _NEIGHBOR_ROWS_A_BLOCK)
             parts = [dict(self._neighbors(same_text, block)) for block in blocks]
             columns |= {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        return columns
+        return columns if self.skills is None else columns | dict(self._skills(self.skills))
 
     def gaps(self) -> np.ndarray:
         """For each step, the log of the time since the step before it."""
@@ -75,7 +83,7 @@ class Summaries:
     def _log_time(self, elapsed: np.ndarray) -> np.ndarray:
         return np.log1p(elapsed.clip(min=0) / self.time_unit)
 
-    def _since(self, steps: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+    def _since(self, steps: np.ndarray, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
         return self._log_time(self.now[rows] - self.sequences.time[steps]) * (steps >= 0)
 
     def _activity(self) -> Columns:
@@ -141,6 +149,37 @@ class Summaries:
         yield "closest_log_steps_ago", np.log1p(rows.stop - step) * (step >= 0)
         yield "closest_log_time_ago", self._since(step, block)
 
+    def _skills(self, skills: Skills) -> Columns:
+        """Attempts at each skill of the row's activity, averaged over those skills."""
+        sequences, rows, ids = self.sequences, self.rows, self.sequences.catalogue.ids
+        logged = None if sequences.skills is None else sequences.skills[:-1]
+        practised = skills.of(ids[sequences.activity[:-1]], logged)
+        spare = len(sequences.activity) - 1
+        steps, groups = np.append(practised.row, spare), np.append(practised.col, 0)
+        repeats = _RepeatSums(sequences, self.evidence, groups, steps, len(skills.names))
+        row, skill = skills.of(ids[rows.activity], rows.skills).coords
+        found = repeats.latest(rows.start[row], rows.stop[row], skill)
+        step, count, n_skills = (
+            repeats.step[found],
+            repeats.count[found],
+            np.bincount(row, None, len(rows)),
+        )
+        each = {
+            "skill_log_count": np.log1p(count),
+            "skill_is_new": count == 0,
+            **dict(_means("skill", repeats.sums[found])),
+            **dict(_means("skill_recent", repeats.recent_sums[found])),
+            **dict(_pair("skill_last", self.evidence[step])),
+            "skill_log_steps_ago": np.log1p(rows.stop[row] - step) * (step >= 0),
+            "skill_log_time_ago": self._since(step, row),
+        }
+        yield "log_n_skills", np.log1p(n_skills)
+        for name, values in each.items():
+            yield name, np.bincount(row, values, len(rows)) / n_skills.clip(min=1)
+        weakest = np.full(len(rows), np.inf)
+        np.minimum.at(weakest, row, each["skill_score_residual"])
+        yield "weakest_skill_score_residual", np.where(n_skills > 0, weakest, 0)
+
 
 def as_table(columns: dict[str, np.ndarray]) -> np.ndarray:
     """The columns side by side."""
@@ -148,23 +187,36 @@ def as_table(columns: dict[str, np.ndarray]) -> np.ndarray:
 
 
 class Repeats:
-    """Steps ordered by sequence and then by group. The last place is blank."""
+    """Steps ordered by sequence and then by group. The last place is blank.
 
-    def __init__(self, sequences: Sequences, groups: np.ndarray) -> None:
-        n = len(groups)
-        self.n_groups = len(sequences.catalogue)
+    By default each step is in one group, which is an activity or a node. Otherwise ``steps`` has
+    the step of each entry in ``groups``, and includes the spare one.
+    """
+
+    def __init__(
+        self,
+        sequences: Sequences,
+        groups: np.ndarray,
+        steps: np.ndarray | None = None,
+        n_groups: int | None = None,
+    ) -> None:
+        self.n_steps = n = len(sequences.first)
+        self.n_groups = n_groups or len(sequences.catalogue)
+        steps = np.arange(n) if steps is None else steps
         # Numbering the (sequence, group) pairs keeps the keys below within 64 bits.
-        self.pairs, pair = np.unique(sequences.first * self.n_groups + groups, return_inverse=True)
-        self.keys = np.sort(pair * n + np.arange(n))
+        self.pairs, pair = np.unique(
+            sequences.first[steps] * self.n_groups + groups, return_inverse=True
+        )
+        self.keys = np.sort(pair * n + steps)
         self.step = self.keys % n
         self.first = np.searchsorted(self.keys, self.keys - self.step)
-        self.count = np.arange(n) - self.first + 1
+        self.count = np.arange(len(steps)) - self.first + 1
         self.previous = np.where(self.count > 1, np.roll(self.step, 1), -1)
         self.step[-1], self.count[-1] = -1, 0
 
     def latest(self, start: np.ndarray, stop: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """The place of the latest step of each group within ``start:stop``, or -1."""
-        n, wanted = len(self.keys), start * self.n_groups + groups
+        n, wanted = self.n_steps, start * self.n_groups + groups
         pair = np.searchsorted(self.pairs, wanted).clip(max=len(self.pairs) - 1)
         found = np.searchsorted(self.keys, pair * n + stop) - 1
         return np.where(
@@ -175,8 +227,8 @@ class Repeats:
 
 
 class _RepeatSums(Repeats):
-    def __init__(self, sequences: Sequences, groups: np.ndarray, evidence: np.ndarray) -> None:
-        super().__init__(sequences, groups)
+    def __init__(self, sequences: Sequences, evidence: np.ndarray, *grouping: Any) -> None:
+        super().__init__(sequences, *grouping)
         self.sums = running_sums(evidence[self.step], self.first)
         self.recent_sums = running_sums(evidence[self.step], self.first, _FAST_DECAY)
 

@@ -1,6 +1,7 @@
 """Score and seconds between their own units and a network's outputs."""
 
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from semgraph._core.columns import READERS, as_frame, read_scores
 from semgraph._core.ids import name_row
 from semgraph._core.state import State, immutable
+from semgraph.sequence._scores import ScoreScale
+from semgraph.sequence._sequences import Log, Queries
 
 NAMES = list(READERS)
 #: This puts the seconds' absolute error on about the scale of the score's cross-entropy.
@@ -19,6 +22,8 @@ _SECONDS_WEIGHT = 0.5
 #: The spread only sizes the intervals, so it has little say in what the network learns.
 _SPREAD_WEIGHT = 0.05
 _LARGEST_EXPONENT = 700
+#: A column with no name is compared with the log on at most this many rows.
+_COMPARED_ROWS = 10_000
 
 
 def name_targets(y: Any, stored: np.ndarray) -> list[str]:
@@ -26,10 +31,42 @@ def name_targets(y: Any, stored: np.ndarray) -> list[str]:
     table = _check_table(y, len(stored))
     if set(table) <= set(NAMES) and table.columns.is_unique:
         return list(table)
+    first = table.iloc[:, 0]
     if table.shape[1] == 2:
-        return list(NAMES)
-    is_seconds = np.array_equal(read_scores(table.iloc[:, 0]), stored[:, 1], equal_nan=True)
-    return ["seconds" if is_seconds or np.isnan(stored[:, 0]).all() else "score"]
+        is_swapped = first.name == "seconds" or table.columns[1] == "score"
+        return NAMES[::-1] if is_swapped or _recognise(first, stored) == "seconds" else list(NAMES)
+    if (name := _recognise(first, stored)) is None:
+        raise ValueError(
+            "y has no name that says whether it holds scores or seconds, and its values match "
+            "neither in the log. Pass pd.Series(y, name='score'), or name='seconds'."
+        )
+    return [name]
+
+
+def _recognise(column: pd.Series, stored: np.ndarray) -> str | None:
+    """The logged outcome that a column was made from, by capping, rescaling or shuffling it."""
+    is_logged = ~np.isnan(stored).all(axis=0)
+    if column.dtype.kind == "m" or not is_logged.all():
+        return "seconds" if column.dtype.kind == "m" or not is_logged[0] else "score"
+    values = read_scores(column)
+    sample = slice(None, None, -(-len(values) // _COMPARED_ROWS))
+    rising = [_rises_with(values[sample], logged[sample]) for logged in stored.T]
+    if rising[0] != rising[1]:
+        return NAMES[rising[1]]
+    values = values[~np.isnan(values)]
+    (lowest, fewest), (highest, most) = np.nanmin(stored, axis=0), np.nanmax(stored, axis=0)
+    if ((min(lowest, 0) <= values) & (values <= max(highest, 1))).all():
+        is_closer = np.isin(values, stored[:, 1]).mean() > np.isin(values, stored[:, 0]).mean()
+        return "seconds" if values.size and is_closer else "score"
+    return "seconds" if ((fewest <= values) & (values <= most)).all() else None
+
+
+def _rises_with(values: np.ndarray, logged: np.ndarray) -> bool:
+    """Whether the values are a non-decreasing function of the logged ones, where both are known."""
+    pairs = pd.DataFrame({"logged": logged, "values": values}).dropna().drop_duplicates()
+    return (
+        pairs["logged"].is_unique and pairs.sort_values("logged")["values"].is_monotonic_increasing
+    )
 
 
 def _check_table(y: Any, n_rows: int) -> pd.DataFrame:
@@ -60,47 +97,52 @@ class Targets:
 
     names: list[str]
     is_flat: bool
-    score_range: tuple[float, float]
+    scale: ScoreScale
     seconds_range: tuple[float, float]
     centre: float
     spread: float
 
     @classmethod
-    def fit(cls, y: Any, names: list[str], values: np.ndarray, score_range: Any) -> Self:
-        """From ``y``, and the ``values`` that `read_targets` found in it."""
+    def fit(cls, names: list[str], is_flat: bool, values: np.ndarray, scale: ScoreScale) -> Self:
+        """From the ``values`` that `read_targets` found."""
         for name, column in zip(NAMES, values.T, strict=True):
             if name in names and np.isnan(column).all():
                 raise ValueError(f"Every {name} in y is blank. Pass {name}=None to make_histories.")
-        known = [column[~np.isnan(column)] for column in values.T]
-        scores, seconds = (column if column.size else np.zeros(1) for column in known)
-        low, high = (scores.min(), scores.max()) if score_range is None else _check(score_range)
-        if (outside := (values[:, 0] < low) | (values[:, 0] > high)).any():
-            row = int(outside.argmax())
-            raise ValueError(
-                f"The score {values[row, 0]} in {name_row(y, row)} is outside "
-                f"score_range={score_range!r}."
-            )
-        logs = np.log1p(np.sort(seconds))
-        return cls(
-            names,
-            np.ndim(y) == 1,
-            (float(low), float(high)),
-            (float(seconds.min()), float(seconds.max())),
-            float(logs.mean()),
-            float(logs.std()) or 1.0,
+        seconds = np.sort(values[~np.isnan(values[:, 1]), 1]) if "seconds" in names else np.zeros(1)
+        logs, extent = np.log1p(seconds), (float(seconds[0]), float(seconds[-1]))
+        return cls(names, is_flat, scale, extent, float(logs.mean()), float(logs.std()) or 1.0)
+
+    def updated(self, values: np.ndarray, rows: Queries) -> Self:
+        """With the maxima and the range of seconds that later rows show."""
+        seconds = np.append(values[:, 1], self.seconds_range)
+        extent = (float(np.nanmin(seconds)), float(np.nanmax(seconds)))
+        return replace(
+            self, scale=self.scale.updated(rows.marks(values[:, 0])), seconds_range=extent
         )
 
-    def encode(self, values: np.ndarray) -> np.ndarray:
-        low, high = self.score_range
-        scores = (values[:, 0] - low) / ((high - low) or 1.0)
+    @property
+    def score_range(self) -> tuple[float, float]:
+        return self.scale.low, self.scale.largest
+
+    @property
+    def max_scores(self) -> pd.Series:
+        return pd.Series(
+            self.scale.maxima, pd.Index(self.scale.ids, name="activity"), name="max_score"
+        )
+
+    def encode(self, values: np.ndarray, rows: Queries) -> np.ndarray:
+        scores = self.scale.places(self.scale.to_common(rows.marks(values[:, 0])))
         seconds = (np.log1p(values[:, 1]) - self.centre) / self.spread
         return np.column_stack([scores, seconds]).astype(np.float32)
 
-    def decode(self, outputs: np.ndarray) -> pd.DataFrame:
-        low, high = self.score_range
-        scores = low + (high - low) * expit(outputs[:, 0].astype(np.float64))
-        columns = {"score": scores.clip(max=high), "seconds": self.seconds(outputs[:, 1])}
+    def decode(self, outputs: np.ndarray, rows: Queries) -> pd.DataFrame:
+        scores = self.scale.from_common(rows.marks(self.common_scores(outputs)))
+        columns = {"score": scores, "seconds": self.seconds(outputs[:, 1])}
         return pd.DataFrame({name: columns[name] for name in self.names})
+
+    def common_scores(self, outputs: np.ndarray) -> np.ndarray:
+        low, high = self.scale.low, self.scale.high
+        return low + (high - low) * expit(outputs[:, 0].astype(np.float64))
 
     def seconds(self, standardised: np.ndarray) -> np.ndarray:
         logs = self.centre + self.spread * standardised.astype(np.float64)
@@ -110,7 +152,7 @@ class Targets:
         return {
             "names": self.names,
             "is_flat": self.is_flat,
-            "score_range": self.score_range,
+            "scale": self.scale.to_state(),
             "seconds_range": self.seconds_range,
             "centre": self.centre,
             "spread": self.spread,
@@ -121,17 +163,43 @@ class Targets:
         return cls(
             state["names"],
             state["is_flat"],
-            state["score_range"],
+            ScoreScale.from_state(state["scale"]),
             state["seconds_range"],
             state["centre"],
             state["spread"],
         )
 
 
-def _check(score_range: Any) -> Any:
+def check_score_range(
+    score_range: Any, scores: np.ndarray, table: Any
+) -> tuple[float, float] | None:
+    """The range as a pair, once it is known to hold the scores of ``table``."""
+    if score_range is None:
+        return None
     if np.shape(score_range) != (2,) or not -np.inf < score_range[0] < score_range[1] < np.inf:
         raise ValueError(f"score_range must be (lowest, highest); got {score_range!r}.")
-    return score_range
+    if (outside := (scores < score_range[0]) | (scores > score_range[1])).any():
+        row = int(outside.argmax())
+        raise ValueError(
+            f"The score {scores[row]} in {name_row(table, row)} is outside "
+            f"score_range={score_range!r}."
+        )
+    return float(score_range[0]), float(score_range[1])
+
+
+class Scales(NamedTuple):
+    of_histories: ScoreScale
+    of_targets: ScoreScale
+
+
+def fit_scales(log: Log, scores: np.ndarray, score_range: tuple[float, float] | None) -> Scales:
+    """The ``scores`` in ``y`` are usually the log's own, but a user may have made others."""
+    logged = log.counted_outcomes()[:, 0]
+    is_in_points = bool(((scores == logged) | np.isnan(scores)).all())
+    of_targets = ScoreScale.fit(log.rows.marks(scores), score_range, takes_maxima=is_in_points)
+    if np.array_equal(scores, logged, equal_nan=True):
+        return Scales(of_targets, of_targets)
+    return Scales(ScoreScale.fit(log.rows.marks(logged), None), of_targets)
 
 
 def target_loss(outputs: Tensor, targets: Tensor, kind: str, fits_spread: bool = True) -> Tensor:

@@ -225,16 +225,6 @@ def test_thin_logs_just_work(log):
     assert np.isfinite(STGNNRegressor(**QUICK).fit(*make_histories(log)).predict(X)).all()
 
 
-def test_other_orders_and_units_are_refused():
-    model = STGNNRegressor(max_epochs=1).fit(X, y)
-    with pytest.warns(DataWarning, match="different orders"):
-        clone(model).fit(X.sort_values("time"), y)
-    with pytest.raises(ValueError, match="same scale"):
-        model.predict(make_histories(LOG.assign(score=100 * LOG.score))[0])
-    with pytest.raises(ValueError, match="same unit"):
-        model.predict(make_histories(LOG, time=None)[0])
-
-
 def test_the_catalogue_can_grow():
     model = STGNNRegressor(**QUICK).fit(X, y)
     before, stranger = model.predict(X), X[5:6].assign(activity="new")
@@ -246,6 +236,23 @@ def test_the_catalogue_can_grow():
     assert len(model.activities) == 24
     with pytest.raises(ValueError, match="activity '3' is repeated or already known"):
         model.add_activities({"3": "Again."})
+
+
+def test_a_history_may_hold_an_activity_before_the_catalogue_does():
+    model = STGNNRegressor(**QUICK).fit(X, y)
+    log = LOG[:20].assign(activity=["new", "newer"] * 5 + [3] * 10)
+    right, wrong = (make_histories(log.assign(score=score))[0] for score in (1, 0))
+    with pytest.warns(DataWarning, match="not in the catalogue"):
+        assert model.predict(right[10:11])[0, 0] > model.predict(wrong[10:11])[0, 0]
+    with pytest.warns(DataWarning, match="not in the catalogue"):
+        assert set(model.explain(right[10:11])["activity"]) == {"new", "newer"}
+    with pytest.warns(DataWarning, match="not in the catalogue"):
+        assert set(model.recommend(right[:10], n=None)["activity"]) == set(range(24))
+
+
+def test_a_catalogue_may_have_a_column_of_numeric_answers():
+    table = pd.DataFrame({"text": ACTIVITIES.to_list(), "answer": range(100, 124)})
+    assert HistoryFeatures(table).fit_transform(X).shape[0] == len(X)
 
 
 @pytest.mark.parametrize(
@@ -325,35 +332,6 @@ def test_blocks_change_nothing(fitted, window, monkeypatch):
     monkeypatch.setattr("semgraph.sequence._sequences._STEPS_A_BLOCK", 50)
     np.testing.assert_allclose(fitted.predict(rows), predicted, rtol=1e-4)
     pd.testing.assert_frame_equal(fitted.explain(rows), explained)
-
-
-def test_milliseconds_are_refused_by_a_model_of_seconds(fitted):
-    rows, _ = make_histories(X.join(y * [1, 1000]), time="time")
-    with pytest.raises(ValueError, match="durations are around"):
-        fitted.predict(rows)
-
-
-def test_activities_marked_out_of_one_may_stand_beside_percentages():
-    log = X.join(y)
-    log["score"] *= np.where(log["activity"] < 6, 1, 100)
-    model = HistoryFeatures().fit(make_histories(log, time="time")[0])
-    small, _ = make_histories(log[log["activity"] < 6], time="time")
-    assert np.isfinite(model.transform(small)).all()
-
-
-def test_a_share_is_no_target_for_percentages():
-    rows, targets = make_histories(X.join(y * [100, 1]), time="time")
-    with pytest.raises(ValueError, match="looks like a share"):
-        STGNNRegressor(max_epochs=1).fit(rows, targets).recommend(rows, target_score=0.7)
-
-
-def test_shares_are_refused_by_a_model_of_percentages():
-    log = X[["student", "activity"]].join(y)
-    percentages, targets = make_histories(log.assign(score=100 * log["score"]), time=None)
-    model = HistoryFeatures().fit(percentages)
-    with pytest.raises(ValueError, match="scores reach 1, against 100"):
-        model.transform(make_histories(log, time=None)[0])
-    assert len(model.transform(make_histories(log.assign(score=0), time=None)[0])) == len(targets)
 
 
 @pytest.mark.parametrize("n_attempts", [1, 4])

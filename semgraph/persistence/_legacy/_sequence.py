@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+import numpy as np
+
 from semgraph._core.state import State
 from semgraph.persistence._legacy._graph import catalogue_state
 
@@ -30,8 +32,25 @@ _WEIGHT_NAMES = {
 }
 
 
+def _scale_state(low: float, high: float, is_stated: bool) -> State:
+    """One maximum for all activities, and scores taken as written."""
+    return {
+        "low": low,
+        "high": high,
+        "ids": np.empty(0, np.int64),
+        "maxima": np.empty(0),
+        "usual": high,
+        "codes": np.empty(0),
+        "is_stated": is_stated,
+        "takes_maxima": False,
+    }
+
+
 def _norms_state(old: dict[str, Any]) -> State:
     first_stamp, last_stamp, largest_score = old["_extents"]
+    # Only a regressor kept the lowest score.
+    low, high = old.get("score_range_", (-largest_score, largest_score))
+    is_stated = old.get("score_range") is not None
     return {
         "catalogue": catalogue_state(old["_catalogue"]),
         "tally": old["_tally"],
@@ -39,7 +58,8 @@ def _norms_state(old: dict[str, Any]) -> State:
         "stamps": old.get("stamps", "end"),
         "first_stamp": first_stamp,
         "last_stamp": last_stamp,
-        "largest_score": largest_score,
+        "skills": None,
+        "scale": _scale_state(low, max(high, largest_score), is_stated),
     }
 
 
@@ -49,7 +69,7 @@ def _rename(name: str) -> str:
     return name
 
 
-def _predictor_state(old: dict[str, Any], encoder: State) -> State:
+def _predictor_state(old: dict[str, Any], encoder: State, **architecture: Any) -> State:
     scale, weights = old["_scale"], old["_weights"]
     mean, deviation = old["_usual"]
     return {
@@ -57,14 +77,14 @@ def _predictor_state(old: dict[str, Any], encoder: State) -> State:
         "targets": {
             "names": old["target_names_"],
             "is_flat": old["_is_flat"],
-            "score_range": old["score_range_"],
+            "scale": _scale_state(*old["score_range_"], old["score_range"] is not None),
             "seconds_range": (float(scale["low"][1]), float(scale["high"][1])),
             "centre": scale["centre"],
             "spread": scale["spread"],
         },
         "encoder": encoder | {"outcomes": {"mean": mean, "deviation": deviation}},
         "network": {
-            "architecture": weights["architecture"],
+            "architecture": weights["architecture"] | architecture,
             "weights": {_rename(name): array for name, array in weights["arrays"].items()},
             "loss_curve": old["loss_curve_"],
             "validation_curve": old["validation_curve_"],
@@ -81,8 +101,9 @@ def _stgnn_state(old: dict[str, Any]) -> State:
         "steps": steps,
         "rows": rows,
         "embeddings": old["_embedding"],
+        "n_skills": 0,
     }
-    return _predictor_state(old, encoder)
+    return _predictor_state(old, encoder, n_skills=0)
 
 
 def _window_state(old: dict[str, Any]) -> State:
