@@ -1,6 +1,7 @@
 from ._baselines import SignedGNNClassifier as SignedGNNClassifier
 from ._framelets import Framelets as Framelets
 from ._framelets import haar_responses as haar_responses
+from ._item_response import ItemResponseModel as ItemResponseModel
 from ._layers import CombineLayer as CombineLayer
 from ._layers import S2GNNLayer as S2GNNLayer
 from ._layers import SheafletFilter as SheafletFilter

@@ -24,7 +24,8 @@ def read_pairs(X: Any) -> tuple[np.ndarray, np.ndarray]:
         found = f"the columns {names}" if names else f"shape {np.shape(X)}"
         raise ValueError(
             "X must be a frame with the columns 'student' and 'activity', or an array of two "
-            f"columns in that order; got {found}."
+            f"columns in that order; got {found}. Give one row per answer: rename the columns, "
+            "or melt a table of students by questions."
         )
     elif isinstance(X, pd.DataFrame):
         columns = [X.iloc[:, 0], X.iloc[:, 1]]

@@ -36,7 +36,12 @@ class Rasch:
 
     @classmethod
     def fit(
-        cls, edges: Edges, shape: Shape, content: Catalogue | None, start: "Rasch | None" = None
+        cls,
+        edges: Edges,
+        shape: Shape,
+        content: Catalogue | None,
+        start: "Rasch | None" = None,
+        n_rounds: int = _COLD_ROUNDS,
     ) -> Self:
         """Alternate Newton steps on each side with EM steps on the priors."""
         right = edges.right.astype(np.float32)
@@ -49,7 +54,6 @@ class Rasch:
         has_answered = np.bincount(edges.student, minlength=shape.n_students) > 0
         is_answered = np.bincount(edges.question, minlength=shape.n_questions) > 0
         information = 1.0 * is_answered
-        n_rounds = _COLD_ROUNDS if start is None else _WARM_ROUNDS
         for _ in range(n_rounds if len(edges) else 0):
             prior = _expected_difficulty(questions.levels, information, content)
             p = _chances(edges, students, questions)
@@ -186,7 +190,7 @@ class FittedRasch:
     def absorbing(self, answers: Answers) -> Self:
         """Brought up to date with more answers."""
         content = content_of(answers, self.use_semantics)
-        rasch = Rasch.fit(answers.edges, answers.shape, content, start=self.rasch)
+        rasch = Rasch.fit(answers.edges, answers.shape, content, self.rasch, _WARM_ROUNDS)
         return replace(self, answers=answers, rasch=rasch)
 
     def widened(self, answers: Answers) -> Self:

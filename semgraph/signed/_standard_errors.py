@@ -1,0 +1,99 @@
+"""How uncertain the two-parameter model's estimates are, given that no ability is known."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.special import expit
+
+from semgraph.signed._scores import ScoreTable
+from semgraph.signed._two_parameter import Expectation, Prior, powers
+
+#: The joint information is inverted up to this many questions, and this product of students
+#: and questions squared. Either limit takes a few seconds.
+_MAX_QUESTIONS, _MAX_WORK = 1000, 5e9
+#: Polynomials of this degree in the ability give a posterior covariance to about four digits.
+_DEGREE = 4
+
+
+def covariances(table: ScoreTable, fit: Expectation, prior: Prior) -> np.ndarray:
+    """The 2 × 2 covariance of each question's slope and intercept."""
+    n_students, n_questions = table.shape
+    if n_questions <= _MAX_QUESTIONS and n_students * n_questions**2 <= _MAX_WORK:
+        try:
+            return joint_covariances(table, fit, prior)
+        except linalg.LinAlgError:
+            pass  # without a prior, a tiny table's likelihood may be flat in some direction
+    return separate_covariances(table, fit, prior)
+
+
+def joint_covariances(table: ScoreTable, fit: Expectation, prior: Prior) -> np.ndarray:
+    """From the observed information of all the questions at once (Louis 1982).
+
+    That is the information with known abilities, less the covariance of each student's gradient
+    over their posterior. The covariance is the sum of the squares of the gradient's coefficients
+    in polynomials that are orthonormal under that posterior.
+    """
+    curves, n = fit.curves, table.shape.n_questions
+    missing = np.zeros((2 * n, 2 * n))
+    terms = powers(curves.grid)
+    expected = terms[:, None] * curves.chances * curves.trials[:, None]
+    for block in table.blocks:
+        answered, scores = _as_array(block.answered), _as_array(block.scores) * curves.trials
+        weights = curves.posterior(block).weights
+        for polynomial in _orthonormal_polynomials(weights, curves.grid):
+            projection = weights * polynomial
+            coefficients = np.hstack(
+                [
+                    scores * (projection @ term)[:, None] - answered * (projection @ curve.T)
+                    for term, curve in zip(terms, expected, strict=True)
+                ]
+            )
+            missing += coefficients.T @ coefficients
+    own = (slice(None), np.arange(n), slice(None), np.arange(n))
+    information = -missing.reshape(2, n, 2, n)
+    information[own] += fit.information() + prior.curvature(curves.parameters)
+    factor = linalg.cho_factor(information.reshape(2 * n, 2 * n))
+    return linalg.cho_solve(factor, np.eye(2 * n)).reshape(2, n, 2, n)[own]
+
+
+def _orthonormal_polynomials(weights: np.ndarray, grid: np.ndarray) -> Iterator[np.ndarray]:
+    """Degrees 1 to `_DEGREE` under each row of weights, by the three-term recurrence."""
+    previous, current, norm = np.zeros_like(weights), np.ones_like(weights), np.zeros((1, 1))
+    for _ in range(_DEGREE):
+        centre = (weights * current**2) @ grid[:, None]
+        following = (grid - centre) * current - norm * previous
+        norm = np.sqrt((weights * following**2).sum(axis=1, keepdims=True))
+        previous, current = current, following / norm
+        yield current
+
+
+def separate_covariances(table: ScoreTable, fit: Expectation, prior: Prior) -> np.ndarray:
+    """An approximation in linear time, for banks with many questions.
+
+    An answer counts for less by the share of its student's precision that it supplies itself. The
+    questions depend on each other mainly through the ability scale's origin and unit, whose
+    variances are added.
+    """
+    edges, parameters = table.edges, fit.curves.parameters
+    slope, intercept = parameters[edges.question].T
+    ability, variance = fit.ability[edges.student], fit.ability_se[edges.student] ** 2
+    p = expit(slope * ability + intercept)
+    weight = fit.curves.trials[edges.question] * p * (1 - p)
+    weight *= (1 - variance * slope**2 * weight).clip(min=0)
+    moments = np.column_stack([table.by_question(weight * ability**k) for k in (2, 1, 1, 0)])
+    own = np.linalg.inv(moments.reshape(-1, 2, 2) + prior.curvature(parameters))
+    reliabilities = (1 - fit.ability_se**2).clip(min=0)
+    of_scale = np.diag(1 / (1 + np.array([2 * reliabilities @ reliabilities, reliabilities.sum()])))
+    return own + parameters[:, 0, None, None] ** 2 * of_scale
+
+
+def difficulty_se(parameters: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """The standard error of ``−intercept / slope``, by the delta method."""
+    slope, intercept = parameters.T
+    gradient = np.column_stack([intercept / slope**2, -1 / slope])
+    return np.sqrt(np.einsum("ji,jik,jk->j", gradient, covariance, gradient))
+
+
+def _as_array(rows: np.ndarray | sparse.csr_array) -> np.ndarray:
+    return rows if isinstance(rows, np.ndarray) else rows.toarray()

@@ -1,0 +1,265 @@
+"""The two-parameter logistic model, fitted by marginal likelihood.
+
+A student of ability θ ~ N(0, 1) expects the share ``expit(slope·θ + intercept)`` of a question's
+marks. Abilities are integrated out on a grid. Arrays of ``parameters`` have one row per question,
+with its slope and then its intercept.
+
+A partly right answer counts as that share of successes in the question's number of ``trials``.
+That number is estimated, and it is 1 for a question that is only ever right or wrong.
+"""
+
+import warnings
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
+from scipy.optimize import minimize
+from scipy.special import expit, gammaln, log_softmax
+from sklearn.exceptions import ConvergenceWarning
+
+from semgraph._core.state import immutable
+from semgraph.signed._rasch_model import Rasch
+from semgraph.signed._scores import Block, ScoreTable
+
+#: The grid's end. Fewer than one student in ten million lies beyond it.
+_GRID_END = 5.5
+#: In deviations of a posterior. At this spacing, a sum over the grid is right to 3 in 10,000.
+_SPACING = 1.5
+_MIN_NODES, _MAX_NODES = 29, 401
+#: The questions are fitted on a grid that suits this share of the students.
+_SUITED_SHARE = 0.95
+#: Below its peak by this much, a log-posterior is cut off, since subnormal numbers are slow.
+_NEGLIGIBLE = -60
+#: Rounds of the Rasch model that gives the start and the priors. Neither needs to be precise.
+_RASCH_ROUNDS = 5
+#: Most of a quiz's slopes lie within about this distance of their mean.
+_SLOPE_SPREAD = 0.5
+#: The spread of a prior that only stops the search where the likelihood has no maximum.
+_FLAT_SPREAD = 100.0
+#: A question's trials are estimated as if two more answers were wholly right or wrong.
+_TRIALS_PRIOR = 0.5
+#: However finely it is marked, one answer does not tell more than this many would.
+_MAX_TRIALS = 25
+#: The fit ends when no gradient exceeds this, in units of about one standard error, and no
+#: question's trials change by more than this share.
+_GRADIENT_TOLERANCE, _TRIALS_TOLERANCE = 1e-3, 0.02
+_MAX_ROUNDS, _STEPS_PER_ROUND = 30, 40
+#: Nodes for an expectation over one student's posterior, which is close to normal.
+_HERMITE_NODES, _HERMITE_WEIGHTS = hermegauss(15)
+
+
+@immutable
+class Prior:
+    """A hyperbolic prior on each parameter: normal near its ``centre``, with exponential tails.
+
+    It steadies a question with few answers, and yet lets a wrong key have a negative slope.
+    """
+
+    centre: np.ndarray
+    spread: np.ndarray
+
+    def penalty(self, parameters: np.ndarray) -> float:
+        return self._root(parameters).sum()
+
+    def gradient(self, parameters: np.ndarray) -> np.ndarray:
+        return (parameters - self.centre) / (self.spread**2 * self._root(parameters))
+
+    def curvature(self, parameters: np.ndarray) -> np.ndarray:
+        """One diagonal 2 × 2 matrix per question."""
+        return (self.spread**-2 * self._root(parameters) ** -3)[:, :, None] * np.eye(2)
+
+    def _root(self, parameters: np.ndarray) -> np.ndarray:
+        return np.hypot(1, (parameters - self.centre) / self.spread)
+
+
+class Start(NamedTuple):
+    parameters: np.ndarray
+    prior: Prior
+
+
+def start_from_rasch(table: ScoreTable, has_prior: bool) -> Start:
+    """The Rasch model has one slope for all questions, and says how far their intercepts vary."""
+    rasch = Rasch.fit(table.edges, table.shape, None, n_rounds=_RASCH_ROUNDS)
+    slope = rasch.ability_variance**0.5
+    parameters = np.column_stack([np.full(table.shape.n_questions, slope), -rasch.difficulty])
+    spread = [_SLOPE_SPREAD, rasch.difficulty_variance**0.5] if has_prior else [_FLAT_SPREAD] * 2
+    return Start(parameters, Prior(centre=parameters[-1], spread=np.array(spread)))
+
+
+class Posterior(NamedTuple):
+    """Each student's weights on the grid, and the log-likelihood of their scores."""
+
+    weights: np.ndarray
+    log_likelihood: float
+
+
+@immutable
+class Curves:
+    """The questions' expected scores along a ``grid`` of abilities."""
+
+    parameters: np.ndarray
+    trials: np.ndarray
+    grid: np.ndarray
+    chances: np.ndarray
+    #: ``trials · log(1 − chances)``, the log-likelihood of a score of zero.
+    log_misses: np.ndarray
+
+    @classmethod
+    def of(cls, parameters: np.ndarray, trials: np.ndarray, grid: np.ndarray) -> Self:
+        logits = parameters @ powers(grid)
+        softplus = logits.clip(min=0) + np.log1p(np.exp(-np.abs(logits)))
+        return cls(parameters, trials, grid, np.exp(logits - softplus), -trials[:, None] * softplus)
+
+    def posterior(self, block: Block) -> Posterior:
+        """A score enters only through ``score · logit``, which is linear in the ability."""
+        lines = block.scores @ (self.trials[:, None] * self.parameters)
+        logs = block.answered @ self.log_misses
+        logs += lines @ powers(self.grid)
+        logs += log_softmax(-0.5 * self.grid**2)
+        peaks = logs.max(axis=1, keepdims=True)
+        weights = np.exp((logs - peaks).clip(min=_NEGLIGIBLE))
+        totals = weights.sum(axis=1, keepdims=True)
+        return Posterior(weights / totals, (peaks + np.log(totals)).sum())
+
+
+def powers(abilities: np.ndarray) -> np.ndarray:
+    """What a slope and an intercept multiply, as two rows."""
+    return np.stack([abilities, np.ones_like(abilities)])
+
+
+@immutable
+class Expectation:
+    """What the scores say of the students, given the ``curves``.
+
+    ``counts`` is the expected number of each question's students at each node, and ``observed``
+    holds each question's sums of score times ability, and of score.
+    """
+
+    curves: Curves
+    ability: np.ndarray
+    ability_se: np.ndarray
+    counts: np.ndarray
+    observed: np.ndarray
+    log_likelihood: float
+
+    @classmethod
+    def of(cls, table: ScoreTable, curves: Curves) -> Self:
+        ability, squares = np.empty((2, table.shape.n_students))
+        counts, observed = np.zeros_like(curves.chances), np.zeros_like(curves.parameters)
+        log_likelihood = 0.0
+        for block in table.blocks:
+            posterior = curves.posterior(block)
+            ability[block.students] = posterior.weights @ curves.grid
+            squares[block.students] = posterior.weights @ curves.grid**2
+            counts += block.answered.T @ posterior.weights
+            observed += block.scores.T @ powers(ability[block.students]).T
+            log_likelihood += posterior.log_likelihood
+        ability_se = np.sqrt((squares - ability**2).clip(min=0))
+        return cls(curves, ability, ability_se, counts, observed, log_likelihood)
+
+    def gradient(self) -> np.ndarray:
+        """Of the log-likelihood."""
+        expected = (self.counts * self.curves.chances) @ powers(self.curves.grid).T
+        return self.curves.trials[:, None] * (self.observed - expected)
+
+    def information(self) -> np.ndarray:
+        """Each question's 2 × 2 information, as if the abilities were known."""
+        terms = powers(self.curves.grid)
+        products = (terms[:, None] * terms).reshape(4, -1)
+        return (self.curves.trials[:, None] * (self.variances() @ products.T)).reshape(-1, 2, 2)
+
+    def variances(self) -> np.ndarray:
+        """The summed variance of one trial, for each question's students at each node."""
+        return self.counts * self.curves.chances * (1 - self.curves.chances)
+
+
+class Estimate(NamedTuple):
+    expectation: Expectation
+    n_steps: int
+
+
+def maximise_likelihood(table: ScoreTable, start: Start) -> Estimate:
+    """Climb in rounds. Between them, the trials and the grid catch up with the parameters."""
+    parameters, trials, n_steps = start.parameters, np.ones(table.shape.n_questions), 0
+    partial_credit = table.by_question(table.edges.right * (1 - table.edges.right))
+    grid, is_at_top = _grid(table, parameters, trials, _SUITED_SHARE), False
+    for _ in range(_MAX_ROUNDS):
+        current = Expectation.of(table, Curves.of(parameters, trials, grid))
+        new_trials = _estimate_trials(partial_credit, current)
+        new_grid = _grid(table, parameters, new_trials, _SUITED_SHARE)
+        is_settled = np.allclose(new_trials, trials, rtol=_TRIALS_TOLERANCE)
+        if is_at_top and is_settled and len(new_grid) <= len(grid):
+            break
+        trials, grid = new_trials, max(grid, new_grid, key=len)
+        current = Expectation.of(table, Curves.of(parameters, trials, grid))
+        parameters, n_taken = _climb(table, current, start.prior)
+        n_steps, is_at_top = n_steps + n_taken, n_taken < _STEPS_PER_ROUND
+    else:
+        warnings.warn(
+            f"The fit had not settled after {n_steps} steps. With prior=False, a small class may "
+            "have no finite estimates.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    finest = max(grid, _grid(table, parameters, trials, suited_share=1), key=len)
+    return Estimate(Expectation.of(table, Curves.of(parameters, trials, finest)), n_steps)
+
+
+def _climb(table: ScoreTable, start: Expectation, prior: Prior) -> tuple[np.ndarray, int]:
+    """Better parameters from L-BFGS, and its number of steps.
+
+    It runs in units of the standard errors that known abilities would give, where a plain
+    gradient step is a step of EM. It then learns the few directions in which EM is slow.
+    """
+    curves = start.curves
+    curvature = start.information() + prior.curvature(curves.parameters)
+    units = np.linalg.inv(np.linalg.cholesky(curvature + np.eye(2) / _FLAT_SPREAD**2))
+
+    def moved(step: np.ndarray) -> np.ndarray:
+        return curves.parameters + np.einsum("ji,jik->jk", step.reshape(-1, 2), units)
+
+    def loss_and_gradient(step: np.ndarray) -> tuple[float, np.ndarray]:
+        parameters = moved(step)
+        found = Expectation.of(table, Curves.of(parameters, curves.trials, curves.grid))
+        gradient = np.einsum("jik,jk->ji", units, prior.gradient(parameters) - found.gradient())
+        return prior.penalty(parameters) - found.log_likelihood, gradient.ravel()
+
+    options = {"maxiter": _STEPS_PER_ROUND, "gtol": _GRADIENT_TOLERANCE, "ftol": 0}
+    origin = np.zeros(curves.parameters.size)
+    result = minimize(loss_and_gradient, origin, jac=True, method="L-BFGS-B", options=options)
+    return moved(result.x), result.nit
+
+
+def _grid(
+    table: ScoreTable, parameters: np.ndarray, trials: np.ndarray, suited_share: float
+) -> np.ndarray:
+    """Evenly spaced abilities, close enough for that share of the students' posteriors."""
+    most_information = trials * parameters[:, 0] ** 2 / 4
+    by_student = np.concatenate([block.answered @ most_information for block in table.blocks])
+    spacing = _SPACING / np.sqrt(1 + np.quantile(by_student, suited_share))
+    n_nodes = np.clip(2 * np.ceil(_GRID_END / spacing) + 1, _MIN_NODES, _MAX_NODES)
+    return np.linspace(-_GRID_END, _GRID_END, int(n_nodes))
+
+
+def _estimate_trials(partial_credit: np.ndarray, current: Expectation) -> np.ndarray:
+    """For a share y of successes in m trials, E[y(1 − y)] = (1 − 1/m) · p(1 − p)."""
+    dispersion = 1 - partial_credit / (current.variances().sum(axis=1) + _TRIALS_PRIOR)
+    return 1 / dispersion.clip(min=1 / _MAX_TRIALS)
+
+
+def log_binomial_coefficients(table: ScoreTable, trials: np.ndarray) -> float:
+    """The part of the log-likelihood that no parameter changes. It is 0 without partial credit."""
+    partial = table.edges[(table.edges.right > 0) & (table.edges.right < 1)]
+    n = trials[partial.question]
+    successes = n * partial.right
+    return (gammaln(n + 1) - gammaln(successes + 1) - gammaln(n - successes + 1)).sum()
+
+
+def expected_scores(
+    parameters: np.ndarray, ability: np.ndarray, ability_se: np.ndarray
+) -> np.ndarray:
+    """Each row's expected score, averaged over the abilities that its student may have."""
+    slope, intercept = parameters.T
+    centre, spread = slope * ability + intercept, slope * ability_se
+    nodes = zip(_HERMITE_NODES, _HERMITE_WEIGHTS / _HERMITE_WEIGHTS.sum(), strict=True)
+    return sum(weight * expit(centre + node * spread) for node, weight in nodes).clip(0, 1)
