@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from semgraph.text._folders import file_version
-from semgraph.text._phrases import WORD
+from semgraph.text._phrases import SPACED_WORD
 
 
 def glove_vectors(path: str | PathLike[str], phrases: list[str]) -> np.ndarray:
@@ -22,7 +22,7 @@ def glove_vectors(path: str | PathLike[str], phrases: list[str]) -> np.ndarray:
             return np.array(file.readline().split()[-width:], np.float32)
 
         for row, phrase in enumerate(phrases):
-            words = (word.encode() for word in WORD.findall(phrase.lower()))
+            words = (word.encode() for word in SPACED_WORD.findall(phrase.lower()))
             if known := [read(word) for word in words if word in offsets]:
                 vectors[row] = np.mean(known, axis=0)
     return vectors

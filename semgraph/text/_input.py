@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.utils import Tags
 
 from semgraph._core.ids import name_row
+from semgraph.text._markup import plain_text
 
 #: Beyond this a text is a whole document, of which a model would read under a thousandth.
 MAX_CHARACTERS = 1_000_000
@@ -66,7 +67,9 @@ def check_texts(X: Any, name: str = "X") -> list[str]:
             f"{name} has a missing, blank or non-text value in {name_row(X, bad[0])}: "
             f"{texts[bad[0]]!r:.60} ({len(bad)} in all). Fill in or drop those rows."
         )
-    if len(longest := max(texts, key=len)) > MAX_CHARACTERS:
+    # A picture inside HTML may take millions of characters, of which none is read.
+    too_long = (t for t in texts if len(t) > MAX_CHARACTERS and len(plain_text(t)) > MAX_CHARACTERS)
+    if longest := next(too_long, None):
         raise ValueError(
             f"{name} has a text of {len(longest):,} characters in "
             f"{name_row(X, texts.index(longest))}, and the limit is {MAX_CHARACTERS:,}. A model "
@@ -86,7 +89,7 @@ def tag_as_embedder(tags: Tags) -> Tags:
 
 
 def join_columns(table: pd.DataFrame, with_names: bool = False) -> pd.Series:
-    """One text a row from several columns, such as stem, options and answer. Blanks are skipped."""
+    """One text per row from the columns that are not blank, such as stem, options and answer."""
 
     def write(cell: Any) -> str:
         if isinstance(cell, list | tuple | np.ndarray):

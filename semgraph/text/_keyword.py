@@ -18,6 +18,7 @@ from semgraph.text._cache import DiskCache
 from semgraph.text._glove import glove_vectors
 from semgraph.text._input import check_texts, join_columns, tag_as_embedder
 from semgraph.text._language_model import KeywordModel
+from semgraph.text._languages import choose_model
 from semgraph.text._phrases import WordCounts, key_phrases
 from semgraph.text._sentence import SentenceEmbedder
 from semgraph.text._vectors import to_dense
@@ -58,9 +59,10 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
     Parameters
     ----------
     n_keywords : int, default=5
-        The most keywords a question.
+        The most keywords per question.
     embedder : transformer, default=None
-        Turns keywords into vectors. ``None`` means ``SentenceEmbedder()``.
+        Turns keywords into vectors. ``None`` means a :class:`SentenceEmbedder` on the model
+        that ``QuestionEmbedder(model="auto")`` would choose.
     glove : str or path, default=None
         A GloVe text file to take the vectors from instead.
     model : str, default=None
@@ -70,7 +72,7 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
     max_concurrency : int, default=4
         The most requests at once.
     timeout : float, default=120
-        Seconds to wait for a reply.
+        Seconds to wait for a reply, and for a server that limits its rate to let a request in.
     cache_dir : str or path, default=None
         A folder that keeps the model's valid replies from one run to the next.
     progress : bool, default=True
@@ -78,6 +80,8 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
 
     Attributes
     ----------
+    embedder_ : transformer
+        The fitted embedder of keywords, unless ``glove`` is given.
     mean_ : ndarray of shape (n_dimensions,)
         The mean training vector, which stands in for a question without usable keywords.
     fallback_rows_ : ndarray of int
@@ -157,7 +161,7 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         Returns
         -------
         vectors : ndarray of shape (n_samples, n_dimensions), dtype=float32
-            One a question.
+            One per question.
         """
         self._check_parameters()
         texts = self._read(X)
@@ -168,8 +172,7 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
                 f"model={self.model!r} gave no valid keywords for any question. The server may "
                 "ignore JSON schemas. To see its replies, call logging.basicConfig(level='INFO')."
             )
-        keywords = table["keyword"].tolist()
-        embedder = self._make("embedder").fit(keywords) if self.glove is None else None
+        embedder = self._fit_embedder(table["keyword"].tolist(), texts)
         vectors, is_usable = _weighted_means(table, len(texts), embedder, self.glove)
         if not is_usable.any():
             raise ValueError("No keyword of any question has a vector. Check glove or embedder.")
@@ -189,7 +192,7 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         Returns
         -------
         vectors : ndarray of shape (n_samples, n_dimensions), dtype=float32
-            One a question.
+            One per question.
         """
         fitted = self._fitted
         texts = self._read(X)
@@ -229,6 +232,13 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
             )
         if self.glove is not None and self.embedder is not None:
             raise ValueError("Give either glove or embedder, not both.")
+
+    def _fit_embedder(self, keywords: list[str], texts: list[str]) -> Any:
+        if self.glove is not None:
+            return None
+        if self.embedder is None:
+            return SentenceEmbedder(choose_model(texts)).fit(keywords)
+        return self._make("embedder").fit(keywords)
 
     def _read(self, X: Any) -> list[str]:
         if len(getattr(X, "columns", [])) < 2:

@@ -4,6 +4,8 @@ import json
 import logging
 import os
 import re
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,6 +18,12 @@ from semgraph.text._phrases import Keywords
 
 _MAX_TOKENS = 256
 _REASONING_TOKENS = 4096
+_FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 30.0  # seconds between requests that a rate limit refuses
+#: A server refuses a request with one of these, for its text or for its settings.
+_REFUSALS = {400, 413, 422}
+_ABOUT_TEXT = re.compile(r"context.(length|size|window)|content.(filter|policy)")
+_HARMLESS_TEXT = "What is the area of a square?"
+_UP_TO_END_OF_THOUGHTS = re.compile(r"\A.*(?:</think(?:ing)?>|\[/THINK\])", re.S)
 _PLAIN_HEADERS = {"Accept", "Content-Type", "User-Agent"}
 _THIS_MACHINE = re.compile(r"localhost|127(\.\d+){3}|0\.0\.0\.0|::1")
 _LOGGER = logging.getLogger("semgraph")
@@ -39,8 +47,9 @@ def _schema(n_keywords: int) -> dict[str, Any]:
 
 def parse_keywords(reply: str, n_keywords: int) -> Keywords | None:
     """The keywords in a reply, or ``None`` if it breaks the schema, which servers may ignore."""
+    answer = _UP_TO_END_OF_THOUGHTS.sub("", reply).strip()
     try:
-        items = json.loads(re.sub(r"^```(?:json)?|```$", "", reply.strip()))["Keywords"]
+        items = json.loads(re.sub(r"^```(?:json)?|```$", "", answer))["Keywords"]
         pairs = [(item["keyword"].strip(), item["percentage"]) for item in items]
     except (AttributeError, KeyError, TypeError, ValueError):
         return None
@@ -84,8 +93,10 @@ class KeywordModel:
             "type": "json_schema",
             "json_schema": {"name": "keywords", "strict": True, "schema": schema},
         }
-        #: Request fields that this server has refused.
-        self.refused: set[str] = set()
+        # What has been learnt about the server, for all the threads that ask it.
+        self.refused_fields: frozenset[str] = frozenset()
+        self.thinks = self.has_replied = False
+        self.has_ended = threading.Event()
 
     def extract(
         self, texts: list[str], max_concurrency: int, progress: bool
@@ -101,7 +112,10 @@ class KeywordModel:
                 bar = tqdm(
                     replies, "Keywords", len(missing), unit="text", delay=2, disable=not progress
                 )
-                entries |= dict(zip(missing, bar, strict=True))
+                try:
+                    entries |= dict(zip(missing, bar, strict=True))
+                finally:
+                    self.has_ended.set()  # wakes the requests that wait for a rate limit
         found = (json.loads(entries[key]) for key in keys)
         return [([(word, weight) for word, weight in pairs], source) for pairs, source in found]
 
@@ -138,32 +152,75 @@ class KeywordModel:
 
     def _complete(self, client: Any, prompt: str, text: str) -> str:
         """The reply, or nothing if the model failed on this text. Faults of the server raise."""
-        openai, refused = require("openai", "llm"), set(self.refused)
+        openai, had_room = require("openai", "llm"), self.thinks
+        try:
+            reply = self._request(client, prompt, text, self.refused_fields)
+        except (openai.APIError, json.JSONDecodeError) as error:
+            if getattr(error, "status_code", None) not in _REFUSALS or text is _HARMLESS_TEXT:
+                error.add_note(
+                    f"Check base_url={self.base_url!r}, model={self.model!r} and SEMGRAPH_API_KEY."
+                )
+                raise
+            _LOGGER.info("The server refused a text: %.300s", error)
+            if not self.has_replied and not _ABOUT_TEXT.search(str(error)):
+                self._complete(client, prompt, _HARMLESS_TEXT)  # raises if every text would fail
+            return ""
+        if getattr(reply, "choices", None) is None:
+            raise ValueError(f"base_url={self.base_url!r} did not reply with a chat completion.")
+        self.has_replied = True
+        choice = next(iter(reply.choices), None)
+        if (message := getattr(choice, "message", None)) is None or message.refusal:
+            return ""
+        content = message.content if isinstance(message.content, str) else ""
+        if choice.finish_reason != "length":
+            return content
+        if had_room or not _was_thinking(message, content):
+            return ""
+        self.thinks = True
+        return self._complete(client, prompt, text)
+
+    def _request(self, client: Any, prompt: str, text: str, refused: frozenset[str]) -> Any:
+        """Ask without the ``refused`` fields, and again without any that the server names."""
         length = max(_MAX_TOKENS, 40 * self.n_keywords)
-        optional = {"max_tokens": length, "temperature": 0, "response_format": self.response_format}
-        if "max_tokens" in refused:  # as reasoning models do, whose thoughts count too
-            optional["max_completion_tokens"] = length + _REASONING_TOKENS
+        with_thoughts = length + _REASONING_TOKENS
+        optional = {
+            "max_tokens": with_thoughts if self.thinks else length,
+            "temperature": 0,
+            "response_format": self.response_format,
+        }
+        if "max_tokens" in refused:  # as OpenAI's reasoning models do
+            optional["max_completion_tokens"] = with_thoughts
         optional = {name: value for name, value in optional.items() if name not in refused}
         messages = [
             {"role": "system", "content": prompt},
             {"role": "user", "content": json.dumps(text, ensure_ascii=False)},
         ]
         try:
-            reply = client.chat.completions.create(model=self.model, messages=messages, **optional)
-        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            if re.search(r"context.(length|size|window)|content.(filter|policy)", str(error)):
-                return ""
-            if not (named := {name for name in optional if name in str(error)}):
+            reply = self._send(client, model=self.model, messages=messages, **optional)
+        except require("openai", "llm").APIStatusError as error:
+            named = {name for name in optional if name in str(error)}
+            if error.status_code not in _REFUSALS or not named or _ABOUT_TEXT.search(str(error)):
                 raise
-            self.refused |= named
-            return self._complete(client, prompt, text)
-        except (openai.APIError, json.JSONDecodeError) as error:
-            error.add_note(
-                f"Check base_url={self.base_url!r}, model={self.model!r} and SEMGRAPH_API_KEY."
-            )
-            raise
-        if not getattr(reply, "choices", None):
-            raise ValueError(f"base_url={self.base_url!r} did not reply with a chat completion.")
-        choice = reply.choices[0]
-        is_whole = choice.finish_reason != "length" and not choice.message.refusal
-        return (is_whole and choice.message.content) or ""
+            return self._request(client, prompt, text, refused | named)
+        # Only success shows that the fields were at fault: an error may just quote the text.
+        self.refused_fields |= refused
+        return reply
+
+    def _send(self, client: Any, **request: Any) -> Any:
+        """Wait out a rate limit. The client honours ``Retry-After``, but gives up in a second."""
+        pause, deadline = _FIRST_PAUSE, time.monotonic() + self.timeout
+        while True:
+            try:
+                return client.chat.completions.create(**request)
+            except require("openai", "llm").RateLimitError as error:
+                left = deadline - time.monotonic()
+                is_hopeless = left <= 0 or error.code == "insufficient_quota"
+                if is_hopeless or self.has_ended.wait(min(pause, left)):
+                    raise
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+
+def _was_thinking(message: Any, content: str) -> bool:
+    """Whether a reply that was cut short spent its tokens on thoughts, shown or hidden."""
+    has_thoughts = any(getattr(message, name, None) for name in ("reasoning", "reasoning_content"))
+    return has_thoughts or not content.lstrip().startswith(("{", "```"))

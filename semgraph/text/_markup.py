@@ -24,7 +24,7 @@ EQUATION = re.compile(
     re.S | re.X,
 )
 _TEX_COMMAND = re.compile(r"\\(?:begin|end)\{[^{}]*\}|\\[a-zA-Z]+")
-_LINK = re.compile(r"https?://\S+")
+_LINK = re.compile(r"https?://\S+|(?<![\w./-])[\w./-]+\.(?:gif|jpe?g|png|svg|webp)\b", re.A | re.I)
 
 _BLOCKS = {
     *("address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd"),

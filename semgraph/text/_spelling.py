@@ -16,6 +16,7 @@ import regex
 from xxhash import xxh3_64_intdigest
 
 from semgraph.text._vectors import unit_rows
+from semgraph.text._words import UNSPACED
 
 #: Half as many dimensions cost 0.3 points of accuracy, and four times as many gained 0.1.
 WIDTH = 1120
@@ -24,8 +25,7 @@ _SHORTEST_GRAM, _LONGEST_GRAM = 2, 5
 _DIMENSIONS_PER_FEATURE = 2
 
 #: A word or one symbol. In scripts that are written without spaces, each letter counts as one.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}"
-_TOKEN = regex.compile(rf"[\w--[{_UNSPACED}]]+|\S", regex.V1)
+_TOKEN = regex.compile(rf"[\w--[{UNSPACED}]]+|\S", regex.V1)
 #: Exercises that differ in their numbers are on one topic, so all numbers are spelt alike.
 _NUMBER = regex.compile(r"\d+")
 _SYMBOL = regex.compile(r"[^\p{Letter}\p{Mark}\s_]")  # a line of underscores is a gap in prose

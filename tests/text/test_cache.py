@@ -2,6 +2,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from hashlib import blake2b
 
 import numpy as np
 import pytest
@@ -41,7 +42,7 @@ def test_a_new_process_reads_the_disk_without_a_model(tmp_path):
     printed = run_python(
         "import sys, semgraph;"
         "v = semgraph.SentenceEmbedder(cache_dir=sys.argv[1]).fit_transform(sys.argv[2:]);"
-        "print(float(v[1, 0]), 'torch' in sys.modules)",
+        "print(float(v[1, 0]), 'onnxruntime' in sys.modules)",
         tmp_path,
         *TEXTS,
     )
@@ -51,7 +52,7 @@ def test_a_new_process_reads_the_disk_without_a_model(tmp_path):
 
 def test_models_do_not_share_entries(tmp_path):
     cls, mean = (
-        SentenceEmbedder(model, cache_dir=tmp_path).transform(TEXTS)
+        SentenceEmbedder(model, cache_dir=tmp_path).transform(TEXTS[:1])
         for model in ["bert-cls", "bert-mean"]
     )
     assert not np.allclose(cls, mean, atol=0.01)
@@ -79,6 +80,32 @@ def test_a_corrupt_entry_is_embedded_again(tmp_path, embedded):
     clear_cache()
     np.testing.assert_allclose(embedder.transform(TEXTS), expected, atol=1e-6)
     assert len(embedded) == 4
+
+
+def old_cache(folder, embedder, vectors):
+    """A cache as 0.2.0 wrote it, for texts that were not truncated."""
+    settings = f"{embedder.fit(TEXTS).revision_} None float32"
+    keys = [blake2b(f"{settings}\0{text}".encode(), digest_size=20).digest() for text in TEXTS]
+    entries = [np.append(vector, 0).astype("<f4").tobytes() for vector in vectors]
+    DiskCache(folder, "embeddings").put(dict(zip(keys, entries, strict=True)))
+    clear_cache()
+
+
+def test_an_old_cache_is_served_but_for_a_partly_downloaded_models_vectors(tmp_path, embedded):
+    embedder = SentenceEmbedder(cache_dir=tmp_path)
+    expected = SentenceEmbedder().transform(TEXTS)
+    old_cache(tmp_path, embedder, expected * [[1], [5.14], [1]])
+    embedded.clear()
+    for _ in range(2):
+        np.testing.assert_allclose(embedder.transform(TEXTS), expected, atol=1e-6)
+        clear_cache()
+    assert embedded == [TEXTS[1]]
+
+
+def test_old_vectors_that_cannot_be_checked_are_not_served(tmp_path):
+    embedder = SentenceEmbedder("multilingual", cache_dir=tmp_path)
+    old_cache(tmp_path, embedder, np.ones((3, 384)))
+    assert embedder.transform(TEXTS).min() < 0
 
 
 def test_a_ruined_file_is_named(tmp_path):

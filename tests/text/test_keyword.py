@@ -3,6 +3,7 @@ import pickle
 import threading
 import time
 from http.server import BaseHTTPRequestHandler
+from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
@@ -26,9 +27,9 @@ GOOD = reply(contract=0.75, breach=0.25)
 
 @pytest.fixture
 def server(monkeypatch):
-    """Answers each text with the next step of its ``script``, and then with GOOD."""
+    """Answers each text with the next step of its ``script``, and then with ``otherwise``."""
     state = SimpleNamespace(script={}, requests=[], keys=set(), busy=0, most_busy=0, delay=0)
-    lock = threading.Lock()
+    state.otherwise, lock = GOOD, threading.Lock()
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -41,7 +42,7 @@ def server(monkeypatch):
                 state.most_busy = max(state.most_busy, state.busy)
             time.sleep(state.delay)
             steps = state.script.get(json.loads(request["messages"][1]["content"]))
-            step = steps.pop(0) if steps else GOOD
+            step = steps.pop(0) if steps else state.otherwise
             if isinstance(step, tuple):
                 status, body = step[0], {"error": {"message": step[1]}}
             else:
@@ -159,6 +160,8 @@ def test_the_request_and_its_result(server, monkeypatch):
         reply(**dict.fromkeys("abcdefgh", 0.125)),
         {"message": {"content": None, "refusal": "No."}},
         {"message": {"content": GOOD}, "finish_reason": "length"},
+        {"message": None},
+        {"message": {"content": [GOOD]}},
         (400, "This exceeds the maximum context length."),
     ],
 )
@@ -199,7 +202,6 @@ def test_nothing_but_failures_raises(server):
     [
         ([(401, "Wrong key.")], openai.AuthenticationError),
         ([(404, "No such model.")], openai.NotFoundError),
-        ([(400, "Bad model.")], openai.BadRequestError),
         ([(500, "Down.")] * 3, openai.InternalServerError),
     ],
 )
@@ -209,6 +211,50 @@ def test_a_fault_of_the_server_raises_and_stops_the_job(server, steps, error):
     with pytest.raises(error):
         embedder.transform([str(i) for i in range(200)])
     assert len(server.requests) < 100
+
+
+@pytest.mark.parametrize("status", [400, 413, 422])
+@pytest.mark.parametrize("row", [0, 1])
+def test_a_refused_text_gets_the_mean_and_changes_no_other_request(server, status, row):
+    texts = ["first", "second", "third"]
+    server.script = {texts[row]: [(status, "Invalid input: 'at what temperature'.")] * 4}
+    with pytest.warns(UserWarning, match="1 of 3"):
+        server.embedder.set_params(max_concurrency=1).fit(texts)
+    assert server.embedder.fallback_rows_.tolist() == [row]
+    assert server.requests[-1]["temperature"] == 0
+
+
+def test_a_server_that_refuses_every_text_raises_at_once(server):
+    server.otherwise, server.delay = (400, "Bad model."), 0.01
+    with pytest.raises(openai.BadRequestError, match="Bad model"):
+        server.embedder.set_params(max_concurrency=1).fit([str(i) for i in range(200)])
+    assert len(server.requests) < 100
+
+
+@pytest.mark.parametrize("start", ["<think>Is it {this}?</think>\n", "Hmm.</think>```json\n"])
+def test_thoughts_before_the_answer_are_skipped(server, start):
+    server.otherwise = start + GOOD
+    assert set(server.embedder.fit(["q"]).keywords(["q"])["source"]) == {"model"}
+
+
+@pytest.mark.parametrize(
+    "message",
+    [{"content": "<think>Let me"}, {"content": None}, {"content": "{", "reasoning_content": "So"}],
+)
+def test_a_model_that_spends_its_tokens_on_thoughts_gets_more(server, message):
+    server.script = {"q": [{"message": message, "finish_reason": "length"}]}
+    server.embedder.set_params(max_concurrency=1).fit(["q", "r"])
+    assert [request["max_tokens"] > 4000 for request in server.requests] == [False, True, True]
+
+
+def test_a_rate_limit_is_waited_out_until_the_timeout(server, monkeypatch):
+    monkeypatch.setattr(_language_model, "_FIRST_PAUSE", 0.001)
+    server.script = {"q": [(429, "Slow down.")] * 10}
+    assert server.embedder.fit(["q"]).fallback_rows_.size == 0
+    monkeypatch.setattr(_language_model, "time", SimpleNamespace(monotonic=count(0, 50).__next__))
+    server.otherwise = (429, "Slow down.")
+    with pytest.raises(openai.RateLimitError):
+        server.embedder.fit(["r"])
 
 
 def test_an_unreachable_server_raises():

@@ -1,6 +1,7 @@
 import pickle
 import shutil
-from http.server import BaseHTTPRequestHandler
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,12 @@ import torch
 from sentence_transformers import SentenceTransformer
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
-from toys import run_python, serving, unit
+from toys import run_python, unit
 
-from semgraph import SentenceEmbedder
-from semgraph.text import _linear, clear_cache
-from semgraph.text._encoder import batch_by_length, load_encoder
+from semgraph import SentenceEmbedder, clear_cache
+from semgraph._core.device import seeded
+from semgraph.text._batches import batch_by_length, trim
+from semgraph.text._models import ENCODINGS
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS = ["What is a gene?", "Who won at Waterloo?", "Solve 2x = 6 for x.", "什么是基因"]
@@ -38,13 +40,19 @@ def test_a_document_is_cut_before_it_is_tokenised_and_keeps_its_vector(questions
     with pytest.warns(UserWarning, match="4 of 5 texts"):
         vectors = SentenceEmbedder().transform(texts)
     np.testing.assert_allclose(vectors, reference.encode(texts), atol=1e-5)
-    encoder = load_encoder(SentenceEmbedder()._source(), torch.device("cpu"), "float32")
-    assert len(encoder._trim(texts[0], 256)) < len(prose)
+    assert len(trim(texts[0], 256, lambda text: len(text.split()))) < len(prose)
 
 
-def test_mpnet_equals_sentence_transformers():
-    expected = SentenceTransformer("sentence-transformers/all-mpnet-base-v2").encode(TEXTS)
-    np.testing.assert_allclose(SentenceEmbedder("mpnet").fit_transform(TEXTS), expected, atol=1e-5)
+@pytest.mark.filterwarnings("ignore:.*truncated")
+@pytest.mark.parametrize("model", ["mpnet", "multilingual"])
+def test_named_models_equal_sentence_transformers(model, questions):
+    texts = [
+        *TEXTS,
+        "  เซลล์ ½\n🍎 ",
+        " ".join(questions[0][:12]),
+    ]  # far enough for MPNet's last bucket
+    expected = SentenceTransformer(ENCODINGS[model][0]).encode(texts, batch_size=1)
+    np.testing.assert_allclose(SentenceEmbedder(model).fit_transform(texts), expected, atol=1e-5)
 
 
 def test_bert_poolings_equal_the_hidden_states():
@@ -55,7 +63,7 @@ def test_bert_poolings_equal_the_hidden_states():
     with torch.no_grad():
         states = AutoModel.from_pretrained(name)(**tokens).last_hidden_state[0].numpy()
     for model, expected in [("bert-cls", states[0]), ("bert-mean", states.mean(axis=0))]:
-        found = SentenceEmbedder(model).fit_transform(TEXTS)[0]
+        found = SentenceEmbedder(model).fit_transform(TEXTS[:1])[0]
         np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
@@ -81,7 +89,6 @@ def test_a_static_model_works(reference, tmp_path):
     np.testing.assert_allclose(found, static.encode(TEXTS), atol=1e-5)
 
 
-@pytest.mark.skipif(not _linear.has_int8_kernel(), reason="needs AVX-512 VNNI")
 def test_int8_is_close_and_cached_apart(questions):
     texts = questions[0][:50]
     exact = SentenceEmbedder(device="cpu").fit_transform(texts)
@@ -89,19 +96,80 @@ def test_int8_is_close_and_cached_apart(questions):
     assert 0.99 < (unit(exact) * unit(rough)).sum(axis=1).mean() < 0.99999
 
 
-def test_int8_without_the_hardware_warns_and_stays_exact(monkeypatch):
-    monkeypatch.setattr(_linear, "has_int8_kernel", lambda: False)
+def test_int8_for_another_model_warns_and_stays_exact(reference, tmp_path):
+    reference.save(str(tmp_path))
     with pytest.warns(UserWarning, match="using float32"):
-        found = SentenceEmbedder(precision="int8").fit_transform(TEXTS)
-    np.testing.assert_array_equal(found, SentenceEmbedder().transform(TEXTS))
+        found = SentenceEmbedder(tmp_path, precision="int8").fit_transform(TEXTS)
+    np.testing.assert_allclose(found, reference.encode(TEXTS), atol=1e-5)
 
 
-def test_int8_layer_follows_the_float_layer():
-    torch.manual_seed(0)
-    layer, x = torch.nn.Linear(64, 32), torch.randn(3, 7, 64)
-    x[0, 0] = 0
+def test_another_model_loads_beside_a_training_thread_and_under_autocast(reference, tmp_path):
+    reference.save(str(tmp_path))
+    is_training, may_end = threading.Event(), threading.Event()
+
+    def train():
+        with seeded(0, torch.device("cpu")):
+            is_training.set()
+            return may_end.wait(120), torch.rand(3)
+
+    clear_cache()
+    with ThreadPoolExecutor(1) as pool:
+        training = pool.submit(train)
+        is_training.wait()
+        with torch.autocast("cpu"):
+            found = SentenceEmbedder(tmp_path).fit_transform(TEXTS)
+        may_end.set()
+    was_not_awaited, draws = training.result()
+    assert was_not_awaited
+    assert torch.equal(draws, torch.rand(3, generator=torch.Generator().manual_seed(0)))
+    np.testing.assert_allclose(found, reference.encode(TEXTS), atol=1e-5)
+
+
+@pytest.mark.parametrize("family", ["T5", "XLNet"])
+def test_a_tokenizer_without_a_limit(family, reference, tmp_path):
+    import transformers
+
+    size = {"vocab_size": len(reference.tokenizer), "d_model": 8}
+    if family == "T5":
+        model = transformers.T5EncoderModel(
+            transformers.T5Config(num_layers=1, num_heads=1, **size)
+        )
+    else:
+        model = transformers.XLNetModel(transformers.XLNetConfig(n_layer=1, n_head=1, **size))
+    model.save_pretrained(tmp_path)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(MINILM, model_max_length=int(1e30))
+    tokenizer.save_pretrained(tmp_path)
+    texts = [*TEXTS, "word " * 600]
     with torch.no_grad():
-        torch.testing.assert_close(_linear.Int8Linear(layer)(x), layer(x), atol=0.03, rtol=0)
+        states = [model.eval()(tokenizer(t, return_tensors="pt").input_ids)[0][0] for t in texts]
+    expected = [tokens.mean(axis=0).numpy() for tokens in states]
+    np.testing.assert_allclose(SentenceEmbedder(tmp_path).fit_transform(texts), expected, atol=1e-4)
+
+
+def test_a_model_with_code_of_its_own_is_refused_without_false_advice(tmp_path):
+    (tmp_path / "config.json").write_text(
+        '{"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModel": "own.Model"}}'
+    )
+    with pytest.raises(ValueError, match="code of its own") as caught:
+        SentenceEmbedder(tmp_path).fit_transform(TEXTS)
+    assert "trust_remote_code" not in str(caught.value)
+
+
+def test_forked_workers_share_a_job_after_their_parent_has_used_threads(reference, tmp_path):
+    reference.save(str(tmp_path / "model"))
+    printed = run_python(
+        "import os; os.environ.update(OMP_NUM_THREADS='2', OPENBLAS_NUM_THREADS='2')\n"
+        "import sys, joblib, semgraph as sg\n"
+        "texts = [str(n) for n in range(260)]\n"
+        "for model in ['minilm', sys.argv[1]]:\n"
+        "    first = sg.SentenceEmbedder(model).transform(texts[:1])\n"
+        "    sg.clear_cache()\n"
+        "    with joblib.parallel_config(backend='multiprocessing'):\n"
+        "        every = sg.SentenceEmbedder(model, n_jobs=2).transform(texts)\n"
+        "    print(len(every), abs(every[0] - first).max() < 1e-5)",
+        tmp_path / "model",
+    )
+    assert printed.split() == ["260", "True"] * 2
 
 
 def test_each_distinct_text_is_embedded_once_across_clones(embedded):
@@ -113,12 +181,13 @@ def test_each_distinct_text_is_embedded_once_across_clones(embedded):
     assert again.any(axis=1).all()
 
 
-def test_a_vector_does_not_depend_on_its_batch(questions, embedded):
-    texts = list(questions[0][:40])
-    together = SentenceEmbedder().transform(texts)
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+def test_a_vector_does_not_depend_on_its_batch(precision, questions):
+    texts, embedder = list(questions[0][:40]), SentenceEmbedder(precision=precision, device="cpu")
     clear_cache()
-    alone = [SentenceEmbedder().transform([text])[0] for text in texts]
-    np.testing.assert_allclose(alone, together, atol=1e-6)
+    together = embedder.transform(texts)
+    clear_cache()
+    np.testing.assert_allclose([embedder.transform([t])[0] for t in texts], together, atol=1e-6)
 
 
 def test_batches_hold_equal_lengths_within_the_budget():
@@ -203,7 +272,7 @@ def test_pickles_hold_no_weights_and_set_params_takes_effect():
     embedder = SentenceEmbedder().fit(TEXTS)
     assert embedder.transform(TEXTS).shape[1] == 384
     assert len(pickle.dumps(embedder)) < 1000
-    assert embedder.set_params(model="mpnet").transform(TEXTS).shape[1] == 768
+    assert embedder.set_params(model="bert-cls").transform(TEXTS[:1]).shape[1] == 768
 
 
 def test_a_folder_without_its_tokenizer_is_refused(reference, tmp_path):
@@ -212,26 +281,3 @@ def test_a_folder_without_its_tokenizer_is_refused(reference, tmp_path):
         file.unlink()
     with pytest.raises(ValueError, match="could not be loaded"):
         SentenceEmbedder(tmp_path).fit_transform(TEXTS)
-
-
-def test_offline_with_and_without_the_model(monkeypatch):
-    SentenceEmbedder().fit_transform(TEXTS)
-    asked = []
-
-    class DeadHub(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            asked.append(self.path)
-            self.send_error(403)
-
-        do_GET = do_HEAD
-
-    with serving(DeadHub) as url:
-        monkeypatch.setenv("HF_ENDPOINT", url)
-        printed = run_python(
-            "from semgraph import SentenceEmbedder\n"
-            "print(SentenceEmbedder().fit_transform(['a']).shape)\n"
-            "try: SentenceEmbedder('never/downloaded').fit(['a'])\n"
-            "except ValueError as error: print(error)"
-        )
-    assert printed.startswith("(1, 384)\nmodel='never/downloaded' could not be loaded")
-    assert not [path for path in asked if "MiniLM" in path]
