@@ -1,17 +1,31 @@
-"""Reading a log's columns as people really have them."""
+"""Reading a log's scores, durations and stamps as people really have them."""
 
 from collections.abc import Callable
 from datetime import timedelta
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype, is_timedelta64_dtype
 
-from semgraph._core.ids import name_row
+from semgraph._core.cells import as_words, is_blank, refuse, without_arrow
+from semgraph._core.durations import parse_durations
+from semgraph._core.stamps import parse_iso, parse_stamps, parse_with_format, reorders_as_dates
 
-_DAY_AND_MONTH = r"^(?:[A-Za-z]+,? )?(\d{1,2})([./-])(\d{1,2})[./-](\d{4}|\d\d)\b"
-_HAS_ZONE = r"(?i)\d:\d\d.*(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)$"
+__all__ = [
+    "READERS",
+    "as_frame",
+    "is_blank",
+    "read_scores",
+    "read_seconds",
+    "read_stamps",
+    "refuse",
+    "stamps_as_floats",
+]
+
+SECONDS_PER_UNIT = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60, "h": 3600}
+#: The ``time_format`` which says that stamps are plain numbers, however like dates they look.
+NUMBER = "number"
 
 
 def as_frame(y: Any) -> pd.DataFrame:
@@ -19,141 +33,110 @@ def as_frame(y: Any) -> pd.DataFrame:
     return pd.DataFrame(y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y))
 
 
-def refuse(column: pd.Series, bad: Any, problem: str, remedy: str = "") -> NoReturn:
-    """Raise an error that names the column and its first bad row."""
-    row = int(np.argmax(bad))
-    raise ValueError(
-        f"Column {column.name!r} has {problem} in {name_row(column, row)}: "
-        f"{column.iloc[row : row + 1].tolist()[0]!r} ({np.sum(bad)} in all). {remedy}".strip()
-    )
-
-
 def read_scores(column: pd.Series) -> np.ndarray:
     """Numbers or booleans as floats, with NaN for blanks."""
 
-    def parse(words: pd.Series) -> pd.Series:
-        return _to_number(words.str.lower().replace({"true": "1", "false": "0"}))
+    def parse(words: pd.Series) -> np.ndarray:
+        return words.str.lower().map({"true": 1.0, "false": 0.0}).to_numpy(float, na_value=np.nan)
 
     return _read_floats(column, parse, "Map words to numbers, and use a decimal point.")
 
 
 def read_seconds(column: pd.Series, unit: str = "s") -> np.ndarray:
-    """Numbers or timedeltas as seconds, with NaN for blanks."""
-
-    def parse(words: pd.Series) -> pd.Series:
-        numbers = _to_number(words)
-        # pandas would read "1,5" as 15 nanoseconds, so ask for a unit or a colon.
-        spelt = words.where(numbers.isna() & words.str.contains(r"^[^,]*[A-Za-z:][^,]*$"))
-        return numbers.fillna(
-            pd.to_timedelta(spelt.astype(object), errors="coerce").dt.total_seconds()
-        )
-
-    if is_timedelta64_dtype(column):
-        column = column.dt.total_seconds()
-    seconds = _read_floats(column, parse, "Give seconds with a decimal point, or hh:mm:ss.")
-    seconds = seconds * pd.Timedelta(1, unit).total_seconds()
+    """Durations in seconds, with NaN for blanks. Only plain numbers are in ``unit``."""
+    if unit not in SECONDS_PER_UNIT:
+        raise ValueError(f"seconds_unit must be one of {list(SECONDS_PER_UNIT)}; got {unit!r}.")
+    size = SECONDS_PER_UNIT[unit]
+    if is_timedelta64_dtype(column := without_arrow(column)):
+        column, size = column.dt.total_seconds(), 1
+    remedy = "Write a number with a decimal point, hh:mm:ss, or units as in '7 mins 43 secs'."
+    seconds = _read_floats(
+        column, lambda words: parse_durations(words.tolist(), size), remedy, size
+    )
     if (seconds < 0).any():
         refuse(column, seconds < 0, "a negative duration", "Make it blank if it is unknown.")
     return seconds
 
 
 #: The outcomes of an attempt, in the order of their columns everywhere.
-READERS = {"score": read_scores, "seconds": read_seconds}
+READERS: dict[str, Callable[[pd.Series], np.ndarray]] = {
+    "score": read_scores,
+    "seconds": read_seconds,
+}
 
 
 def read_stamps(column: pd.Series, time_format: str | None = None) -> pd.Series:
-    """Numbers, or datetimes. Strings with zones are converted to UTC."""
+    """Numbers, or datetimes. Strings are converted to UTC, or taken as UTC if they have no zone."""
+    column = without_arrow(column)
+    if column.empty:
+        return pd.to_datetime(column, utc=True)
+    if time_format is None and (stamps := parse_iso(column)) is not None:
+        return stamps
     is_typed = is_numeric_dtype(column) or is_datetime64_any_dtype(column)
-    words = column if is_typed else _words(column)
-    if words.isna().any():
+    words = column if is_typed else as_words(column)
+    if words.hasnans:
         refuse(column, words.isna(), "a missing stamp", "Only a row without outcomes may lack one.")
-    if is_timedelta64_dtype(column) or isinstance(column.iloc[0], timedelta):
+    if isinstance(column.iloc[0], timedelta):
         return pd.to_timedelta(column).dt.total_seconds()
     if is_datetime64_any_dtype(column):
         return column
-    if time_format is not None:
-        # Read as a number, 01022026 has lost its zero.
+    if time_format not in (None, NUMBER):
+        # Read as a number, 01022026 has lost its zero, and beside a blank it has gained a ".0".
         width = len(pd.Timestamp("2000").strftime(time_format)) if is_typed else 0
-        stamps = pd.to_datetime(
-            _words(column).str.zfill(width), format=time_format, utc=True, errors="coerce"
-        )
-    elif is_typed or _to_number(words.iloc[:1]).notna().all():
-        stamps = pd.to_numeric(words, errors="coerce").replace([np.inf, -np.inf], np.nan)
-        if _end_in_a_year(stamps.to_numpy(float, na_value=np.nan)):
-            remedy = "As numbers they would be out of order. Pass time_format='%d%m%Y' or '%m%d%Y'."
-            refuse(column, stamps.notna(), "a date without separators", remedy)
-    else:
-        stamps = _parse_dates(column, words)
-    if stamps.isna().any():
+        words = as_words(column.convert_dtypes()).str.zfill(width) if is_typed else words
+        stamps = parse_with_format(words, time_format)
+    elif is_typed or time_format == NUMBER or not np.isnan(_to_floats(words.iloc[:1])[0]):
+        stamps = _read_counters(column, words, is_stated=time_format == NUMBER)
+    elif (stamps := parse_iso(words)) is None:
+        stamps = parse_stamps(column, words)
+    if stamps.hasnans:
         remedy = f"change time_format={time_format!r}" if time_format else "pass time_format"
-        refuse(column, stamps.isna(), "an unreadable stamp", f"Correct it, or {remedy}.")
+        remedy = f"Correct it, or {remedy}. A zone must be UTC or an offset, such as GMT-5."
+        refuse(column, stamps.isna(), "an unreadable stamp", remedy)
     return stamps
-
-
-def is_blank(column: pd.Series) -> np.ndarray:
-    """Which cells are missing or hold only spaces."""
-    return (column if column.dtype.kind in "biufmM" else _words(column)).isna().to_numpy()
 
 
 def stamps_as_floats(stamps: pd.Series) -> np.ndarray:
     """Numbers as they are, and datetimes as seconds since 1970."""
-    if is_datetime64_any_dtype(stamps):
-        stamps = (stamps - pd.Timestamp(0, tz=stamps.dt.tz and "UTC")).dt.total_seconds()
+    if is_datetime64_any_dtype(stamps := without_arrow(stamps)):
+        stamps = (
+            stamps - pd.Timestamp(0, tz=stamps.dt.tz and "UTC").as_unit("s")
+        ).dt.total_seconds()
     return stamps.to_numpy(np.float64)
 
 
-def _end_in_a_year(numbers: np.ndarray) -> bool:
-    """Whether numbers are several dates such as 30012024, and nothing else."""
-    if not 1_011_990 <= numbers.min() < numbers.max() <= 31_122_100:
-        return False
-    first, second, year = numbers // 10**6, numbers // 10**4 % 100, numbers % 10**4
-    is_day = (second >= 1) & (second <= 31) & (np.minimum(first, second) <= 12)
-    return bool((is_day & (year >= 1990) & (year <= 2100) & (numbers % 1 == 0)).all())
-
-
-def _parse_dates(column: pd.Series, words: pd.Series) -> pd.Series:
-    has_zone = words.str.contains(_HAS_ZONE).to_numpy(bool)
-    if has_zone.any() and not has_zone.all():
-        odd = has_zone != has_zone[0]
-        refuse(column, odd, "stamps with and without a time zone", "Give all a zone, or none.")
-    stamps = pd.to_datetime(words, format="ISO8601", utc=True, errors="coerce")
-    if stamps.notna().all():
-        return stamps
-    parts = words.str.extract(_DAY_AND_MONTH)
-    first, second = (_to_number(parts[i]).to_numpy() for i in (0, 2))
-    remedy = "Pass time_format, such as '%d/%m/%Y %H:%M' or '%m/%d/%y %H:%M' (%y is a short year)."
-    if (first > 12).any() and (second > 12).any():
-        refuse(column, second > 12, "the month first here but the day first elsewhere")
-    # 26/01/02 may start with its year, so a first number above 12 settles nothing there.
-    is_short = ((parts[1] != ".") & (parts[3].str.len() == 2)).to_numpy(bool, na_value=False)
-    is_short = is_short & ~(second > 12).any()
-    is_open = (np.abs(first - second) > 0) & ~((first > 12).any() | (second > 12).any())
-    if (is_short | is_open).any():
-        refuse(column, is_short | is_open, "an ambiguous day and month", remedy)
-    # Without a year, pandas would supply one.
-    is_dated = ~np.isnan(first) | words.str.contains(r"\d{4}|\d-[A-Za-z]{3}-\d\d").to_numpy(bool)
-    for rows, day_first in [(~np.isnan(first), (first > 12).any()), (is_dated, False)]:
-        rest = words.where(rows & stamps.isna())
-        parsed = pd.to_datetime(rest, format="mixed", dayfirst=day_first, utc=True, errors="coerce")
-        stamps = stamps.dt.as_unit("us").fillna(parsed.dt.as_unit("us"))
-    return stamps
+def _read_counters(column: pd.Series, words: pd.Series, is_stated: bool) -> pd.Series:
+    numbers = pd.to_numeric(words, errors="coerce")
+    if numbers.hasnans or not np.isfinite(values := numbers.to_numpy()).all():
+        return pd.Series(_to_floats(words), column.index).replace([np.inf, -np.inf], np.nan)
+    numbers = pd.Series(values, column.index, name=column.name)
+    if not is_stated and reorders_as_dates(numbers):
+        remedy = (
+            "Dates and numbers would come in different orders. Pass time_format='%d%m%Y' or "
+            f"'%m%d%Y', or {NUMBER!r} if these are not dates."
+        )
+        refuse(column, numbers.notna(), "what may be a date without separators", remedy)
+    return numbers
 
 
 def _read_floats(
-    column: pd.Series, parse: Callable[[pd.Series], pd.Series], remedy: str
+    column: pd.Series, parse: Callable[[pd.Series], np.ndarray], remedy: str, unit: float = 1
 ) -> np.ndarray:
-    given = column if is_numeric_dtype(column) else _words(column)
-    values = (given if is_numeric_dtype(column) else parse(given)).to_numpy(float, na_value=np.nan)
-    if (bad := ~np.isfinite(values) & given.notna().to_numpy()).any():
-        refuse(column, bad, "a value that is not a finite number", remedy)
+    """Numbers times ``unit``, and what ``parse`` makes of the other cells that are not blank."""
+    if is_numeric_dtype(column):
+        values = column.to_numpy(float, na_value=np.nan) * unit
+        is_bad = np.isinf(values)
+    else:
+        codes, distinct = pd.factorize(column.astype("string"), use_na_sentinel=False)
+        words = as_words(pd.Series(distinct))
+        numbers, is_filled = _to_floats(words) * unit, words.notna().to_numpy()
+        if (is_spelt := np.isnan(numbers) & is_filled).any():
+            numbers[is_spelt] = parse(words[is_spelt])
+        values, is_bad = numbers[codes], (~np.isfinite(numbers) & is_filled)[codes]
+    if is_bad.any():
+        refuse(column, is_bad, "a value that is not a finite number", remedy)
     return values
 
 
-def _words(column: pd.Series) -> pd.Series:
-    """Each value as a trimmed string, with blanks missing."""
-    words = column.astype("string").str.strip()
-    return words.mask((words == "").fillna(False))
-
-
-def _to_number(words: pd.Series) -> pd.Series:
-    return pd.to_numeric(words, errors="coerce").astype(float)
+def _to_floats(words: pd.Series) -> np.ndarray:
+    return pd.to_numeric(words, errors="coerce").to_numpy(float, na_value=np.nan)

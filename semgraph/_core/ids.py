@@ -1,6 +1,7 @@
 """Ids of rows, students and activities. An id is what it reads as: 7, 7.0 and "7" are one."""
 
 import re
+import warnings
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
@@ -12,6 +13,8 @@ import numpy as np
 import pandas as pd
 from xxhash import xxh3_64_intdigest
 
+from semgraph._core.exceptions import DataWarning
+
 #: The first value that had each plain form: a folded string, or the number that it reads as.
 Spellings = dict[str | int, Any]
 
@@ -21,6 +24,8 @@ _WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,40})(?:\.0+)?")
 def name_row(table: Any, position: int) -> str:
     """A row's position for an error message, with its pandas index where that differs."""
     index = getattr(table, "index", None)
+    if getattr(index, "name", None) == "row of the file":  # as the readers of files number them
+        return f"row {table.index[position]}"
     if index is None or callable(index) or str(index[position]) == str(position):
         return f"row {position}"
     return f"row {position} (index {index[position]})"
@@ -35,13 +40,16 @@ def match_columns(table: Any, name: Any) -> list[Any]:
 
 def check_ids(ids: Any, name: str = "ids") -> np.ndarray:
     """Ids as an array of int64 if they all fit one, and of Python objects otherwise."""
-    values = np.asarray(ids, object if isinstance(ids, list | tuple) else None)
+    # Made an array, a column of Arrow strings would cost a Python object for each row.
+    is_packed = isinstance(getattr(ids, "dtype", None), pd.StringDtype | pd.CategoricalDtype)
+    kind = object if isinstance(ids, list | tuple) else None
+    values = pd.array(ids, copy=False) if is_packed else np.asarray(ids, kind)
     if values.ndim != 1:
         raise TypeError(f"{name} must be a list of strings or whole numbers; got {ids!r:.60}.")
     if values.dtype.kind == "i":
         return values.astype(np.int64)
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
-    clean = [_clean(value) for value in distinct]
+    clean = [_clean(value) for value in np.asarray(distinct)]
     if None in clean:
         row = int(np.argmax(codes == clean.index(None)))
         raise ValueError(
@@ -123,33 +131,44 @@ class Roster:
 def check_spellings(
     values: Iterable[Any], name: str, known: Spellings | None = None, numbers_only: bool = False
 ) -> Spellings:
-    """Refuse values that are probably one value written in two ways, here or among the ``known``.
+    """Look for one value written in two ways, here or among the ``known``.
 
-    The result can be the ``known`` of a later call.
+    A number beside another spelling of it, such as 7 and "007", is an error: either could have
+    been meant. Strings that differ only in case, spaces or a final period are distinct, and get a
+    warning. The result can be the ``known`` of a later call.
     """
     seen: Spellings = {}
+    lookalikes = []
 
     def first_spelling(plain: str | int, value: Any) -> Any:
         return known[plain] if known and plain in known else seen.setdefault(plain, value)
 
     for value in values:
         written = str(value)
-        words = normalize("NFKC", written).replace("\ufeff", " ").casefold().split()
-        plain = " ".join(words).removesuffix(".")
-        if not numbers_only and (other := first_spelling(plain, written)) != written:
-            raise ValueError(
-                f"In {name}, {other!r} and {written!r} differ only in case or spaces, or by a "
-                "final period. Spell them alike, as with .str.strip().str.lower(), or rename "
-                "one if they do differ."
-            )
+        plain = " ".join(normalize("NFC", written).replace("\ufeff", " ").casefold().split())
         if number := _WHOLE_NUMBER.fullmatch(plain):
-            other = first_spelling(int(number[1]), value)
-            # Two strings such as "7" and "007" are different, since no reader changed either.
-            was_converted = type(other) is not type(value) or "." in f"{other}{value}"
-            if was_converted and str(other) != written:
-                raise ValueError(
-                    f"In {name}, {other!r} and {value!r} look like one value, read once as a "
-                    "number and once as a string. Read that column alike in every table, as with "
-                    "read_csv(..., dtype={'student': str}), and remove any '.0'."
-                )
+            _check_same_number(first_spelling(int(number[1]), value), value, name)
+        other = written if numbers_only else first_spelling(plain.removesuffix("."), written)
+        if other != written:
+            lookalikes.append(f"{other!r} and {written!r}")
+    if lookalikes:
+        warnings.warn(
+            f"In {name}, {lookalikes[0]} differ only in case, spaces, a final period or the "
+            f"encoding of an accent ({len(lookalikes)} such pairs). They are kept apart. If a pair "
+            "is one thing, replace that one spelling with the other.",
+            DataWarning,
+            stacklevel=2,
+        )
     return seen
+
+
+def _check_same_number(first: Any, second: Any, name: str) -> None:
+    # Two strings such as "7" and "007" are different, since no reader changed either.
+    was_converted = isinstance(first, str) != isinstance(second, str) or "." in f"{first}{second}"
+    if was_converted and str(first) != str(second):
+        raise ValueError(
+            f"In {name}, {first!r} and {second!r} look like one value, read once as a number and "
+            "once as a string. Read that column alike in every table, as with "
+            "read_csv(..., dtype={'student': str}). Then, if both remain, remove the '.0' where "
+            "they are one, or rename one where they are two."
+        )

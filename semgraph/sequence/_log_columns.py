@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from semgraph._core.columns import is_blank, read_scores, read_seconds, refuse
+from semgraph._core.cells import is_blank, refuse
+from semgraph._core.columns import read_scores, read_seconds
 from semgraph._core.exceptions import DataWarning
 from semgraph._core.ids import check_ids, check_spellings, match_columns, name_row
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype
 
-from semgraph._core.columns import is_blank, read_stamps, refuse, stamps_as_floats
+from semgraph._core.cells import is_blank, refuse
+from semgraph._core.columns import read_stamps, stamps_as_floats
 from semgraph._core.exceptions import DataWarning
 
 #: Numbers in this range, from 2001 to 2096, count from 1970. So do those in finer units.

@@ -137,11 +137,11 @@ def test_a_format_settles_an_ambiguous_date():
     [
         ({"student": ["s1", None, "s1", "s2"]}, "'student'.* row 1"),
         ({"student": ["s1", "s1", " ", "s2"]}, "'student'.* row 2"),
-        ({"student": ["s1", "S1 ", "s1", "s2"]}, "'student'.* only in case"),
+        ({"student": [7, "007", 7, 8]}, "'student', 7 and '007' look like one value"),
         ({"activity": [1, 2, 3, np.nan]}, "'activity'.* row 3"),
         ({"seconds": [1, -2, 3, 4]}, "'seconds' has a negative duration in row 1"),
         ({"seconds": ["1", "1,5", "3", "4"]}, "'seconds'.* row 1"),
-        ({"seconds": ["1", "2", "1:30", "4"]}, "'seconds'.* row 2"),
+        ({"seconds": ["1", "2", "1:75", "4"]}, "'seconds'.* row 2"),
         ({"score": [1, 0, np.inf, 1]}, "'score'.* row 2"),
         ({"score": ["1", "right", "0", "0"]}, "'score'.* row 1"),
         ({"timestamp": [1, 2, None, 4]}, "'timestamp' has a missing stamp in row 2"),
