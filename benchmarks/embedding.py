@@ -1,59 +1,131 @@
-"""SentenceEmbedder beside SentenceTransformer.encode, and the cost of importing."""
+"""Embedding beside SentenceTransformer.encode and fastembed, and a new process's first answer."""
 
+import os
 import subprocess
 import sys
+from collections import defaultdict
+from importlib.util import find_spec
+from statistics import median
 
-from common import macro_f1, openstax, report, run, seconds
-from sentence_transformers import SentenceTransformer
+import numpy as np
+from common import CACHE, macro_f1, openstax, report, run, seconds
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.preprocessing import normalize
 
-from semgraph import LeidenClassifier, SentenceEmbedder, clear_cache
+from semgraph import LeidenClassifier, QuestionEmbedder, SentenceEmbedder, clear_cache, save
 from semgraph.text._models import ENCODINGS
 
+#: Number of texts → number of rounds.
+ROUNDS = {1: 31, 50: 5, 1500: 3}
+ONNX_MINILM = "Xenova/all-MiniLM-L6-v2"
 
-def uncached(embedder, texts):
-    clear_cache()
-    return embedder.transform(texts)
+
+def uncached(embedder):
+    def transform(texts):
+        clear_cache()
+        return embedder.transform(texts)
+
+    return transform
+
+
+def fastembed_minilm():
+    """In sorted batches of 32, as ``encode`` makes them. Its own unsorted 256 are slower."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+    from huggingface_hub import hf_hub_download
+
+    files = ["onnx/model.onnx", "tokenizer.json", "tokenizer_config.json", "config.json"]
+    folder = CACHE / "fastembed"
+    for name in [*files, "special_tokens_map.json"]:
+        hf_hub_download(ONNX_MINILM, name, local_dir=folder)
+    TextEmbedding.add_custom_model(
+        ONNX_MINILM, PoolingType.MEAN, True, ModelSource(hf=ONNX_MINILM), 384, files[0]
+    )
+    model = TextEmbedding(ONNX_MINILM, specific_model_path=str(folder))
+    model.model.tokenizer.enable_padding()  # to the batch's longest, where the file says 128
+
+    def transform(texts):
+        order = np.argsort([len(text) for text in texts])
+        return np.array(list(model.embed([texts[i] for i in order], 32)))[np.argsort(order)]
+
+    return transform
 
 
 def speed(options):
+    """The contenders take turns, so that a slow spell of the machine falls on all of them."""
+    from sentence_transformers import SentenceTransformer
+
+    texts = openstax(options.data).text.sample(max(ROUNDS), random_state=0).tolist()
+    settings = {"model": options.model, "device": "cpu", "progress": False}
+    calls = {
+        "encode": SentenceTransformer(ENCODINGS[options.model][0], device="cpu").encode,
+        "float32": uncached(SentenceEmbedder(**settings)),
+        "int8": uncached(SentenceEmbedder(precision="int8", **settings)),
+        "QuestionEmbedder": uncached(QuestionEmbedder(**settings)),
+    }
+    if options.model == "minilm" and find_spec("fastembed"):
+        calls["fastembed"] = fastembed_minilm()
+    vectors = {name: normalize(call(texts[:200])) for name, call in calls.items()}
+    for name in vectors.keys() - {"encode", "QuestionEmbedder"}:
+        cosines = (vectors[name] * vectors["encode"]).sum(axis=1)
+        print(f"{name}, cosine to encode: mean {cosines.mean():.6f}, least {cosines.min():.6f}")
+    for n, n_rounds in ROUNDS.items():
+        times = defaultdict(list)
+        for _ in range(n_rounds):
+            for name, call in calls.items():
+                # Small calls come in runs, since a rival's threads spin on after it returns.
+                times[name].append(seconds(lambda: call(texts[:n]), 5 if n == 1 else 1))
+        theirs = median(times.pop("encode"))
+        for name, spent in times.items():
+            report(f"{name}, {n} texts, s", median(spent), "encode", theirs)
+
+
+def int8_quality(options):
     table = openstax(options.data)
-    texts, chapters = table.text.tolist(), table.groupby(["book", "chapter"]).ngroup()
-    peer = SentenceTransformer(ENCODINGS[options.model][0], device="cpu")
-    reference = normalize(peer.encode(texts))
-    sizes = {1: 51, 50: 9, len(texts): 1}
-    theirs = {n: seconds(lambda: peer.encode(texts[:n]), repeats) for n, repeats in sizes.items()}
+    chapters = table.groupby(["book", "chapter"]).ngroup()
     for precision in ["float32", "int8"]:
-        embedder = SentenceEmbedder(
-            options.model, precision=precision, device="cpu", progress=False
-        )
-        embedder.fit_transform(["This loads the model."])
-        for n, repeats in sizes.items():
-            ours = seconds(lambda: uncached(embedder, texts[:n]), repeats)
-            report(f"{precision}, {n} texts, s", ours, "encode", theirs[n])
-        vectors = embedder.transform(texts)
-        cosines = (normalize(vectors) * reference).sum(axis=1)
-        print(f"cosine to encode: mean {cosines.mean():.6f}, least {cosines.min():.6f}")
+        embedder = SentenceEmbedder(options.model, precision=precision, cache_dir=CACHE)
+        X = embedder.fit_transform(table.text)
         pooled = cross_val_predict(
-            LeidenClassifier(), vectors, table.subject, groups=chapters, cv=GroupKFold(5)
+            LeidenClassifier(), X, table.subject, groups=chapters, cv=GroupKFold(5)
         )
         report(f"{precision}, macro-F1 in five folds", macro_f1(table.subject, pooled))
 
 
+def new_process(code):
+    return seconds(lambda: subprocess.run([sys.executable, "-c", code], check=True))
+
+
+def first_answer(options):
+    table, path = openstax(options.data), CACHE / "openstax.semgraph"
+    bank = LeidenClassifier(embedder=QuestionEmbedder(options.model, cache_dir=CACHE))
+    bank.fit(table.text, table.subject).embedder_.set_params(cache_dir=None)
+    save(bank, path)
+    ours = new_process(
+        f"import sys, semgraph; semgraph.load({str(path)!r}).predict(['What is a new gene?']);"
+        "assert 'torch' not in sys.modules"
+    )
+    theirs = new_process(
+        "from sentence_transformers import SentenceTransformer as Model;"
+        f"Model({ENCODINGS[options.model][0]!r}, local_files_only=True).encode(['What is a gene?'])"
+    )
+    report("load a bank and predict one text, s", ours, "import and encode", theirs)
+
+
 def imports(options):
     for code in ["import semgraph", "from semgraph import LeidenClassifier", "import sklearn.svm"]:
-        report(
-            f"{code}, s", seconds(lambda: subprocess.run([sys.executable, "-c", code], check=True))
-        )
+        report(f"{code}, s", new_process(code))
 
 
 if __name__ == "__main__":
     run(
         __doc__,
         speed,
+        int8_quality,
+        first_answer,
         imports,
         configure=lambda parser: parser.add_argument(
-            "--model", default="minilm", choices=["minilm", "mpnet"]
+            "--model", default="minilm", choices=["minilm", "mpnet", "multilingual"]
         ),
     )

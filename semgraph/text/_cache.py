@@ -38,6 +38,7 @@ class MemoryCache:
 
 
 VECTORS = MemoryCache(max_bytes=512 * 2**20)
+QUESTIONS = MemoryCache(max_bytes=256 * 2**20)
 REPLIES = MemoryCache(max_bytes=64 * 2**20)
 
 
@@ -52,8 +53,8 @@ def clear_cache() -> None:
     >>> from semgraph.text import clear_cache
     >>> clear_cache()
     """
-    VECTORS.clear()
-    REPLIES.clear()
+    for cache in (VECTORS, QUESTIONS, REPLIES):
+        cache.clear()
 
 
 class DiskCache:

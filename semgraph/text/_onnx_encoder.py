@@ -21,7 +21,7 @@ from semgraph.text._models import ModelSource
 from semgraph.text._onnx_graph import build_graph
 
 #: A CPU is fastest while a batch's activations fit in its cache.
-_BATCH_TOKENS = 512
+_BATCH_TOKENS = 256
 #: One batch is too little work for more threads than this.
 _MOST_THREADS_IN_A_BATCH = 4
 #: MPNet tells distances apart up to this many tokens, and counts positions from two.

@@ -20,6 +20,8 @@ _RUNTIME_OPERATORS = {"BiasGelu", "FusedMatMul", "MatMulIntegerToFloat"}
 #: Weights take seven bits, since AVX2 adds pairs of products in 16 bits, where eight overflow.
 _WEIGHT_LEVELS, _INPUT_LEVELS = 63, 127
 _INPUT_ZERO = np.uint8(128)
+#: GELU never falls below minus this, so its largest size takes one pass to find.
+_GELU_DIP = np.float32(0.17)
 
 
 class Graph(NamedTuple):
@@ -69,7 +71,7 @@ class _Builder:
     def add(self, operator: str, *inputs: Any, **attributes: Any) -> str:
         """One node. An input that is not a name is a constant."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        result = f"node{len(self.nodes)}"
+        result = f"{operator}{len(self.nodes)}"
         domain = _RUNTIME if operator in _RUNTIME_OPERATORS else ""
         self.nodes.append(helper.make_node(operator, names, [result], domain=domain, **attributes))
         return result
@@ -119,7 +121,9 @@ class _Builder:
         """
         steps = np.abs(matrix).max(axis=1) / _WEIGHT_LEVELS
         levels = np.rint(matrix / steps[:, None]).astype(np.int8).T
-        largest = self.add("ReduceMax", self.add("Abs", x), axes=[1], keepdims=0)
+        is_gelu = x.startswith("BiasGelu")
+        largest = self.add("ReduceMax", x if is_gelu else self.add("Abs", x), axes=[1], keepdims=0)
+        largest = self.add("Max", largest, _GELU_DIP) if is_gelu else largest
         scales = self.add("Mul", largest, np.float32(1 / _INPUT_LEVELS))
         x = self.add("QuantizeLinear", x, scales, self.zero_points, axis=0)
         product = self.add("MatMulIntegerToFloat", x, levels, np.float32(1), steps, _INPUT_ZERO)

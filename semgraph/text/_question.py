@@ -1,5 +1,6 @@
 """The default embedder, which joins a question's meaning to its spelling."""
 
+from collections.abc import Iterator
 from os import PathLike
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from sklearn.utils import Tags
 
 from semgraph._core.arrays import join_blocks, row_blocks
 from semgraph._core.estimator import Estimator, fitted_attribute
+from semgraph.text._cache import QUESTIONS, cache_key
 from semgraph.text._embedding import Runtime, embed
 from semgraph.text._input import check_texts, tag_as_embedder
 from semgraph.text._languages import choose_model
@@ -140,8 +142,7 @@ class QuestionEmbedder(TransformerMixin, Estimator[PinnedModel]):
             Unit vectors. The model's dimensions come first, and 1,152 for spelling follow.
         """
         source = self._source()
-        readings = [read_question(text) for text in check_texts(X)]
-        return embed_readings(readings, source, Runtime.of(self))
+        return embed_questions(check_texts(X), source, Runtime.of(self))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the dimensions ``questionembedder0``, ``questionembedder1`` and so on.
@@ -156,7 +157,7 @@ class QuestionEmbedder(TransformerMixin, Estimator[PinnedModel]):
         names : ndarray of str
             One name per dimension.
         """
-        width = embed_readings([read_question("any")], self._source(), Runtime.of(self)).shape[1]
+        width = embed_questions(["any text"], self._source(), Runtime.of(self)).shape[1]
         return np.array([f"questionembedder{i}" for i in range(width)], dtype=object)
 
     def _source(self) -> ModelSource:
@@ -170,24 +171,47 @@ class QuestionEmbedder(TransformerMixin, Estimator[PinnedModel]):
         return tags
 
 
-def embed_readings(readings: list[Reading], source: ModelSource, runtime: Runtime) -> np.ndarray:
-    """One unit vector per question: the weighted sum of its parts' vectors, and its fingerprint."""
+def embed_questions(texts: list[str], source: ModelSource, runtime: Runtime) -> np.ndarray:
+    """One unit vector per text. Those of recent texts are in memory, ready for a grid search."""
+    # The folder is part of the key, so that each folder is given the model's vectors.
+    settings = f"{source} {runtime.precision} {runtime.device} {runtime.cache_dir}"
+    keys = [cache_key(settings, text) for text in texts]
+    known = QUESTIONS.get(keys)
+
+    def blocks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        is_known = np.array([key in known for key in keys])
+        old, new = np.flatnonzero(is_known), np.flatnonzero(~is_known)
+        for rows in row_blocks(len(old), BLOCK_ROWS):
+            yield (
+                old[rows],
+                np.array([np.frombuffer(known[keys[i]], np.float32) for i in old[rows]]),
+            )
+        if new.size:
+            for rows, vectors in _compute([read_question(texts[i]) for i in new], source, runtime):
+                QUESTIONS.put(
+                    {keys[i]: v.tobytes() for i, v in zip(new[rows], vectors, strict=True)}
+                )
+                yield new[rows], vectors
+
+    return join_blocks(blocks(), len(texts))
+
+
+def _compute(
+    readings: list[Reading], source: ModelSource, runtime: Runtime
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """In blocks, the weighted sum of the vectors of each question's parts, and its fingerprint."""
     parts = [part for reading in readings for part in reading.parts]
     weights = np.array([w for reading in readings for w in reading.parts.values()], np.float32)
     starts = np.cumsum([0, *(len(reading.parts) for reading in readings)])
     meanings = embed(parts, source, runtime).vectors
-
-    def join(rows: slice) -> np.ndarray:
+    for rows in row_blocks(len(readings), BLOCK_ROWS):
         ends = starts[rows.start : rows.stop + 1]
         own = slice(ends[0], ends[-1])
         mixture = sparse.csr_array((weights[own], np.arange(ends[-1] - ends[0]), ends - ends[0]))
         shares = np.interp(symbol_shares(parts[own]), _SYMBOL_SHARES, _SPELLING_SHARES)
         content = mixture @ _side_by_side(meanings[own], sketch(parts[own]), shares[:, None])
         marks = fingerprints([reading.identity for reading in readings[rows]])
-        return _side_by_side(content, marks, _FINGERPRINT_SHARE)
-
-    blocks = row_blocks(len(readings), BLOCK_ROWS)
-    return join_blocks(((rows, join(rows)) for rows in blocks), len(readings))
+        yield rows, _side_by_side(content, marks, _FINGERPRINT_SHARE)
 
 
 def _side_by_side(left: np.ndarray, right: np.ndarray, share: Any) -> np.ndarray:

@@ -103,6 +103,19 @@ def test_a_vector_does_not_depend_on_the_other_texts(questions, monkeypatch):
     np.testing.assert_allclose([ENGLISH.transform([t])[0] for t in texts], together, atol=1e-6)
 
 
+def test_known_and_new_texts_keep_their_rows_and_reach_a_new_cache_dir(tmp_path, embedded):
+    expected = ENGLISH.transform(["a", "b", "c"])
+    clear_cache()
+    ENGLISH.transform(["b"])[:] = 0  # the caller's array is not the cache
+    np.testing.assert_allclose(ENGLISH.transform(list("abcb")), expected[[0, 1, 2, 1]], atol=1e-6)
+    on_disk = QuestionEmbedder("minilm", cache_dir=tmp_path)
+    on_disk.transform(["a"])
+    clear_cache()
+    embedded.clear()
+    np.testing.assert_allclose(on_disk.transform([wrap("a")]), expected[:1], atol=1e-6)
+    assert embedded == []
+
+
 def slow_features(text):
     words = text.split()
     padded = [f" {word} " for word in words]
