@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
-from semgraph import LeidenClassifier
+from semgraph import LeidenClassifier, LeidenClustering
 from semgraph.evaluation import simulate_growth
 
 
@@ -89,5 +89,36 @@ def swapped_labels(options):
         report(f"seed {seed}: swapped among the first flagged", np.isin(swapped, first).mean())
 
 
+def new_labels(options):
+    """Fifty labels join a bank of 10,000 rows, five rows at a call."""
+    X, y, _, _ = banking77(options.data)
+    clf, right, times = (
+        LeidenClassifier().fit(*(part[:10_000] for part in opentrivia(options.data))),
+        [],
+        [],
+    )
+    for label in np.unique(y)[:50]:
+        rows = np.flatnonzero(y == label)[:5]
+        with stopwatch(times):
+            clf.partial_fit(X[rows], y[rows])
+        right.append(clf.score(X[rows], y[rows]))
+    report("own rows right: mean", np.mean(right), "worst label", min(right))
+    report("median call, s", np.median(times))
+
+
+def new_subject(options):
+    """Forty rows of a hidden label arrive among 200 others."""
+    X, y, _, _ = banking77(options.data)
+    rng, results = np.random.default_rng(0), []
+    for label in rng.choice(np.unique(y), 8, replace=False):
+        old, new = rng.permutation(np.flatnonzero(y != label)), np.flatnonzero(y == label)[:40]
+        model = LeidenClustering(resolution="auto").fit(X[old[:5000]])
+        known = model.community_ids_
+        found = model.partial_fit(X[np.r_[new, old[5000:5200]]]).labels_[5000:]
+        results.append([np.mean(~np.isin(part, known)) for part in np.split(found, [len(new)])])
+    ours, others = np.mean(results, axis=0)
+    report("the subject's rows in a new community", ours, "other new rows", others)
+
+
 if __name__ == "__main__":
-    run(__doc__, small_stream, large_stream, hidden_labels, swapped_labels)
+    run(__doc__, small_stream, large_stream, hidden_labels, swapped_labels, new_labels, new_subject)

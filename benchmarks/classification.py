@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from semgraph import LeidenClassifier, SemanticKNNGraph, SentenceEmbedder
-from semgraph.text._sentence import _MEMORY
+from semgraph import clear_cache
 
 
 def banking(options):
@@ -48,7 +48,7 @@ def one_text(options):
     times = {clf.predict: [], embedder.transform: []}
     for texts in test.text[:1000].to_numpy().reshape(10, -1):
         for call, spent in times.items():
-            _MEMORY.clear()
+            clear_cache()
             time.sleep(0.3)
             spent.extend(seconds(lambda: call([text]), 1) for text in texts)
     predicting, embedding = map(np.median, times.values())

@@ -16,7 +16,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, GroupKFold, ShuffleSplit
 
 import semgraph as sg
-from semgraph.text._sentence import _MEMORY
+from semgraph import clear_cache
 
 
 def beside_one_process(name, compute):
@@ -57,7 +57,7 @@ def dask(options):
     texts = texts.sample(20_000, random_state=0)
 
     def embed(n_jobs):
-        _MEMORY.clear()
+        clear_cache()
         return sg.SentenceEmbedder(n_jobs=n_jobs, progress=False).transform(texts)
 
     warm_up()

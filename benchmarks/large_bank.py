@@ -10,13 +10,18 @@ from common import in_new_process, opentrivia, report, resident_bytes, run, seco
 from semgraph import LeidenClassifier
 
 
-def fit_bank(folder, n_rows):
+def synthetic_bank(folder, n_rows):
+    """Vectors, labels, and the memory that was in use before the vectors were made."""
     real, labels = opentrivia(folder)
     before = resident_bytes("VmRSS")
     X, rng = np.empty((n_rows, real.shape[1]), np.float32), np.random.default_rng(0)
     for start in range(0, n_rows, len(real)):
         X[start : start + len(real)] = real[: n_rows - start, rng.permutation(real.shape[1])]
-    y, clf = np.resize(np.unique(labels, return_inverse=True)[1], n_rows), LeidenClassifier()
+    return X, np.resize(np.unique(labels, return_inverse=True)[1], n_rows), before
+
+
+def fit_bank(folder, n_rows):
+    (X, y, before), clf = synthetic_bank(folder, n_rows), LeidenClassifier()
     fit, peak = seconds(lambda: clf.fit(X, y), 1), (resident_bytes() - before) / X.nbytes
     return fit, seconds(lambda: clf.predict(X), 1), peak
 

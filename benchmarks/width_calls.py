@@ -32,7 +32,7 @@ import semgraph.sequence
 import semgraph.signed
 from semgraph.plot._layout import _LAYOUTS
 from semgraph.text._models import ENCODINGS
-from semgraph.text._sentence import _MEMORY
+from semgraph import clear_cache
 
 
 class Peer(NamedTuple):
@@ -106,7 +106,7 @@ def on_texts(table):
 
     def uncached(model, name, peer):
         def call():
-            _MEMORY.clear()
+            clear_cache()
             getattr(model, name)(X)
 
         return f"{type(model).__name__}.{name}", call, peer

@@ -14,40 +14,55 @@ MAX_LABELS = 10_000
 
 
 def check_labels(y: Any, name: str = "y") -> np.ndarray:
-    """Labels as an array of only strings or only whole numbers."""
+    """Labels as an array of only strings or only whole numbers, with none missing."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    # Left to itself, NumPy would turn a list of strings and NaN into strings.
-    # pandas would turn its nullable integers and booleans into floats.
-    is_loose = isinstance(y, list | tuple | pd.DataFrame | pd.api.extensions.ExtensionArray)
-    is_loose |= isinstance(y, pd.Series) and not isinstance(y.dtype, np.dtype)
     if np.isscalar(y):
-        raise TypeError(f"{name} must be a list with one label a row; got {y!r:.60}.")
-    labels = column_or_1d(np.asarray(y, object) if is_loose else y, warn=True)
-    codes, values = pd.factorize(labels)
-    blank = [code for code, value in enumerate(values) if not str(value).strip()]
-    missing = np.flatnonzero(np.isin(codes, [-1, *blank]))
-    if missing.size:
+        raise TypeError(f"{name} must be a list with one label per row; got {y!r:.60}.")
+    labels = as_column(y)
+    if (missing := np.flatnonzero(is_blank_label(labels))).size:
         raise ValueError(
             f"{name} has a blank or NaN label in {name_row(y, missing[0])} ({missing.size} in "
             "all). Fill in or drop those rows."
         )
+    return check_label_kind(labels, y, np.arange(len(labels)), name)
+
+
+def as_column(y: Any) -> np.ndarray:
+    """``y`` as a flat array in which every value is what it was."""
+    # Left to itself, NumPy would turn a list of strings and NaN into strings.
+    # pandas would turn its nullable integers and booleans into floats.
+    is_loose = isinstance(y, list | tuple | pd.DataFrame | pd.api.extensions.ExtensionArray)
+    is_loose |= isinstance(y, pd.Series) and not isinstance(y.dtype, np.dtype)
+    return column_or_1d(np.asarray(y, object) if is_loose else y, warn=True)
+
+
+def is_blank_label(labels: np.ndarray) -> np.ndarray:
+    """Which labels are ``None``, NaN, or strings of nothing but spaces."""
+    codes, values = pd.factorize(labels)
+    blank = [code for code, value in enumerate(values) if not str(value).strip()]
+    return np.isin(codes, [-1, *blank])
+
+
+def check_label_kind(labels: np.ndarray, y: Any, rows: np.ndarray, name: str = "y") -> np.ndarray:
+    """Require only strings or only whole numbers. ``labels`` are from these ``rows`` of ``y``."""
+    codes, values = pd.factorize(labels)
     if all(isinstance(value, str) for value in values):
         return labels.astype(object)
     values = np.array(values.tolist())
     is_whole = values.dtype.kind == "f" and np.isfinite(values).all() and not (values % 1).any()
     if values.dtype.kind not in "biu" and not is_whole:
         is_odd = [not isinstance(v, Real) or not float(v).is_integer() for v in labels.tolist()]
-        row = int(np.argmax(is_odd))
+        odd = int(np.argmax(is_odd))
         raise ValueError(
             f"Unknown label type: {name} must hold either strings or whole numbers, not a mix "
-            f"of them, continuous values or infinity; {name_row(y, row)} is {labels[row]}."
+            f"of them, continuous values or infinity; {name_row(y, rows[odd])} is {labels[odd]}."
         )
     return labels if labels.dtype.kind in "biuf" else values[codes]
 
 
 def check_length(values: np.ndarray, n_rows: int, name: str) -> None:
-    """Require one value a row."""
+    """Require one value per row."""
     if len(values) != n_rows:
         raise ValueError(
             f"Found inconsistent numbers of samples: {n_rows} rows, but {len(values)} in {name}."
@@ -62,7 +77,9 @@ def collect_classes(
     Two spellings of a label are an error, unless one may be about to replace the other.
     """
     classes = np.sort(pd.unique(labels))
-    if known is not None:
+    if known is not None and not len(classes):
+        return known
+    if known is not None and len(known):
         if (classes.dtype == object) != (known.dtype == object):
             raise ValueError(
                 f"Labels must be all strings or all numbers; got {classes.tolist()[0]!r}, "

@@ -1,6 +1,7 @@
 """A bank: rows, their graph and its communities, and how those change."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,9 +12,12 @@ from sklearn.utils import check_array, check_random_state
 from semgraph._core.parameters import check_count, check_number, check_option
 from semgraph._core.state import State, immutable
 from semgraph.community._communities import Communities
+from semgraph.community._coverage import Coverage
+from semgraph.community._newcomers import new_communities
 from semgraph.community._partition import inherit_ids, partition
 from semgraph.community._precomputed import GivenGraph
 from semgraph.community._rows import BankRows
+from semgraph.community._smoothing import Smoothing
 from semgraph.graph._growth import extend
 from semgraph.graph._index import NeighborIndex, distinct
 from semgraph.text._input import holds_texts
@@ -85,7 +89,8 @@ class LinkedRows(NamedTuple):
 class Bank:
     """``index`` is a `NeighborIndex`, or a `GivenGraph`, which can neither grow nor be searched.
 
-    ``n_partitioned`` is the number of nodes when the bank was last refreshed.
+    ``n_partitioned`` is the number of nodes when the bank was last refreshed. A bank with few
+    labels also has its ``smoothing``, which does not depend on them.
     """
 
     reader: VectorReader
@@ -95,6 +100,12 @@ class Bank:
     resolution: float
     seed: int
     n_partitioned: int
+    smoothing: Smoothing | None = None
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        """Kept here so that rounds of labelling share it."""
+        return Coverage.of(self.index, self.smoothing, np.arange(self.index.n_nodes))
 
     @property
     def community_of_row(self) -> np.ndarray:
@@ -120,6 +131,7 @@ class Bank:
             "resolution": self.resolution,
             "seed": self.seed,
             "n_partitioned": self.n_partitioned,
+            "smoothing": self.smoothing and self.smoothing.to_state(),
         }
 
     @classmethod
@@ -133,6 +145,7 @@ class Bank:
             state["resolution"],
             state["seed"],
             state["n_partitioned"],
+            state["smoothing"] and Smoothing.from_state(state["smoothing"]),
         )
 
 
@@ -162,22 +175,28 @@ def find_communities(linked: LinkedRows, settings: BankSettings, random_state: A
     return Bank(*linked, communities, resolution, seed, index.n_nodes)
 
 
-def add_rows(bank: Bank, new: Input, ids: Any, min_similarity: float) -> Bank:
-    """With more rows, each in the commonest community among its neighbours."""
-    before = bank.index
+def add_rows(bank: Bank, new: Input, ids: Any, settings: BankSettings) -> Bank:
+    """With more rows, which form new communities or join the commonest among their neighbours."""
+    before, communities = bank.index, bank.communities
     rows = bank.rows.extended(new.vectors.shape[0], ids, new.texts)
     index, earlier = extend(before, new.vectors)
-    joined = bank.communities.place(
-        index.vectors[before.n_nodes :], earlier.first(before.n_neighbors), min_similarity
+    voters = earlier.first(before.n_neighbors)
+    joined = communities.place(index.vectors[before.n_nodes :], voters, settings.min_similarity)
+    grown = replace(bank, rows=rows, index=index)
+    if settings.refresh and not grown.is_outgrown:  # an outgrown bank is partitioned anew anyway
+        own = new_communities(index, communities.of_node, bank.resolution, bank.seed)
+        joined = np.where(own < 0, joined, len(communities.ids) + own)
+    return replace(
+        grown,
+        communities=communities.extended(joined, new.vectors, index.node_of_row[before.n_rows :]),
+        smoothing=bank.smoothing and bank.smoothing.extended(index),
     )
-    communities = bank.communities.extended(joined, new.vectors, index.node_of_row[before.n_rows :])
-    return replace(bank, rows=rows, index=index, communities=communities)
 
 
 def refresh(bank: Bank, settings: BankSettings, y: Any = None) -> Bank:
     """A bank that has grown, partitioned again if the settings allow it."""
     if not settings.refresh:
-        return replace(bank, n_partitioned=bank.index.n_nodes)
+        return replace(bank, n_partitioned=bank.index.n_nodes, smoothing=None)
     if _embedder_follows(bank.reader, bank.rows):
         return keep_rows(bank, np.ones(bank.index.n_rows, bool), settings, y)
     return _repartition(bank, bank.communities.id_of_node, settings)
@@ -205,9 +224,7 @@ def _repartition(bank: Bank, previous: np.ndarray, settings: BankSettings) -> Ba
         found = partition(index.node_edges, resolution, settings.algorithm, bank.seed)
         ids = inherit_ids(found, previous, next_id)
     communities = Communities.summarise(index.vectors, np.bincount(index.node_of_row), ids, next_id)
-    return replace(
-        bank, communities=communities, resolution=resolution, n_partitioned=index.n_nodes
-    )
+    return Bank(bank.reader, bank.rows, index, communities, resolution, bank.seed, index.n_nodes)
 
 
 def _embedder_follows(reader: VectorReader, rows: BankRows) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from semgraph._core.parameters import check_number
 
 #: Stands in for a weight of zero, so that a label is still predicted when it is the only one.
-_SMALLEST_WEIGHT = 1e-30
+_SMALLEST_WEIGHT = 1e-20
 
 
 def check_class_weight(class_weight: Any) -> None:
@@ -25,19 +25,18 @@ def check_weighted_labels(class_weight: Any, classes: np.ndarray) -> None:
     if not isinstance(class_weight, Mapping):
         return
     named, present = set(_by_label(class_weight, classes)), set(classes.tolist())
-    if named - present and present - named:
+    if present and named - present and present - named:
         raise ValueError(f"class_weight names labels that are not in y: {list(named - present)}.")
 
 
-def log_class_weights(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """What to add to each label's logit. A label without rows is never predicted."""
+def class_weights(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """The factor on each label's probability. A label without examples is never predicted."""
     if isinstance(class_weight, Mapping):
         by_label = _by_label(class_weight, classes)
         weights = np.array([by_label.get(label, 1) for label in classes.tolist()])
     else:
-        weights = 1 / totals.clip(min=1) if class_weight else np.ones(len(totals))
-    log_weights = np.log(np.maximum(weights, _SMALLEST_WEIGHT))
-    return np.where(totals > 0, log_weights, -np.inf).astype(np.float32)
+        weights = totals.mean() / totals.clip(min=1) if class_weight else np.ones(len(totals))
+    return np.where(totals > 0, np.maximum(weights, _SMALLEST_WEIGHT), 0).astype(np.float32)
 
 
 def _by_label(class_weight: Mapping[Any, float], classes: np.ndarray) -> Mapping[Any, float]:

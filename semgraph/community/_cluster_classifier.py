@@ -5,7 +5,6 @@ from math import isqrt
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.cluster import KMeans, MiniBatchKMeans
 
@@ -16,7 +15,10 @@ from semgraph._core.state import State, immutable
 from semgraph.community._class_weight import check_weighted_labels
 from semgraph.community._communities import Communities
 from semgraph.community._estimators import CommunityEstimator
-from semgraph.community._label_model import LabelModel, ReadoutSettings
+from semgraph.community._examples import Examples
+from semgraph.community._given_labels import GivenLabels
+from semgraph.community._kernel import kernel_sharpness
+from semgraph.community._label_model import LabelModel, Lesson, ReadoutSettings, fit_model
 from semgraph.community._row_labels import RowLabels, check_not_swapped
 from semgraph.graph._index import distinct
 from semgraph.text._reader import VectorReader
@@ -34,10 +36,11 @@ class FittedClusters:
     communities: Communities
     community_of_row: np.ndarray
     classes: np.ndarray
+    class_counts: np.ndarray
     model: LabelModel
 
-    def logits(self, vectors: Vectors) -> np.ndarray:
-        return self.model.logits(self.model.readout.scores(vectors, self.communities))
+    def probabilities(self, vectors: Vectors) -> np.ndarray:
+        return self.model.probabilities(self.model.readout.scores(vectors, self.communities))
 
     def to_state(self) -> State:
         return {
@@ -46,6 +49,7 @@ class FittedClusters:
             "communities": self.communities.to_state(),
             "community_of_row": self.community_of_row,
             "classes": self.classes,
+            "class_counts": self.class_counts,
             "model": self.model.to_state(),
         }
 
@@ -57,6 +61,7 @@ class FittedClusters:
             Communities.from_state(state["communities"]),
             state["community_of_row"],
             state["classes"],
+            state["class_counts"],
             LabelModel.from_state(state["model"]),
         )
 
@@ -75,7 +80,7 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
         rows, and so does ``KMeans(n_clusters=None)``.
     readout : {"majority", "kernel"}, default="majority"
         How clusters become labels; see :class:`LeidenClassifier`.
-    n_prototypes : int, default=1200
+    n_prototypes : int or "auto", default="auto"
         The most prototypes that the kernel read-out keeps.
     alpha : float or "auto", default="auto"
         The kernel read-out's ridge penalty.
@@ -123,7 +128,7 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
     }
 
     classes_ = fitted_attribute("classes")
-    class_counts_ = fitted_attribute("model.class_counts")
+    class_counts_ = fitted_attribute("class_counts")
     clusterer_ = fitted_attribute("clusterer")
 
     def __init__(
@@ -131,7 +136,7 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
         clusterer: Any = None,
         *,
         readout: str = "majority",
-        n_prototypes: int = 1200,
+        n_prototypes: int | str = "auto",
         alpha: float | str = "auto",
         class_weight: Any = None,
         embedder: Any = None,
@@ -163,7 +168,7 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
         settings, clusterer = ReadoutSettings.of(self), self._make("clusterer")
         check_pairing(X=X, y=y)
         given = check_labels(y)
-        labels = RowLabels.of(given)
+        labels = RowLabels.empty().extended(GivenLabels.of(given))
         check_weighted_labels(self.class_weight, labels.classes)
         reader, (vectors, _) = VectorReader.fit(X, y, self._make("embedder"))
         check_length(given, vectors.shape[0], "y")
@@ -172,10 +177,17 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
         check_not_swapped(given, None, len(sizes))
         clusters = _adopt_noise(nodes, sizes, _cluster(clusterer, nodes, sizes, self.random_state))
         communities = Communities.summarise(nodes, sizes, clusters)
-        counts = labels.counts(node_of_row)
-        model = LabelModel.fit(nodes, counts, communities, labels.classes, settings)
+        examples = Examples(nodes, labels.counts(node_of_row), 1.0 * sizes, communities.of_node)
+        each = np.arange(len(sizes))
+        lesson = Lesson(examples, each, each, communities, kernel_sharpness(nodes))
         self._fitted = FittedClusters(
-            reader, clusterer, communities, clusters[node_of_row], labels.classes, model
+            reader,
+            clusterer,
+            communities,
+            clusters[node_of_row],
+            labels.classes,
+            labels.totals,
+            fit_model(lesson, labels, settings),
         )
         return self
 
@@ -193,7 +205,7 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
             One of ``classes_`` per row.
         """
         fitted = self._fitted
-        best = fitted.reader.map(lambda block: fitted.logits(block).argmax(axis=1), X, self)
+        best = fitted.reader.map(lambda block: fitted.probabilities(block).argmax(axis=1), X, self)
         return fitted.classes[best]
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -210,7 +222,7 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
             In the order of ``classes_``.
         """
         fitted = self._fitted
-        return fitted.reader.map(lambda block: softmax(fitted.logits(block), axis=1), X, self)
+        return fitted.reader.map(fitted.probabilities, X, self)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of rows that are predicted right.

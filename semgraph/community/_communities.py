@@ -1,6 +1,5 @@
 """Which community each node is in, and where the communities lie."""
 
-from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from semgraph._core.arrays import row_blocks
 from semgraph._core.state import State, immutable
 from semgraph.graph._neighbors import Neighbors, cosines
-from semgraph.text._vectors import Vectors, group_sums, unit_rows
+from semgraph.text._vectors import Vectors, group_sums, stack, unit_rows
 
 
 @immutable
@@ -61,10 +60,16 @@ class Communities:
         return joined
 
     def extended(self, joined: np.ndarray, vectors: Vectors, node_of_row: np.ndarray) -> Self:
-        """With new nodes in the communities they ``joined``, and new rows in the centroids."""
+        """With new nodes in the communities they ``joined``, and new rows in the centroids.
+
+        Positions past the last community's found new ones.
+        """
         of_node = np.concatenate([self.of_node, joined])
-        sums = self.sums + group_sums(vectors, of_node[node_of_row], n_groups=len(self.ids))
-        return replace(self, of_node=of_node, sums=sums, centroids=unit_rows(sums))
+        n_founded = int(joined.max(initial=len(self.ids) - 1)) + 1 - len(self.ids)
+        ids = np.concatenate([self.ids, self.next_id + np.arange(n_founded)])
+        added = group_sums(vectors, of_node[node_of_row], n_groups=len(ids))
+        sums = stack([self.sums + added[: len(self.ids)], added[len(self.ids) :]])
+        return type(self)(of_node, ids, self.next_id + n_founded, sums, unit_rows(sums))
 
     def to_state(self) -> State:
         return {

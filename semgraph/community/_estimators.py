@@ -11,9 +11,10 @@ from sklearn.utils.metaestimators import available_if
 
 from semgraph._core.estimator import Estimator, Value, fitted_attribute
 from semgraph._core.parameters import check_count, check_number
+from semgraph.community._description import describe_communities
 from semgraph.community._discovery import find_topics
+from semgraph.community._duplicates import find_duplicates
 from semgraph.community._fitted_bank import FittedBank
-from semgraph.community._inspection import describe_communities, duplicate_groups
 from semgraph.community._novelty import measure_novelty, novelty_thresholds
 from semgraph.graph._index import MIN_WIDTH, NeighborIndex
 from semgraph.text._reader import DEFAULT_EMBEDDER
@@ -235,14 +236,13 @@ class BankEstimator(CommunityEstimator[FittedBank]):
         -------
         duplicates : DataFrame
             The rows that have a near-duplicate, largest ``group`` first, with their ``id``,
-            ``label`` (classifiers only), ``community`` and ``text``.
+            ``label`` (classifiers only), ``community`` and ``text``. ``similarity`` is to the
+            nearest other row of the group. ``kind`` is ``"same text"`` if another has that text
+            apart from markup and spacing, else ``"same but for numbers"``, else ``"similar"``.
+            A row that was given as a vector is the ``"same vector"`` or ``"similar"``.
         """
         check_number("min_similarity", min_similarity, 0, 1, closed=True)
-        fitted = self._fitted
-        rows, groups = duplicate_groups(fitted.bank.index, min_similarity)
-        table = fitted.table(rows)
-        table.insert(0, "group", groups)
-        return table
+        return find_duplicates(self._fitted, min_similarity)
 
     @available_if(builds_own_graph)
     def remove(self, ids: Any) -> Self:

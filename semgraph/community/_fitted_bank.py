@@ -1,63 +1,99 @@
-"""What a Leiden estimator has learnt, and how that changes."""
+"""What a Leiden estimator has learnt."""
 
-from dataclasses import replace
 from operator import attrgetter
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
 
-from semgraph._core.labels import count_pairs
+from semgraph._core.arrays import row_blocks
 from semgraph._core.state import State, immutable
 from semgraph.community._bank import Bank
-from semgraph.community._label_model import LabelModel, ReadoutSettings
+from semgraph.community._label_model import LabelModel
+from semgraph.community._label_texts import LabelTexts
 from semgraph.community._row_labels import RowLabels
-from semgraph.text._vectors import Vectors
-
-# A new label needs prototypes of its own, which means refitting the read-out. Each 1% of growth
-# earns one such refit, and this many can be saved up. So a new label is learnt at once, while
-# a flood of them keeps the stream's cost proportional to its length.
-_MAX_REFITS = 32.0
+from semgraph.community._smoothing import join
+from semgraph.text._vectors import BLOCK_ROWS, Vectors
 
 
 @immutable
 class FittedBank:
-    """A bank, and for a classifier its ``labels`` and the ``model`` of them.
+    """A bank, and for a classifier its ``labels`` and, once there are any, the ``model`` of them.
 
-    ``n_learnt`` is the number of rows at the read-out's last fit.
+    The model was fitted on ``n_learnt`` labelled rows, and reads vectors that are smoothed at
+    ``smoothing_weight``. It ``is_fresh`` until the bank grows.
     """
 
     VERSION: ClassVar[int] = 1
 
     bank: Bank
-    labels: Any = None
-    model: Any = None
+    labels: RowLabels | None = None
+    label_texts: LabelTexts | None = None
+    model: LabelModel | None = None
+    smoothing_weight: float = 0.0
     n_learnt: int = 0
-    refits: float = 0
+    is_fresh: bool = True
 
     reader = property(attrgetter("bank.reader"))
     communities = property(attrgetter("bank.communities"))
     community_of_row = property(attrgetter("bank.community_of_row"))
 
+    @property
+    def row_labels(self) -> RowLabels:
+        """The labels of a classifier, which always has them."""
+        return cast(RowLabels, self.labels)
+
+    def labelled(self) -> tuple[RowLabels, LabelModel]:
+        """The labels and the model, for a call that cannot do without them."""
+        if self.labels is None or self.model is None:
+            raise ValueError(
+                "This bank has no labels yet. Give the rows of next_to_label their labels with "
+                "relabel, or fit with label_texts."
+            )
+        return self.labels, self.model
+
+    def features(self, vectors: Vectors) -> Vectors:
+        """Any unit vectors as the read-out sees them."""
+        if self.bank.smoothing is None or not self.smoothing_weight:
+            return vectors
+        smoothed = self.bank.smoothing.of_queries(self.bank.index, vectors)
+        return join(vectors, smoothed, self.smoothing_weight)
+
+    def node_features(self, nodes: np.ndarray) -> Vectors:
+        """`features` of some of the bank's own nodes, in increasing order, without a search."""
+        index = self.bank.index
+        vectors = index.vectors if len(nodes) == index.n_nodes else index.vectors[nodes]
+        if self.bank.smoothing is None or not self.smoothing_weight:
+            return vectors
+        return join(vectors, self.bank.smoothing.of_nodes(index, nodes), self.smoothing_weight)
+
+    def scores(self, vectors: Vectors) -> np.ndarray:
+        return self.labelled()[1].readout.scores(self.features(vectors), self.communities)
+
+    def node_scores(self, nodes: np.ndarray) -> np.ndarray:
+        return self.labelled()[1].readout.scores(self.node_features(nodes), self.communities)
+
+    def top_scores(self, vectors: Vectors) -> np.ndarray | None:
+        if self.model is None:
+            return None
+        blocks = row_blocks(vectors.shape[0], BLOCK_ROWS)
+        return np.concatenate([self.scores(vectors[rows]).max(axis=1) for rows in blocks])
+
     def table(self, rows: np.ndarray) -> pd.DataFrame:
         table = self.bank.table(rows)
         if self.labels is not None:
-            table.insert(1, "label", self.labels.classes[self.labels.codes[rows]])
+            table.insert(1, "label", self.labels.cells(rows))
         return table
-
-    def logits(self, vectors: Vectors) -> np.ndarray:
-        return self.model.logits(self.model.readout.scores(vectors, self.communities))
-
-    def top_scores(self, vectors: Vectors) -> np.ndarray | None:
-        return None if self.model is None else self.model.top_scores(vectors, self.communities)
 
     def to_state(self) -> State:
         return {
             "bank": self.bank.to_state(),
             "labels": self.labels and self.labels.to_state(),
+            "label_texts": self.label_texts and self.label_texts.to_state(),
             "model": self.model and self.model.to_state(),
+            "smoothing_weight": self.smoothing_weight,
             "n_learnt": self.n_learnt,
-            "refits": self.refits,
+            "is_fresh": self.is_fresh,
         }
 
     @classmethod
@@ -65,38 +101,9 @@ class FittedBank:
         return cls(
             Bank.from_state(state["bank"]),
             state["labels"] and RowLabels.from_state(state["labels"]),
+            state["label_texts"] and LabelTexts.from_state(state["label_texts"]),
             state["model"] and LabelModel.from_state(state["model"]),
+            state["smoothing_weight"],
             state["n_learnt"],
-            state["refits"],
+            state["is_fresh"],
         )
-
-
-def learn_labels(
-    bank: Bank, labels: RowLabels, settings: ReadoutSettings, refits: float = _MAX_REFITS
-) -> FittedBank:
-    """Fit the read-out on a whole bank."""
-    counts = labels.counts(bank.index.node_of_row)
-    model = LabelModel.fit(bank.index.vectors, counts, bank.communities, labels.classes, settings)
-    return FittedBank(bank, labels, model, len(labels.codes), refits)
-
-
-def learn_new_rows(
-    before: FittedBank, bank: Bank, labels: RowLabels, vectors: Vectors, settings: ReadoutSettings
-) -> FittedBank:
-    """Bring the read-out up to date with the last rows of ``bank``, which are ``vectors``."""
-    n_new, n_classes = vectors.shape[0], len(labels.classes)
-    refits = min(before.refits + 100 * n_new / len(labels.codes), _MAX_REFITS)
-    then, since = (
-        np.bincount(codes, minlength=n_classes)
-        for codes in np.split(labels.codes, [before.n_learnt])
-    )
-    if before.model.readout.HAS_PROTOTYPES and (since > then).any() and refits >= 1:
-        return learn_labels(bank, labels, settings, refits - 1)
-    readout = before.model.readout.updated(
-        vectors,
-        count_pairs(np.arange(n_new), labels.codes[-n_new:], (n_new, n_classes)),
-        bank.communities.of_node[bank.index.node_of_row[-n_new:]],
-        np.searchsorted(labels.classes, before.labels.classes),
-    )
-    model = before.model.with_readout(readout, labels.classes, labels.totals, settings.class_weight)
-    return replace(before, bank=bank, labels=labels, model=model, refits=refits)

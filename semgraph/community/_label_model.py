@@ -1,48 +1,31 @@
-"""From communities to calibrated probabilities of labels."""
+"""From labelled examples to calibrated probabilities."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
-from semgraph._core.arrays import row_blocks
 from semgraph._core.parameters import check_count, check_number, check_option
 from semgraph._core.state import State, immutable
-from semgraph.community._calibration import Calibration
-from semgraph.community._class_weight import check_class_weight, log_class_weights
+from semgraph.community._calibration import LabelCalibration, TagCalibration, Verdict
+from semgraph.community._class_weight import check_class_weight, class_weights
 from semgraph.community._communities import Communities
-from semgraph.community._kernel_readout import KernelReadout
+from semgraph.community._exact_readout import ExactReadout, exact_limit
+from semgraph.community._examples import Examples, Readout
+from semgraph.community._folds import deal_folds
+from semgraph.community._kernel import automatic_penalty
 from semgraph.community._majority_readout import MajorityReadout
-from semgraph.text._vectors import BLOCK_ROWS, Vectors
+from semgraph.community._nystroem_readout import NystroemReadout
+from semgraph.community._prototypes import choose_prototypes
+from semgraph.community._row_labels import RowLabels
 
-_HELD_OUT_NODES = 2000
+#: Calibration and thresholds come from about this many examples.
+_HELD_OUT_EXAMPLES = 2000
 
-
-class Readout(Protocol):
-    """Gives each label a score for a vector. A score estimates a probability, roughly."""
-
-    NAME: ClassVar[str]
-    #: How much a row's novelty rises where no label's score does.
-    SILENCE_WEIGHT: ClassVar[float]
-    #: Whether a label that has outgrown its prototypes calls for a new fit.
-    HAS_PROTOTYPES: ClassVar[bool]
-
-    def scores(self, vectors: Vectors, communities: Communities) -> np.ndarray: ...
-
-    def held_out_scores(
-        self, vectors: Vectors, counts: np.ndarray, communities: Communities, own: np.ndarray
-    ) -> np.ndarray: ...
-
-    def updated(
-        self, vectors: Vectors, labels: sparse.csr_array, joined: np.ndarray, columns: np.ndarray
-    ) -> Self: ...
-
-    def to_state(self) -> State: ...
-
-
-_READOUTS: dict[str, Any] = {kind.NAME: kind for kind in (KernelReadout, MajorityReadout)}
+_READOUTS: dict[str, Any] = {
+    kind.NAME: kind for kind in (ExactReadout, NystroemReadout, MajorityReadout)
+}
+_CALIBRATIONS: dict[str, Any] = {kind.NAME: kind for kind in (LabelCalibration, TagCalibration)}
 
 
 @immutable
@@ -50,15 +33,16 @@ class ReadoutSettings:
     """The parameters that say how labels are learnt."""
 
     readout: str
-    n_prototypes: int
+    n_prototypes: int | str
     alpha: float | str
     class_weight: Mapping[Any, float] | str | None
 
     @classmethod
     def of(cls, estimator: Any) -> Self:
         """Check an estimator's parameters, and take them."""
-        check_option("readout", estimator.readout, _READOUTS)
-        check_count("n_prototypes", estimator.n_prototypes)
+        check_option("readout", estimator.readout, ["kernel", "majority"])
+        if estimator.n_prototypes != "auto":
+            check_count("n_prototypes", estimator.n_prototypes)
         if estimator.alpha != "auto":
             check_number("alpha", estimator.alpha)
         check_class_weight(estimator.class_weight)
@@ -68,94 +52,122 @@ class ReadoutSettings:
 
 
 class HeldOut(NamedTuple):
-    """How the read-out sees a sample of nodes when each is left out. Thresholds come from it."""
+    """How the model does on a sample of ``nodes`` when they are left out of its fit."""
 
     nodes: np.ndarray
     top_scores: np.ndarray
     doubts: np.ndarray
+    confidences: np.ndarray
+    errors: np.ndarray
 
 
 @immutable
 class LabelModel:
-    """A read-out, and how its scores become probabilities."""
+    """A read-out, and how its scores become probabilities. ``weights`` multiply those."""
 
     readout: Readout
-    calibration: Calibration
-    class_counts: np.ndarray
-    log_weights: np.ndarray
+    calibration: LabelCalibration | TagCalibration
+    weights: np.ndarray
     held_out: HeldOut
 
-    @classmethod
-    def fit(
-        cls,
-        nodes: Vectors,
-        counts: sparse.csr_array,
-        communities: Communities,
-        classes: np.ndarray,
-        settings: ReadoutSettings,
-    ) -> Self:
-        """From each node's number of rows of each label."""
-        readout = _READOUTS[settings.readout].fit(
-            nodes, counts, communities, settings.n_prototypes, settings.alpha
-        )
-        n_nodes = counts.shape[0]
-        sample = np.arange(0, n_nodes, max(1, round(n_nodes / _HELD_OUT_NODES)))
-        tallies = counts[sample].toarray()
-        own = communities.of_node[sample]
-        scores = readout.held_out_scores(nodes[sample], tallies, communities, own)
-        # No model could get a label's only example right, so those say nothing of this one.
-        nodes_per_label = (counts > 0).sum(axis=0)
-        fair = np.ix_(tallies @ (nodes_per_label > 1) > 0, nodes_per_label > 0)
-        shares = tallies / tallies.sum(axis=1, keepdims=True)
-        calibration = Calibration.fit(scores[fair], shares[fair])
-        totals = counts.sum(axis=0).astype(np.int64)
-        log_weights = log_class_weights(settings.class_weight, classes, totals)
-        doubts = doubt(calibration.logits(scores) + log_weights)
-        held_out = HeldOut(sample, scores.max(axis=1), doubts)
-        return cls(readout, calibration, totals, log_weights, held_out)
+    @property
+    def silence_weight(self) -> float:
+        """Low scores count as novelty only if there are rows to show what scores are usual."""
+        return self.readout.SILENCE_WEIGHT if len(self.held_out.nodes) else 0.0
 
-    def with_readout(
-        self, readout: Readout, classes: np.ndarray, totals: np.ndarray, class_weight: Any
-    ) -> Self:
-        """With a read-out that has taken in more rows, and the labels' new ``totals``."""
-        log_weights = log_class_weights(class_weight, classes, totals)
-        return replace(self, readout=readout, class_counts=totals, log_weights=log_weights)
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return self.calibration.probabilities(scores, self.weights)
 
-    def logits(self, scores: np.ndarray) -> np.ndarray:
-        return self.calibration.logits(scores) + self.log_weights
-
-    def top_scores(self, vectors: Vectors, communities: Communities) -> np.ndarray:
-        blocks = row_blocks(vectors.shape[0], BLOCK_ROWS)
-        scores = (self.readout.scores(vectors[rows], communities) for rows in blocks)
-        return np.concatenate([block.max(axis=1) for block in scores])
+    def judge(self, scores: np.ndarray, labels: RowLabels) -> Verdict:
+        return judge(self.calibration, self.probabilities(scores), labels)
 
     def to_state(self) -> State:
         return {
             "readout": {"name": self.readout.NAME, **self.readout.to_state()},
-            "calibration": self.calibration.coefficients,
-            "class_counts": self.class_counts,
-            "log_weights": self.log_weights,
-            "held_out_nodes": self.held_out.nodes,
-            "held_out_top_scores": self.held_out.top_scores,
-            "held_out_doubts": self.held_out.doubts,
+            "calibration": self.calibration.NAME,
+            "coefficients": self.calibration.coefficients,
+            "weights": self.weights,
+            "held_out": {
+                "nodes": self.held_out.nodes,
+                "top_scores": self.held_out.top_scores,
+                "doubts": self.held_out.doubts,
+                "confidences": self.held_out.confidences,
+                "errors": self.held_out.errors,
+            },
         }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
+        sample = state["held_out"]
         return cls(
             _READOUTS[state["readout"]["name"]].from_state(state["readout"]),
-            Calibration(state["calibration"]),
-            state["class_counts"],
-            state["log_weights"],
+            _CALIBRATIONS[state["calibration"]](state["coefficients"]),
+            state["weights"],
             HeldOut(
-                state["held_out_nodes"], state["held_out_top_scores"], state["held_out_doubts"]
+                sample["nodes"],
+                sample["top_scores"],
+                sample["doubts"],
+                sample["confidences"],
+                sample["errors"],
             ),
         )
 
 
-def doubt(logits: np.ndarray) -> np.ndarray:
-    """The runner-up's probability as a share of the winner's."""
-    if logits.shape[1] < 2:
-        return np.zeros(len(logits))
-    second, first = np.partition(logits, -2, axis=1)[:, -2:].T
-    return np.exp(second - first)
+class Lesson(NamedTuple):
+    """All that a fit reads. The first ``examples`` are ``nodes``, in ``groups`` of near-copies.
+
+    Any others describe labels, and are never left out. ``gamma`` is the kernel's sharpness.
+    """
+
+    examples: Examples
+    nodes: np.ndarray
+    groups: np.ndarray
+    communities: Communities
+    gamma: float
+
+    def folds(self, at_most: int | None = None) -> list[np.ndarray]:
+        return deal_folds(self.examples.counts, self.groups, at_most)
+
+
+def fit_readout(lesson: Lesson, settings: ReadoutSettings) -> Readout:
+    """The read-out that the settings ask for. The kernel is exact if it can be."""
+    examples = lesson.examples
+    if settings.readout == "majority":
+        return MajorityReadout.fit(examples, lesson.communities)
+    is_auto = settings.alpha == "auto"
+    alpha = automatic_penalty(examples.counts.sum(axis=0)) if is_auto else float(settings.alpha)
+    if len(examples) <= exact_limit(settings.n_prototypes):
+        return ExactReadout.fit(examples, lesson.gamma, alpha)
+    prototypes = choose_prototypes(examples, settings.n_prototypes)
+    return NystroemReadout.fit(examples, prototypes, lesson.gamma, alpha)
+
+
+def fit_model(lesson: Lesson, labels: RowLabels, settings: ReadoutSettings) -> LabelModel:
+    """Fit a read-out, and calibrate it on what it says of examples that it is not shown."""
+    examples, readout = lesson.examples, fit_readout(lesson, settings)
+    # With no labelled row, the labels' texts are left out instead, to show how scores are spread.
+    folds = lesson.folds(_HELD_OUT_EXAMPLES) or deal_folds(
+        examples.counts, np.arange(len(examples))
+    )
+    sample = np.concatenate(folds)
+    scores = np.vstack([readout.held_out_scores(examples, f, lesson.communities) for f in folds])
+    shares = examples.counts[sample].toarray() / examples.sizes[sample, None]
+    totals = examples.counts.sum(axis=0)
+    kind = TagCalibration if labels.has_tags else LabelCalibration
+    calibration = kind.fit(scores[:, totals > 0], shares[:, totals > 0], totals[totals > 0])
+    weights = class_weights(settings.class_weight, labels.classes, totals)
+    verdict = judge(calibration, calibration.probabilities(scores, weights), labels)
+    errors = np.abs(verdict.chosen - shares).max(axis=1)
+    measures = (scores.max(axis=1), verdict.doubt, verdict.confidence, errors)
+    is_node = sample < len(lesson.nodes)
+    held_out = HeldOut(lesson.nodes[sample[is_node]], *(measure[is_node] for measure in measures))
+    return LabelModel(readout, calibration, weights, held_out)
+
+
+def judge(
+    calibration: LabelCalibration | TagCalibration, probabilities: np.ndarray, labels: RowLabels
+) -> Verdict:
+    """Choose labels of the kind that the bank has."""
+    return calibration.judge(
+        probabilities, labels.levels, labels.has_tags and labels.every_row_has_a_tag
+    )

@@ -1,18 +1,21 @@
 """Classification from the communities of the semantic graph."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from semgraph._core.estimator import fitted_attribute
-from semgraph._core.labels import check_labels, check_length, check_scored_labels, collect_classes
+from semgraph._core.labels import check_labels, check_length
 from semgraph._core.pairing import check_pairing
+from semgraph._core.parameters import check_count, check_number
 from semgraph.community._bank import (
+    Bank,
     BankSettings,
     add_rows,
     find_communities,
@@ -22,53 +25,78 @@ from semgraph.community._bank import (
 )
 from semgraph.community._class_weight import check_weighted_labels
 from semgraph.community._estimators import BankEstimator, builds_own_graph
-from semgraph.community._fitted_bank import FittedBank, learn_labels, learn_new_rows
+from semgraph.community._fitted_bank import FittedBank
+from semgraph.community._given_labels import no_labels, read_labels
 from semgraph.community._label_model import ReadoutSettings
-from semgraph.community._review import find_suspects, review_rows
+from semgraph.community._label_texts import LabelTexts, read_label_texts
+from semgraph.community._learning import learn_labels, learn_new_rows
+from semgraph.community._paths import check_separator, pick_level
+from semgraph.community._predictions import (
+    accuracy,
+    in_given_form,
+    predict_labels,
+    predict_probabilities,
+)
+from semgraph.community._review import review_rows
 from semgraph.community._row_labels import RowLabels, check_not_swapped
+from semgraph.community._suggestions import rank_labels, rows_to_label, suggest_for_bank
+from semgraph.community._suspects import find_suspects
 
 
 class LeidenClassifier(ClassifierMixin, BankEstimator):
     """Classify texts or vectors from the communities of their semantic graph.
 
-    The rows are linked to their nearest neighbours, the graph is split into communities, and
-    a read-out turns communities into labels. Prediction costs the same however large the bank.
+    The rows are linked to their nearest neighbours, the graph is split into communities, and a
+    *read-out* gives each label a score. Any share of the rows may be unlabelled: they still shape
+    the graph, so a few labels reach far, and :meth:`next_to_label` says which to label next.
+    A row may have several tags, and labels may be paths such as ``"algebra > fractions"``.
 
     Parameters
     ----------
     n_neighbors : int, default=15
-        Neighbours a row in the graph; see :class:`SemanticKNNGraph`.
+        The number of neighbours per row in the graph; see :class:`SemanticKNNGraph`.
     resolution : float or "auto", default="auto"
         Higher values give more and smaller communities. ``"auto"`` is √n / 5 for n distinct
         rows, or (labels − 2) / 2 with the majority read-out, kept between 1 and 32.
     readout : {"kernel", "majority"}, default="kernel"
-        ``"kernel"`` splits each community by label, takes the parts' centroids and the rows
-        they fit worst as prototypes, and fits kernel ridge regression on them. ``"majority"``
-        is the paper's: the commonest label of the community with the nearest centroid. It
-        fails where labels are finer than communities.
+        ``"kernel"`` is kernel ridge regression on a row's similarities to *prototypes*.
+        ``"majority"`` is the paper's: the commonest label of the community with the nearest
+        centroid. It fails where labels are finer than communities.
     algorithm : {"leiden", "louvain"}, default="leiden"
         How modularity is maximised.
     affinity : {"cosine", "precomputed"}, default="cosine"
         With ``"precomputed"``, ``X`` is a matrix of similarities to the fitted rows, such as
         :class:`SemanticKNNGraph` returns. In ``fit`` its diagonal is dropped, it is
         symmetrised, and that graph is partitioned.
-    n_prototypes : int, default=1200
-        The most prototypes that the kernel read-out keeps, though never fewer than labels.
-        More can help a large bank; ``predict`` slows in proportion.
+    n_prototypes : int or "auto", default="auto"
+        The most prototypes that the kernel read-out chooses, though never fewer than labels. If
+        the labelled rows are no more, each is one. Otherwise they are the centroids of the
+        communities split by label, and the rows that those fit worst. ``"auto"`` takes every row
+        up to 6,000, and past that 1,200 to 3,200, as the labels need.
     alpha : float or "auto", default="auto"
         The kernel read-out's ridge penalty. ``"auto"`` is 2 / labels, kept between 0.1 and 0.4.
     class_weight : dict or "balanced", default=None
         Multiplies each label's probability before they are normalised. ``"balanced"`` divides
         by the label's number of rows.
     refresh : bool, default=True
-        Partition the graph again whenever :meth:`partial_fit` has grown the bank by half, and
-        after :meth:`remove`. Communities keep their ids. ``False`` keeps the first partition
-        for good, as the paper does.
+        Let new rows form communities, and partition the graph again whenever it has grown by
+        half and after :meth:`remove`. Communities keep their ids. ``False`` keeps the first
+        partition for good, as the paper does.
     min_similarity : float, default=0.3
         In :meth:`partial_fit`, the least similarity of a neighbour that may vote on a new
         row's community. A row with no such neighbour joins the nearest centroid.
     search : {"auto", "exact"}, default="auto"
         Whether a large bank's neighbours may be approximate; see :class:`SemanticKNNGraph`.
+    label_texts : dict, Series or list of str, default=None
+        A name or a description by label, or a list of labels that describe themselves. Each is
+        learnt as one more example, so these labels are suggested even if no row has them.
+    path_separator : str, default=None
+        Reads labels as paths, such as ``"course > chapter > lesson"`` with ``" > "``.
+    unlabeled : label, "auto" or None, default="auto"
+        A value that marks a row of ``y`` as unlabelled, as ``None``, NaN and ``""`` always do.
+        With ``"auto"``, -1 is an error unless the labels are just ±1, since it has two meanings:
+        pass ``-1`` if it marks such rows, and ``None`` if it is a label. An empty list of tags
+        teaches that no tag fits, unless this is ``[]``.
     embedder : transformer, default=None
         Turns texts into vectors. ``None`` means ``SentenceEmbedder()``.
     random_state : int, RandomState or None, default=0
@@ -79,7 +107,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
     classes_ : ndarray of shape (n_classes,)
         The labels, sorted.
     class_counts_ : ndarray of shape (n_classes,)
-        Number of rows of each label.
+        The number of rows of each label, which is 0 for one that only ``label_texts`` has.
     communities_ : ndarray of shape (n_samples,)
         Each row's community id.
     ids_ : ndarray of shape (n_samples,)
@@ -110,7 +138,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
     """
 
     classes_ = fitted_attribute("labels.classes")
-    class_counts_ = fitted_attribute("model.class_counts")
+    class_counts_ = fitted_attribute("labels.totals")
 
     def __init__(
         self,
@@ -120,12 +148,15 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         readout: str = "kernel",
         algorithm: str = "leiden",
         affinity: str = "cosine",
-        n_prototypes: int = 1200,
+        n_prototypes: int | str = "auto",
         alpha: float | str = "auto",
         class_weight: Any = None,
         refresh: bool = True,
         min_similarity: float = 0.3,
         search: str = "auto",
+        label_texts: Any = None,
+        path_separator: str | None = None,
+        unlabeled: Any = "auto",
         embedder: Any = None,
         random_state: Any = 0,
     ) -> None:
@@ -140,18 +171,23 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         self.refresh = refresh
         self.min_similarity = min_similarity
         self.search = search
+        self.label_texts = label_texts
+        self.path_separator = path_separator
+        self.unlabeled = unlabeled
         self.embedder = embedder
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, *, ids: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, ids: Any = None) -> Self:
         """Build the graph, find its communities and learn their labels.
 
         Parameters
         ----------
         X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
             The rows.
-        y : array-like of shape (n_samples,)
-            Their labels: strings or whole numbers.
+        y : array-like of shape (n_samples,) or (n_samples, n_tags), default=None
+            Their labels: strings or whole numbers, with ``None``, NaN or ``""`` for a row that
+            has none yet. For several tags, give a list or a set per row, or an indicator matrix.
+            ``None`` leaves every row unlabelled.
         ids : array-like of shape (n_samples,), default=None
             Strings or whole numbers that name the rows. By default, a running number that is
             never used twice.
@@ -161,24 +197,26 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         self : object
             The fitted classifier.
         """
-        fitted = self._fit_bank(X, y, ids, declared=None)
-        check_weighted_labels(self.class_weight, fitted.labels.classes)
+        fitted = self._fit_bank(X, y, ids, classes=None)
+        check_weighted_labels(self.class_weight, fitted.row_labels.classes)
         self._fitted = fitted
         return self
 
     @available_if(builds_own_graph)
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, *, ids: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None, *, ids: Any = None) -> Self:
         """Add rows, at a cost that hardly depends on the size of the bank.
 
-        Each row joins the commonest community among its neighbours, and the read-out is
-        updated. Now and then a call also renews the partition and the prototypes.
+        The rows join the graph and its communities, or form new ones, and a new label can be
+        predicted at once. Now and then a call also renews the partition and the read-out.
 
         Parameters
         ----------
         X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
             The rows to add.
-        y : array-like of shape (n_samples,)
-            Their labels.
+        y : array-like of shape (n_samples,) or (n_samples, n_tags), default=None
+            Their labels: strings or whole numbers, with ``None``, NaN or ``""`` for a row that
+            has none yet. For several tags, give a list or a set per row, or an indicator matrix.
+            ``None`` leaves every row unlabelled.
         classes : array-like of shape (n_classes,), default=None
             Fixes ``classes_``, and makes any other label an error from then on. Without it,
             new labels may arrive at any time.
@@ -191,91 +229,122 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         self : object
             The grown classifier.
         """
-        declared = None if classes is None else collect_classes(check_labels(classes, "classes"))
         if not self.__sklearn_is_fitted__():
-            self._fitted = self._fit_bank(X, y, ids, declared)
+            self._fitted = self._fit_bank(X, y, ids, classes)
             return self
         fitted, readout = self._fitted, ReadoutSettings.of(self)
         check_pairing(X=X, y=y, ids=ids)
-        given = check_labels(y)
-        labels = fitted.labels.declaring(declared).extended(given)
+        new, known = fitted.reader.read(X, self), fitted.row_labels.classes
+        n_rows = new.vectors.shape[0]
+        given = no_labels(n_rows) if y is None else read_labels(y, self.unlabeled, known)
+        check_length(given.is_labelled, n_rows, "y")
+        check_not_swapped(given.values, new.texts, n_rows, known)
+        labels = fitted.row_labels.declaring(_declared(classes), fix=True).extended(given)
         settings = self._settings(labels)
-        new = fitted.reader.read(X, self)
-        check_length(given, new.vectors.shape[0], "y")
-        check_not_swapped(given, new.texts, len(given), fitted.labels.classes)
-        bank = add_rows(fitted.bank, new, ids, settings.min_similarity)
+        bank = add_rows(fitted.bank, new, ids, settings)
         if bank.is_outgrown:
-            self._fitted = learn_labels(refresh(bank, settings, labels.values), labels, readout)
+            self._fitted = self._relearn(
+                fitted, refresh(bank, settings, labels.all_cells()), labels
+            )
         else:
-            self._fitted = learn_new_rows(fitted, bank, labels, new.vectors, readout)
+            self._fitted = learn_new_rows(fitted, bank, labels, readout)
         return self
 
     def relabel(self, ids: Any, y: Any) -> Self:
-        """Change the labels of some rows, and refit the read-out. The graph stays as it is.
+        """Give some rows their first labels, or other ones. The graph stays as it is.
 
         Parameters
         ----------
         ids : array-like
             The rows' ids.
         y : array-like
-            One label per id. New labels are allowed unless ``classes`` was given.
+            One label, or list of tags, per id, as in :meth:`fit`. A blank takes a row's label
+            away. New labels are allowed unless ``classes`` was given.
 
         Returns
         -------
         self : object
-            The corrected classifier.
+            The classifier, with its read-out fitted again.
         """
         fitted = self._fitted
         check_pairing(ids=ids, y=y)
-        rows, given = fitted.bank.rows.locate(ids, distinct=True), check_labels(y)
-        check_length(given, len(rows), "y")
+        rows = fitted.bank.rows.locate(ids, distinct=True)
+        given = read_labels(y, self.unlabeled, fitted.row_labels.classes)
+        check_length(given.is_labelled, len(rows), "y")
         if len(rows):
-            labels = fitted.labels.changed(rows, given)
-            self._fitted = learn_labels(fitted.bank, labels, ReadoutSettings.of(self))
+            self._fitted = self._relearn(
+                fitted, fitted.bank, fitted.row_labels.changed(rows, given)
+            )
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Predict each row's most probable label.
+    def predict(self, X: Any, level: int | None = None) -> Any:
+        """Predict each row's label, or its tags.
 
         Parameters
         ----------
         X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
             The rows.
+        level : int, default=None
+            With ``path_separator``, cuts the paths to this depth, where 1 is the top.
+            Every level of a row comes from one path, so they never contradict each other.
 
         Returns
         -------
-        labels : ndarray of shape (n_samples,)
-            One of ``classes_`` per row.
+        labels : ndarray of shape (n_samples,), or tags in the form that ``y`` had
+            One of ``classes_`` per row. Tags are those that are likelier than not, and at least
+            one unless some labelled row has none.
         """
         fitted = self._fitted
-        best = fitted.reader.map(lambda block: fitted.logits(block).argmax(axis=1), X, self)
-        return fitted.labels.classes[best]
+        cut = pick_level(fitted.labelled()[0].levels, level)
+        predicted = fitted.reader.map(partial(predict_labels, fitted, cut), X, self)
+        return in_given_form(predicted, fitted.row_labels, cut, X)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Predict each label's probability, calibrated on leave-one-out scores.
+    def predict_proba(self, X: Any, level: int | None = None) -> np.ndarray:
+        """Predict each label's probability, calibrated on rows that were left out in turn.
 
         Parameters
         ----------
         X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
             The rows.
+        level : int, default=None
+            With ``path_separator``, cuts the paths to this depth, where 1 is the top.
 
         Returns
         -------
         probabilities : ndarray of shape (n_samples, n_classes), dtype=float32
-            In the order of ``classes_``.
+            In the order of ``classes_``, or of ``classes_at(level)``. With several tags per row
+            each has a probability of its own, and an upper level has that of its likeliest tag.
         """
         fitted = self._fitted
-        return fitted.reader.map(lambda block: softmax(fitted.logits(block), axis=1), X, self)
+        cut = pick_level(fitted.labelled()[0].levels, level)
+        return fitted.reader.map(partial(predict_probabilities, fitted, cut), X, self)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the share of rows that are predicted right.
+    def classes_at(self, level: int) -> np.ndarray:
+        """List the paths as they are when cut to a depth.
 
         Parameters
         ----------
-        X : array-like
-            The rows, as for :meth:`predict`.
-        y : array-like of shape (n_samples,)
-            Their labels, written as in ``fit``.
+        level : int
+            The depth, where 1 is the top.
+
+        Returns
+        -------
+        classes : ndarray of str
+            The columns of ``predict_proba(X, level)``, sorted.
+        """
+        labels = self._fitted.row_labels
+        cut = pick_level(labels.levels, level)
+        return labels.classes if cut is None else cut.names
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of the labelled rows that are predicted right, in every tag.
+
+        Parameters
+        ----------
+        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows.
+        y : array-like
+            Their labels, as in :meth:`fit`. Unlabelled rows are left out.
         sample_weight : array-like of shape (n_samples,), default=None
             The rows' weights.
 
@@ -284,21 +353,72 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         accuracy : float
             From 0 to 1.
         """
+        fitted = self._fitted
         check_pairing(X=X, y=y, sample_weight=sample_weight)
-        return super().score(X, check_scored_labels(y, self.classes_), sample_weight)
+        truth = read_labels(y, self.unlabeled, fitted.row_labels.classes)
+        return accuracy(fitted, fitted.reader.read(X, self).vectors, truth, sample_weight)
 
     @available_if(builds_own_graph)
-    def review(self, X: Any, *, false_alarm_rate: float = 0.05) -> pd.DataFrame:
+    def next_to_label(self, n: int = 50) -> pd.DataFrame:
+        """Choose the unlabelled rows whose labels would teach most.
+
+        Each row stands for many that are uncertain and far from any label, and for other rows
+        than those before it. Give their labels to :meth:`relabel`, and ask again: several rounds
+        teach more than one large one.
+
+        Parameters
+        ----------
+        n : int, default=50
+            How many rows to choose. Near-copies of a labelled or a chosen row are passed over,
+            so there are fewer once only those are left.
+
+        Returns
+        -------
+        rows : DataFrame
+            The most useful first: ``id``, ``text``, the ``suggested`` label and its
+            ``confidence``. The last two are missing while the bank has no labels.
+        """
+        check_count("n", n, minimum=0)
+        return rows_to_label(self._fitted, n)
+
+    def suggest_labels(self, X: Any = None, n: int = 3) -> pd.DataFrame:
+        """List each row's most probable labels.
+
+        Parameters
+        ----------
+        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features), default=None
+            The rows. By default, all the bank's own.
+        n : int, default=3
+            The number of labels per row, or all of them if there are fewer.
+
+        Returns
+        -------
+        suggestions : DataFrame
+            ``query`` (a position in ``X``, or without ``X`` the row's id), ``rank`` (from 1),
+            ``label`` and ``probability``.
+        """
+        check_count("n", n)
+        fitted = self._fitted
+        if X is None:
+            return suggest_for_bank(fitted, n)
+        return rank_labels(fitted, fitted.reader.read(X, self).vectors, n)
+
+    @available_if(builds_own_graph)
+    def review(
+        self, X: Any, *, max_error: float = 0.05, false_alarm_rate: float = 0.05
+    ) -> pd.DataFrame:
         """Label every row, and flag those that a person should check.
 
-        A row is ``"novel"`` (far from everything) if its :meth:`novelty_score` passes a
-        threshold. It is ``"ambiguous"`` (between subjects) if it has close neighbours, but a
-        second label is more than half as probable as the first, and closer than is usual.
+        A row is ``"novel"`` if its :meth:`novelty_score` says that it is far from everything. It
+        is ``"ambiguous"`` if a second label is more than half as probable as the first, and
+        closer than is usual. Of the others, the least confident are ``"uncertain"``.
 
         Parameters
         ----------
         X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
             The rows.
+        max_error : float, default=0.05
+            The share of the rows without a flag that may be wrong. With 1, none is uncertain.
         false_alarm_rate : float, default=0.05
             The share of the bank's own rows that would be flagged as novel if each were new.
             At most as many again would be flagged as ambiguous.
@@ -309,42 +429,79 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
             ``label``, its probability as ``confidence``, ``novelty``, ``needs_review`` and
             ``reason`` (empty if not flagged). It has the index of a pandas ``X``.
         """
+        check_number("max_error", max_error, 0, 1, closed=True)
         fitted = self._fitted
-        table = review_rows(fitted, fitted.reader.read(X, self).vectors, false_alarm_rate)
+        queries = fitted.reader.read(X, self).vectors
+        table = review_rows(fitted, queries, false_alarm_rate, max_error)
         return table.set_axis(X.index) if isinstance(X, pd.Series | pd.DataFrame) else table
 
     @available_if(builds_own_graph)
     def suspect_labels(self) -> pd.DataFrame:
         """List the bank's rows whose label the rest of the bank contradicts.
 
-        A label's support is the mean of its share among a row's neighbours, weighted by
-        similarity, and of the read-out's probability with the row left out.
+        Each row is predicted as if it and its near-copies had no label. It is listed if its own
+        label is then very unlikely, or another is very likely, so a bank with few labels has
+        few suspects.
 
         Returns
         -------
         suspects : DataFrame
-            The rows for which another label has more support, worst first: ``id``, ``label``,
-            the ``suggested`` label, ``suspicion`` (one minus the ratio of their supports),
-            ``community`` and ``text``.
+            The worst first: ``id``, ``label``, the ``suggested`` label, ``suspicion`` (from 0 to
+            1, by that prediction and the neighbours' labels), ``community`` and ``text``.
         """
-        return find_suspects(self._fitted)
+        fitted = self._fitted
+        if not fitted.is_fresh:
+            fitted = self._relearn(fitted, fitted.bank, fitted.row_labels)
+        return find_suspects(fitted)
 
-    def _fit_bank(self, X: Any, y: Any, ids: Any, declared: np.ndarray | None) -> FittedBank:
+    def _fit_bank(self, X: Any, y: Any, ids: Any, classes: Any) -> FittedBank:
         readout = ReadoutSettings.of(self)
+        check_separator(self.path_separator)
         check_pairing(X=X, y=y, ids=ids)
-        given = check_labels(y)
-        labels = RowLabels.of(given, declared)
+        names, texts = read_label_texts(self.label_texts, self.path_separator)
+        labels = RowLabels.empty(self.path_separator).declaring(_declared(classes), fix=True)
+        labels = labels.declaring(names)
+        if y is not None:
+            labels = labels.extended(given := read_labels(y, self.unlabeled, labels.classes))
         settings = self._settings(labels)
         linked = link_rows(X, y, ids, self._make("embedder"), settings)
-        check_length(given, len(linked.rows.ids), "y")
-        check_not_swapped(given, None, linked.index.n_nodes)
-        return learn_labels(find_communities(linked, settings, self.random_state), labels, readout)
+        if y is None:
+            labels = labels.extended(given := no_labels(linked.index.n_rows))
+        check_length(labels.is_labelled, linked.index.n_rows, "y")
+        check_not_swapped(given.values, None, linked.index.n_nodes)
+        bank = find_communities(linked, settings, self.random_state)
+        return learn_labels(bank, labels, self._embed_labels(names, texts, bank), readout)
+
+    def _relearn(self, before: FittedBank, bank: Bank, labels: RowLabels) -> FittedBank:
+        described = before.label_texts
+        if described is not None and bank.reader is not before.reader:
+            described = self._embed_labels(described.labels, described.texts, bank)
+        return learn_labels(bank, labels, described, ReadoutSettings.of(self))
 
     def _keeping(self, fitted: FittedBank, kept: np.ndarray) -> FittedBank:
-        labels = fitted.labels.only(kept)
-        bank = keep_rows(fitted.bank, kept, self._settings(labels), labels.values)
-        return learn_labels(bank, labels, ReadoutSettings.of(self))
+        labels = fitted.row_labels.only(kept)
+        bank = keep_rows(fitted.bank, kept, self._settings(labels), labels.all_cells())
+        return self._relearn(fitted, bank, labels)
+
+    def _embed_labels(self, names: Any, texts: list[str], bank: Bank) -> LabelTexts | None:
+        if names is None:
+            return None
+        if bank.reader.embedder is None and self.embedder is None:
+            raise ValueError(
+                "label_texts must be embedded as X was. Give X as texts, or set embedder= to the "
+                "model that made its vectors."
+            )
+        return LabelTexts(names, texts, bank.reader.read(texts, self).vectors)
 
     def _settings(self, labels: RowLabels) -> BankSettings:
-        n_labels = len(labels.classes) if self.readout == "majority" else None
-        return replace(BankSettings.of(self), n_labels=n_labels)
+        wants_few = self.readout == "majority" and labels.is_labelled.any()
+        return replace(BankSettings.of(self), n_labels=len(labels.classes) if wants_few else None)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+def _declared(classes: Any) -> np.ndarray | None:
+    return None if classes is None else check_labels(classes, "classes")

@@ -26,7 +26,7 @@ class LeidenClustering(ClusterMixin, BankEstimator):
     Parameters
     ----------
     n_neighbors : int, default=15
-        Neighbours a row in the graph; see :class:`SemanticKNNGraph`.
+        The number of neighbours per row in the graph; see :class:`SemanticKNNGraph`.
     resolution : float or "auto", default=1.0
         Higher values give more and smaller communities. ``"auto"`` is the fine partition that
         :class:`LeidenClassifier` uses.
@@ -37,9 +37,9 @@ class LeidenClustering(ClusterMixin, BankEstimator):
         :class:`SemanticKNNGraph` returns. In ``fit`` its diagonal is dropped, it is
         symmetrised, and that graph is partitioned.
     refresh : bool, default=True
-        Partition the graph again whenever :meth:`partial_fit` has grown the bank by half, and
-        after :meth:`remove`. Communities keep their ids. ``False`` keeps the first partition
-        for good, as the paper does.
+        Let new rows form communities, and partition the graph again whenever it has grown by
+        half and after :meth:`remove`. Communities keep their ids. ``False`` keeps the first
+        partition for good, as the paper does.
     min_similarity : float, default=0.3
         In :meth:`partial_fit`, the least similarity of a neighbour that may vote on a new
         row's community. A row with no such neighbour joins the nearest centroid.
@@ -134,7 +134,10 @@ class LeidenClustering(ClusterMixin, BankEstimator):
 
     @available_if(builds_own_graph)
     def partial_fit(self, X: Any, y: Any = None, *, ids: Any = None) -> Self:
-        """Add rows. Each joins the commonest community among its neighbours.
+        """Add rows. Those on a new subject form communities of their own at once.
+
+        The earlier rows keep their communities, unless the bank has grown by half. A new row
+        that is in no new community joins the commonest among its neighbours.
 
         Parameters
         ----------
@@ -155,7 +158,7 @@ class LeidenClustering(ClusterMixin, BankEstimator):
             return self.fit(X, ids=ids)
         settings, bank = BankSettings.of(self), self._fitted.bank
         check_pairing(X=X, ids=ids)
-        bank = add_rows(bank, bank.reader.read(X, self), ids, settings.min_similarity)
+        bank = add_rows(bank, bank.reader.read(X, self), ids, settings)
         self._fitted = FittedBank(refresh(bank, settings) if bank.is_outgrown else bank)
         return self
 

@@ -1,65 +1,68 @@
 """The paper's read-out: the labels of the community with the nearest centroid."""
 
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 
 from semgraph._core.state import State, immutable
 from semgraph.community._communities import Communities
-from semgraph.text._vectors import Vectors, group_sums
+from semgraph.community._examples import Examples, Update
+from semgraph.graph._neighbors import cosines
+from semgraph.text._vectors import Vectors, group_sums, unit_rows
 
 
 @immutable
 class MajorityReadout:
-    """``counts`` holds each community's number of rows of each label."""
+    """Each community has ``sizes`` labelled rows, of which ``counts`` have each label.
+
+    A community without any is passed over.
+    """
 
     NAME: ClassVar[str] = "majority"
     SILENCE_WEIGHT: ClassVar[float] = 0.0  # the nearest community speaks however far it is
-    HAS_PROTOTYPES: ClassVar[bool] = False
 
     counts: sparse.csr_array
+    sizes: np.ndarray
 
     @classmethod
-    def fit(
-        cls, nodes: Vectors, counts: sparse.csr_array, communities: Communities, *_: Any
-    ) -> Self:
-        return cls(group_sums(counts, communities.of_node))
+    def fit(cls, examples: Examples, communities: Communities) -> Self:
+        n = len(communities.ids)
+        counts = group_sums(examples.counts, examples.community, n_groups=n)
+        return cls(counts, np.bincount(examples.community, examples.sizes, n))
 
-    def updated(
-        self, vectors: Vectors, labels: sparse.csr_array, joined: np.ndarray, columns: np.ndarray
-    ) -> Self:
-        """Count rows in the communities they ``joined``.
-
-        ``labels`` is one-hot, and ``columns`` are the places of the earlier labels in it.
-        """
-        added = group_sums(labels, joined, n_groups=self.counts.shape[0])
-        moved = (self.counts.data, columns[self.counts.indices], self.counts.indptr)
-        return type(self)(sparse.csr_array(moved, shape=added.shape) + added)
+    def updated(self, update: Update) -> Self:
+        added = self.fit(update.new, update.communities)
+        n_new = len(added.sizes) - len(self.sizes)
+        starts = np.pad(self.counts.indptr, (0, n_new), "edge")
+        moved = (self.counts.data, update.columns[self.counts.indices], starts)
+        counts = sparse.csr_array(moved, shape=added.counts.shape) + added.counts
+        return type(self)(counts, np.pad(self.sizes, (0, n_new)) + added.sizes)
 
     def scores(self, vectors: Vectors, communities: Communities) -> np.ndarray:
-        return _shares(self.counts[communities.nearest(vectors)].toarray()).astype(np.float32)
+        # Communities that unlabelled rows have formed since are the last, and have no labels.
+        similarities = communities.similarities(vectors)[:, : len(self.sizes)]
+        return self._shares_of_nearest(similarities).astype(np.float32)
 
     def held_out_scores(
-        self, vectors: Vectors, counts: np.ndarray, communities: Communities, own: np.ndarray
+        self, examples: Examples, fold: np.ndarray, communities: Communities
     ) -> np.ndarray:
-        """Each node's scores had its rows been left out of their ``own`` community."""
-        rows, sizes = np.arange(len(own)), counts.sum(axis=1)
-        rest = communities.sums[own] - sparse.diags_array(sizes) @ vectors
-        lengths = np.sqrt((rest * rest).sum(axis=1)).clip(min=1e-9)
-        is_alone = self.counts.sum(axis=1)[own] == sizes
-        similarities = communities.similarities(vectors)
-        similarities[rows, own] = np.where(is_alone, -2, (rest * vectors).sum(axis=1) / lengths)
-        nearest = similarities.argmax(axis=1)
-        return _shares(self.counts[nearest].toarray() - (nearest == own)[:, None] * counts)
+        """The fold leaves both the counts and the centroids."""
+        held = examples[fold]
+        own = self.fit(held, communities)
+        sums = communities.sums - group_sums(
+            held.vectors, held.community, held.sizes, len(own.sizes)
+        )
+        rest = type(self)(self.counts - own.counts, self.sizes - own.sizes)
+        return rest._shares_of_nearest(cosines(held.vectors, unit_rows(sums)))
+
+    def _shares_of_nearest(self, similarities: np.ndarray) -> np.ndarray:
+        nearest = np.where(self.sizes > 0, similarities, -np.inf).argmax(axis=1)
+        return self.counts[nearest].toarray() / self.sizes[nearest, None].clip(min=1)
 
     def to_state(self) -> State:
-        return {"counts": self.counts}
+        return {"counts": self.counts, "sizes": self.sizes}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(state["counts"])
-
-
-def _shares(counts: np.ndarray) -> np.ndarray:
-    return counts / counts.sum(axis=1, keepdims=True).clip(min=1)
+        return cls(state["counts"], state["sizes"])

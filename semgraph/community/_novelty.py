@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semgraph._core.parameters import check_number
+from semgraph.community._copies import similarities_without_copies
 from semgraph.community._label_model import LabelModel
 from semgraph.graph._index import NeighborIndex
 
@@ -36,7 +37,7 @@ def measure_novelty(
     mean = nearest.sum(axis=1, where=filled, dtype=np.float64) / filled.sum(axis=1).clip(min=1)
     if model is None or top_scores is None:
         return Novelty(1 - mean, 0.0)
-    return Novelty(1 - mean, model.readout.SILENCE_WEIGHT * (1 - top_scores.clip(0, 1)))
+    return Novelty(1 - mean, model.silence_weight * (1 - top_scores.clip(0, 1)))
 
 
 class Thresholds(NamedTuple):
@@ -52,11 +53,11 @@ def novelty_thresholds(
     """From the novelty that the bank's nodes would have if each were new."""
     check_number("false_alarm_rate", false_alarm_rate, 0, 1)
     level = 1 - false_alarm_rate
-    own = everyone = measure_novelty(index.similarities, None, None)
-    if model is not None and model.readout.SILENCE_WEIGHT:
+    lists = similarities_without_copies(index, np.arange(index.n_nodes))
+    own = everyone = measure_novelty(lists, None, None)
+    if model is not None and model.silence_weight:
         # Neighbours are as of now, and the scores as of the read-out's last fit.
-        sample = model.held_out
-        own = measure_novelty(index.similarities[sample.nodes], model, sample.top_scores)
+        own = measure_novelty(lists[model.held_out.nodes], model, model.held_out.top_scores)
     # Weibull's positions give the stated rate on new rows, even from a small bank.
     score = np.quantile(own.score, level, method="weibull")
     return Thresholds(

@@ -1,6 +1,6 @@
 """A graph that the user supplies, in place of the one that the estimator would build."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +13,8 @@ from semgraph.text._vectors import Vectors, unit_rows
 @immutable
 class GivenGraph:
     """Stands in for a `NeighborIndex`. Each row is a node, and its links are its vector."""
+
+    IS_SEARCHABLE: ClassVar[bool] = False
 
     vectors: Vectors
     graph: sparse.csr_matrix
@@ -46,6 +48,10 @@ class GivenGraph:
     @property
     def node_of_row(self) -> np.ndarray:
         return np.arange(self.n_nodes)
+
+    @property
+    def n_rows(self) -> int:
+        return self.n_nodes
 
     @property
     def n_nodes(self) -> int:

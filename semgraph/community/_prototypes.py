@@ -1,37 +1,43 @@
-"""A bounded set of points that stands for a labelled bank."""
+"""A bounded set of points that stands for a large labelled bank."""
 
 import numpy as np
 from scipy import sparse
 
 from semgraph._core.arrays import row_blocks
+from semgraph.community._examples import Examples
 from semgraph.graph._neighbors import cosines
 from semgraph.text._vectors import Vectors, stack, unit_rows
 
+#: An automatic budget is never smaller than this.
+_LEAST_BUDGET = 1200
+#: A fit costs examples × prototypes², which an automatic budget keeps to about a second.
+_MOST_WORK = 6e10
 
-def choose_prototypes(
-    nodes: Vectors, counts: sparse.csr_array, communities: np.ndarray, budget: int
-) -> Vectors:
-    """Centroids of the communities split by label, then the nodes those fit worst.
 
-    ``counts`` holds each node's number of rows of each label. Every label gets a prototype,
-    even past the ``budget``.
+def choose_prototypes(examples: Examples, budget: int | str) -> Vectors:
+    """Centroids of the communities split by label, then the examples that those fit worst.
+
+    Every label gets a prototype, even past the ``budget``. An automatic budget has room for the
+    centroids and for each example that they get wrong, so tangled labels get more.
     """
-    centroids, labels = label_centroids(nodes, counts, communities, budget)
-    n_spare = budget - len(labels)
+    is_auto = budget == "auto"
+    most = max(_LEAST_BUDGET, int((_MOST_WORK / len(examples)) ** 0.5)) if is_auto else int(budget)
+    centroids, labels = label_centroids(examples, most)
+    n_spare = most - len(labels)
     if n_spare <= 0:
         return centroids
-    margins = _margins(nodes, counts.argmax(axis=1), centroids, labels)
+    margins = _margins(examples.vectors, examples.counts.argmax(axis=1), centroids, labels)
+    if is_auto:
+        n_spare = min(n_spare, max(_LEAST_BUDGET - len(labels), np.count_nonzero(margins < 0)))
     hardest = np.argsort(margins, kind="stable")[:n_spare]
-    return stack([centroids, nodes[hardest[np.isfinite(margins[hardest])]]])
+    return stack([centroids, examples.vectors[hardest[np.isfinite(margins[hardest])]]])
 
 
-def label_centroids(
-    nodes: Vectors, counts: sparse.csr_array, communities: np.ndarray, budget: int
-) -> tuple[Vectors, np.ndarray]:
+def label_centroids(examples: Examples, budget: int) -> tuple[Vectors, np.ndarray]:
     """The centroids and labels of the largest parts that share a community and a label."""
-    entries = counts.tocoo()
+    entries = examples.counts.tocoo()
     _, first, part = np.unique(
-        communities[entries.row] * counts.shape[1] + entries.col,
+        examples.community[entries.row] * entries.shape[1] + entries.col,
         return_index=True,
         return_inverse=True,
     )
@@ -41,8 +47,9 @@ def label_centroids(
     _, leaders = np.unique(labels[by_size], return_index=True)
     kept = np.concatenate([by_size[leaders], np.delete(by_size, leaders)])
     kept = kept[: max(budget, len(leaders))]
-    members = sparse.csr_array((entries.data.astype(np.float32), (part, entries.row)))
-    return unit_rows(members[kept] @ nodes), labels[kept]
+    shape = (len(first), len(examples))
+    members = sparse.csr_array((entries.data.astype(np.float32), (part, entries.row)), shape)
+    return unit_rows(members[kept] @ examples.vectors), labels[kept]
 
 
 def _margins(

@@ -1,7 +1,8 @@
-"""The labels of a bank's rows."""
+"""The labels of a bank's rows, and how predictions are given back in the same form."""
 
 from dataclasses import replace
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from scipy import sparse
 
 from semgraph._core.labels import collect_classes, count_pairs, encode
 from semgraph._core.state import State, immutable
+from semgraph.community._given_labels import COLLECTIONS, MATRICES, GivenLabels
+from semgraph.community._paths import Level, find_levels, tidy_paths
 
 #: Fewer rows than this may well be one text under several labels.
 _FEWEST_SWAPPED = 20
@@ -16,52 +19,130 @@ _FEWEST_SWAPPED = 20
 
 @immutable
 class RowLabels:
-    """``codes`` are positions in ``classes``, which may not change if it ``is_fixed``."""
+    """The row ``rows[i]`` has the label ``classes[codes[i]]``. The pairs are distinct and sorted.
+
+    A row that ``is_labelled`` may have no tag at all. The ``declared`` classes stay even without
+    rows, and if the classes are ``fixed`` no other may join them. See `GivenLabels` for ``form``.
+    """
 
     classes: np.ndarray
+    rows: np.ndarray
     codes: np.ndarray
+    is_labelled: np.ndarray
+    form: str | None
+    declared: np.ndarray
     is_fixed: bool
+    separator: str | None
 
     @classmethod
-    def of(cls, labels: np.ndarray, declared: np.ndarray | None = None) -> Self:
-        classes = collect_classes(labels) if declared is None else declared
-        return cls(classes, np.empty(0, np.int64), declared is not None).extended(labels)
+    def empty(cls, separator: str | None = None) -> Self:
+        none, names = np.empty(0, np.int64), np.empty(0, object)
+        return cls(names, none, none, none.astype(bool), None, names, False, separator)
 
     @property
-    def values(self) -> np.ndarray:
-        return self.classes[self.codes]
+    def has_tags(self) -> bool:
+        """Whether a row may have several labels."""
+        return self.form not in (None, "single")
 
-    @property
+    @cached_property
     def totals(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.classes))
 
+    @cached_property
+    def levels(self) -> list[Level]:
+        return find_levels(self.classes, self.separator)
+
+    @cached_property
+    def every_row_has_a_tag(self) -> bool:
+        return len(np.unique(self.rows)) == np.count_nonzero(self.is_labelled)
+
     def counts(self, groups: np.ndarray) -> sparse.csr_array:
         """Each group's number of rows of each label, given each row's group."""
-        return count_pairs(groups, self.codes, (groups.max() + 1, len(self.classes)))
+        return count_pairs(groups[self.rows], self.codes, (groups.max() + 1, len(self.classes)))
 
-    def declaring(self, classes: np.ndarray | None) -> Self:
-        """With its classes fixed from now on, if a later call names them."""
+    def cells(self, rows: np.ndarray) -> np.ndarray:
+        """The label, or the tags, of each of some rows. An unlabelled row has ``None``."""
+        is_labelled = self.is_labelled[rows]
+        starts = np.searchsorted(self.rows, rows[is_labelled])
+        if self.has_tags:
+            stops = np.searchsorted(self.rows, rows[is_labelled], "right")
+            lists = (self.classes[self.codes[a:b]] for a, b in zip(starts, stops, strict=True))
+            known = self._collect(lists, len(starts))
+        else:
+            known = self.classes[self.codes[starts]]
+        if is_labelled.all():
+            return known
+        cells = np.full(len(rows), None)
+        cells[is_labelled] = known
+        return cells
+
+    def all_cells(self) -> np.ndarray:
+        return self.cells(np.arange(len(self.is_labelled)))
+
+    def cells_of(self, chosen: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        """The label, or the tags, that each row of a boolean matrix has ``chosen``."""
+        if self.has_tags:
+            return self._collect((classes[row] for row in chosen), len(chosen))
+        return classes[chosen.argmax(axis=1)]
+
+    def _collect(self, lists: Any, n_rows: int) -> np.ndarray:
+        kind = COLLECTIONS.get(str(self.form), list)
+        return np.fromiter((kind(tags.tolist()) for tags in lists), object, n_rows)
+
+    def declaring(self, classes: np.ndarray | None, fix: bool = False) -> Self:
+        """With classes that stay even without rows. To ``fix`` them is to allow no others."""
         if classes is None:
             return self
-        if not np.array_equal(classes, self.classes):
+        classes = collect_classes(tidy_paths(classes, self.separator))
+        if fix and len(self.classes) and not np.array_equal(classes, self.classes):
             raise ValueError(
                 f"classes={classes.tolist()} is not the same as classes_, "
                 f"{self.classes.tolist()}. Leave it out to allow new labels; ids go in ids=."
             )
-        return replace(self, is_fixed=True)
+        declared = collect_classes(classes, self.declared, will_shrink=True)
+        return replace(self._admitting(classes), declared=declared, is_fixed=self.is_fixed or fix)
 
-    def extended(self, labels: np.ndarray) -> Self:
-        wider = self._admitting(labels)
-        return replace(wider, codes=np.concatenate([wider.codes, encode(labels, wider.classes)]))
+    def extended(self, given: GivenLabels) -> Self:
+        """With more rows."""
+        wider, rows, codes = self._encoding(given)
+        return replace(
+            wider,
+            rows=np.concatenate([wider.rows, len(self.is_labelled) + rows]),
+            codes=np.concatenate([wider.codes, codes]),
+            is_labelled=np.concatenate([self.is_labelled, given.is_labelled]),
+        )
 
-    def changed(self, rows: np.ndarray, labels: np.ndarray) -> Self:
-        wider = self._admitting(labels, will_shrink=True)
-        codes = wider.codes.copy()
-        codes[rows] = encode(labels, wider.classes)
-        return wider._with_only(codes)
+    def changed(self, positions: np.ndarray, given: GivenLabels) -> Self:
+        """With other labels, or none, for the rows at these positions."""
+        wider, rows, codes = self._encoding(given, will_shrink=True)
+        kept = ~np.isin(self.rows, positions)
+        rows = np.concatenate([self.rows[kept], positions[rows]])
+        codes = np.concatenate([wider.codes[kept], codes])
+        is_labelled, order = self.is_labelled.copy(), np.lexsort([codes, rows])
+        is_labelled[positions] = given.is_labelled
+        return replace(
+            wider, rows=rows[order], codes=codes[order], is_labelled=is_labelled
+        )._pruned()
 
     def only(self, kept: np.ndarray) -> Self:
-        return self._with_only(self.codes[kept])
+        pairs = kept[self.rows]
+        rows = (kept.cumsum() - 1)[self.rows[pairs]]
+        return replace(
+            self, rows=rows, codes=self.codes[pairs], is_labelled=self.is_labelled[kept]
+        )._pruned()
+
+    def _encoding(
+        self, given: GivenLabels, will_shrink: bool = False
+    ) -> tuple[Self, np.ndarray, np.ndarray]:
+        """These labels with room for the ``given`` ones, and those as sorted rows and codes."""
+        if self.form in MATRICES and given.columns is not None:
+            _check_columns(given.columns, self.classes)
+        values = tidy_paths(given.values, self.separator)
+        wider = self.declaring(given.columns)._admitting(values, will_shrink)
+        form = self.form if self.has_tags or given.form is None else given.form
+        n_classes = max(len(wider.classes), 1)
+        pairs = np.unique(given.rows * n_classes + encode(values, wider.classes))
+        return replace(wider, form=form), *np.divmod(pairs, n_classes)
 
     def _admitting(self, labels: np.ndarray, will_shrink: bool = False) -> Self:
         classes = collect_classes(labels, self.classes, will_shrink)
@@ -69,26 +150,49 @@ class RowLabels:
             return self
         if self.is_fixed:
             raise ValueError(
-                f"y has labels that are not in classes: "
+                "y has labels that are not in classes: "
                 f"{np.setdiff1d(classes, self.classes).tolist()}. "
                 "To allow new labels, never pass classes to partial_fit."
             )
-        columns = np.searchsorted(classes, self.classes)
-        return replace(self, classes=classes, codes=columns[self.codes])
+        return replace(self, classes=classes, codes=encode(self.classes, classes)[self.codes])
 
-    def _with_only(self, codes: np.ndarray) -> Self:
-        """With these codes, and without the classes that they leave unused."""
-        if self.is_fixed:
-            return replace(self, codes=codes)
-        used, codes = np.unique(codes, return_inverse=True)
-        return replace(self, classes=collect_classes(self.classes[used]), codes=codes)
+    def _pruned(self) -> Self:
+        """Without the classes that have no rows and were not declared."""
+        is_kept = self.totals > 0
+        is_kept[encode(self.declared, self.classes)] = True
+        classes = collect_classes(self.classes[is_kept])
+        return replace(self, classes=classes, codes=(is_kept.cumsum() - 1)[self.codes])
 
     def to_state(self) -> State:
-        return {"classes": self.classes, "codes": self.codes, "is_fixed": self.is_fixed}
+        return {
+            "classes": self.classes,
+            "rows": self.rows,
+            "codes": self.codes,
+            "is_labelled": self.is_labelled,
+            "form": self.form,
+            "declared": self.declared,
+            "is_fixed": self.is_fixed,
+            "separator": self.separator,
+        }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(state["classes"], state["codes"], state["is_fixed"])
+        return cls(
+            state["classes"],
+            state["rows"],
+            state["codes"],
+            state["is_labelled"],
+            state["form"],
+            state["declared"],
+            state["is_fixed"],
+            state["separator"],
+        )
+
+
+def _check_columns(columns: np.ndarray, classes: np.ndarray) -> None:
+    """Columns without names mean the same tags only if there are as many."""
+    if columns.dtype != object and len(columns) != len(classes):
+        raise ValueError(f"y has {len(columns)} columns, but the bank has {len(classes)} tags.")
 
 
 def check_not_swapped(
@@ -96,7 +200,8 @@ def check_not_swapped(
 ) -> None:
     """Refuse labels given as ``X``, and texts as ``y``. ``known`` are a bank's labels so far."""
     if known is not None and texts is not None:
-        is_swapped = set(known).issuperset(texts) and set(known).isdisjoint(labels)
+        names = set(known.tolist())
+        is_swapped = len(labels) > 0 and names.issuperset(texts) and names.isdisjoint(labels)
     else:
         is_many = len(labels) > max(_FEWEST_SWAPPED, 2 * n_nodes)
         is_swapped = is_many and len(pd.unique(labels)) == len(labels)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -77,6 +77,8 @@ class NeighborIndex:
     order of the rows, and makes any run of nodes a fair sample.
     """
 
+    IS_SEARCHABLE: ClassVar[bool] = True
+
     vectors: Vectors
     hashes: np.ndarray
     node_of_row: np.ndarray
@@ -133,6 +135,15 @@ class NeighborIndex:
     def _rows_by_node(self) -> sparse.csr_array:
         """Each node's rows, as the columns of its row in a matrix."""
         return count_pairs(self.node_of_row, np.arange(self.n_rows), (self.n_nodes, self.n_rows))
+
+    @property
+    def first_row_of_node(self) -> np.ndarray:
+        return self._rows_by_node.indices[self._rows_by_node.indptr[:-1]].astype(np.int64)
+
+    def rows_of(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of some nodes, as each one's place in ``nodes`` and its position in the bank."""
+        places, rows = self._rows_by_node[nodes].tocoo().coords
+        return places, rows
 
     def nearest_nodes(self, queries: Vectors, k: int) -> Neighbors:
         """The ``k`` nodes nearest each query. A query equal to a node reuses that node's list."""

@@ -89,7 +89,7 @@ def test_a_label_with_one_example_is_learnt():
     "y",
     [
         [True, False] * 2,
-        [-1, 2**60] * 2,
+        [-2, 2**60] * 2,
         [1.0, 2.0] * 2,
         pd.Categorical(list("abab")),
         pd.Series([2**60 + 1, 2**60 + 2] * 2, dtype="Int64"),
@@ -116,10 +116,6 @@ def test_half_an_emoji_is_read():
 @pytest.mark.parametrize(
     ("y", "message"),
     [
-        (["a", None, "b"], "row 1"),
-        (["a", "b", np.nan], "row 2"),
-        (["a", " ", "b"], "row 1"),
-        (pd.array(["a", None, "b"]), "row 1"),
         (["a", 1, "b"], "not a mix"),
         ([0.5, 1, 2], "continuous"),
         (["Biology", "biology ", "b"], "differ only in case or spaces"),
@@ -131,6 +127,14 @@ def test_half_an_emoji_is_read():
 def test_bad_labels(estimator, y, message):
     with pytest.raises(ValueError, match=message):
         estimator().fit(np.eye(3), y)
+
+
+@pytest.mark.parametrize(
+    "y", [["a", None, "b"], ["a", np.nan, "b"], ["a", " ", "b"], pd.array(["a", None, "b"])]
+)
+def test_the_baseline_needs_every_label(y):
+    with pytest.raises(ValueError, match="row 1"):
+        ClusterClassifier().fit(np.eye(3), y)
 
 
 def test_too_many_labels_are_refused():

@@ -91,7 +91,7 @@ def test_describe(questions):
         assert row.label_mix == pytest.approx(y[members].value_counts(normalize=True).to_dict())
         closeness = np.where(members, vectors @ vectors[members].sum(axis=0), -np.inf)
         assert row.central_texts == X[np.argsort(-closeness)[:3]].tolist()
-    assert "price" in table.set_index("label").loc[["economics"], "words"].sum()
+    assert "market" in table.set_index("label").loc[["economics"], "words"].sum()
 
 
 def test_describe_without_words():
@@ -105,6 +105,8 @@ def test_near_duplicates():
     X[5, 7] = 0.1
     table = LeidenClassifier().fit(X, list("abcabbac")).near_duplicates()
     assert table[["group", "id"]].to_numpy().tolist() == [[0, 0], [0, 3], [0, 6], [1, 1], [1, 5]]
+    assert table["kind"].tolist() == ["same vector"] * 3 + ["similar"] * 2
+    np.testing.assert_allclose(table["similarity"], [1] * 3 + [1.01**-0.5] * 2, 1e-6)
     assert LeidenClustering().fit(np.eye(3)).near_duplicates().empty
 
 
@@ -126,3 +128,19 @@ def test_a_first_example_is_no_suspect_and_a_bank_of_one_flags_strangers():
     assert 0 not in set(LeidenClassifier().fit(X, y).suspect_labels()["id"])
     reasons = LeidenClassifier().fit([[1, 0]], ["a"]).review([[1, 0], [0, 1]])["reason"]
     assert reasons.tolist() == ["", "novel"]
+
+
+def test_duplicates_say_how_they_differ():
+    stem = "Simplify the following radical expression as far as you can: "
+    texts = [f"{stem}√125", f"{stem}√1250", "What is a cell?", "<p>What is a  cell?</p>"]
+    texts += [f"{stem}√x", "Who was Napoleon?"]
+    table = LeidenClustering().fit(texts).near_duplicates(0.8).set_index("id")
+    assert table["kind"].to_dict() == {
+        0: "same but for numbers",
+        1: "same but for numbers",
+        4: "similar",
+        2: "same text",
+        3: "same text",
+    }
+    assert table["similarity"][2] == pytest.approx(1)
+    assert 0.8 < table["similarity"][4] < table["similarity"][0] < 0.999

@@ -16,8 +16,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import adjusted_rand_score
 from toys import best_similarities, topics, unit
 
-from semgraph import LeidenClassifier, LeidenClustering, SentenceEmbedder, load, save
-from semgraph.community._kernel_readout import KernelReadout
+from semgraph import LeidenClassifier, LeidenClustering, load, save
+from semgraph.community._exact_readout import ExactReadout
+from semgraph.community._nystroem_readout import NystroemReadout
 from semgraph.community._partition import inherit_ids
 from semgraph.graph import _growth
 
@@ -65,11 +66,11 @@ def test_a_flood_of_labels_causes_a_bounded_number_of_refits(monkeypatch):
     clf, calls, fit = (
         LeidenClassifier(n_prototypes=20).fit(X[:1000], y[:1000]),
         [],
-        KernelReadout.fit,
+        NystroemReadout.fit,
     )
-    monkeypatch.setattr(KernelReadout, "fit", lambda *given: calls.append(1) or fit(*given))
+    monkeypatch.setattr(NystroemReadout, "fit", lambda *given: calls.append(1) or fit(*given))
     stream(clf, X[1000:], [f"label {i}" for i in range(200)], 1)
-    assert 32 < len(calls) <= 32 + 20
+    assert len(calls) <= 1
     assert len(clf.classes_) == clf.predict_proba(X[:1]).shape[1] == 204
 
 
@@ -209,7 +210,7 @@ def test_running_ids_are_never_reused():
         (lambda clf, X: clf.remove(clf.ids_), "empty the bank"),
         (lambda clf, X: clf.relabel([1, 1], ["a", "b"]), "id 1 is repeated"),
         (lambda clf, X: clf.relabel({1, 2}, ["a", "b"]), "must be a list"),
-        (lambda clf, X: clf.relabel([1, 2], "a"), "one label a row"),
+        (lambda clf, X: clf.relabel([1, 2], "a"), "one label per row"),
         (lambda clf, X: clf.relabel([1], ["TOPIC 1"]), "differ only in case"),
         (lambda clf, X: clf.relabel([1, 2], ["a"]), "but 1 in y"),
     ],
@@ -231,7 +232,7 @@ def test_an_interrupted_update_changes_nothing(monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(KernelReadout, "updated", interrupt)
+        patch.setattr(ExactReadout, "updated", interrupt)
         with pytest.raises(KeyboardInterrupt):
             clf.partial_fit(X[100:110], y[100:110])
     for model in (clf, twin):
@@ -247,14 +248,14 @@ def test_reading_from_several_threads(questions, embedded):
     with ThreadPoolExecutor(8) as pool:
         results = list(pool.map(lambda job: (clf.predict(job), clf.explain(job)), jobs))
     for job, (labels, table) in zip(jobs, results, strict=True):
-        vectors = SentenceEmbedder().transform(job)
+        vectors = clf.embedder_.transform(job)
         np.testing.assert_array_equal(labels, clf.predict(vectors))
         pd.testing.assert_frame_equal(table, clf.explain(vectors))
 
 
 POOL, _ = topics(40, width=6, noise=0.4)
 PROBES, _ = topics(4, width=6, noise=0.4, seed=1)
-labels = st.sampled_from("abcd")
+labels = st.sampled_from([*"abcd", None])
 batches = st.lists(st.tuples(st.integers(0, 39), labels), min_size=1, max_size=8)
 
 
@@ -295,7 +296,7 @@ class BankMachine(RuleBasedStateMachine):
 
     @rule(with_joblib=st.booleans())
     def save_and_load(self, with_joblib):
-        expected = self.clf.predict_proba(PROBES)
+        expected = self.outputs()
         if with_joblib:
             joblib.dump(self.clf, file := io.BytesIO())
             self.clf = joblib.load(io.BytesIO(file.getvalue()))
@@ -303,19 +304,23 @@ class BankMachine(RuleBasedStateMachine):
             with tempfile.TemporaryDirectory() as folder:
                 save(self.clf, Path(folder) / "bank")
                 self.clf = load(Path(folder) / "bank")
-        np.testing.assert_array_equal(self.clf.predict_proba(PROBES), expected)
+        np.testing.assert_array_equal(self.outputs(), expected)
+
+    def outputs(self):
+        clf = self.clf
+        return clf.predict_proba(PROBES) if len(clf.classes_) else clf.transform(PROBES)
 
     @invariant()
     def agrees_with_the_reference(self):
         clf, X = self.clf, POOL[[i for i, _ in self.rows.values()]]
-        classes, counts = np.unique([label for _, label in self.rows.values()], return_counts=True)
+        classes, counts = np.unique([y for _, y in self.rows.values() if y], return_counts=True)
         assert clf.ids_.tolist() == list(self.rows)
         assert (clf.classes_.tolist(), clf.class_counts_.tolist()) == (list(classes), list(counts))
 
         table = clf.explain(PROBES, 4)
         expected = best_similarities(X, 4, PROBES).ravel()
         np.testing.assert_allclose(table["similarity"], expected, atol=1e-5)
-        assert table["label"].tolist() == [self.rows[i][1] for i in table["id"]]
+        assert table["label"].fillna("").tolist() == [self.rows[i][1] or "" for i in table["id"]]
         named = unit(POOL[[self.rows[i][0] for i in table["id"]]])
         np.testing.assert_allclose(
             (named * unit(PROBES)[table["query"]]).sum(1), expected, atol=1e-5
@@ -323,6 +328,9 @@ class BankMachine(RuleBasedStateMachine):
 
         centroids = [unit(X[clf.communities_ == i]).sum(axis=0) for i in clf.community_ids_]
         np.testing.assert_allclose(clf.centroids_, unit(centroids), atol=1e-4)
+        assert not any(self.rows[i][1] for i in clf.next_to_label(3)["id"])
+        if not len(classes):
+            return
         np.testing.assert_allclose(clf.predict_proba(PROBES).sum(axis=1), 1, atol=1e-5)
         assert np.isfinite(clf.review(PROBES)["novelty"]).all()
         assert set(clf.suspect_labels()["id"]) <= set(self.rows)

@@ -1,18 +1,14 @@
-"""What a bank holds: its communities in words, and its duplicates."""
+"""What a bank holds: its communities, in labels and in words."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from semgraph._core.arrays import row_blocks
 from semgraph.community._bank import Bank
 from semgraph.community._keywords import distinctive_words
-from semgraph.community._partition import number_by_size
 from semgraph.community._row_labels import RowLabels
-from semgraph.graph._index import NeighborIndex
 
 
 def describe_communities(
@@ -34,25 +30,13 @@ def describe_communities(
     return table.sort_values("size", ascending=False, kind="stable", ignore_index=True)
 
 
-def duplicate_groups(index: NeighborIndex, min_similarity: float) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that have a near-duplicate, and their groups, largest first."""
-    nodes, others, similarities = index.lists.pairs()
-    close, n = similarities >= min_similarity, index.n_nodes
-    links = sparse.csr_array((np.ones(close.sum()), (nodes[close], others[close])), (n, n))
-    _, components = connected_components(links, directed=False)
-    groups = number_by_size(components[index.node_of_row])
-    rows = np.argsort(groups, kind="stable")
-    rows = rows[np.bincount(groups)[groups[rows]] > 1]
-    return rows, groups[rows]
-
-
 def _label_mixes(labels: RowLabels, groups: np.ndarray) -> dict[str, Any]:
     counts = labels.counts(groups).tolil()
-    names, mixes = labels.classes.tolist(), []
-    for codes, tallies in zip(counts.rows, counts.data, strict=True):
+    names, mixes, sizes = labels.classes.tolist(), [], np.bincount(groups, labels.is_labelled)
+    for codes, tallies, size in zip(counts.rows, counts.data, sizes.tolist(), strict=True):
         ranked = sorted(zip(codes, tallies, strict=True), key=lambda pair: -pair[1])
-        mixes.append({names[code]: tally / sum(tallies) for code, tally in ranked})
-    return {"label": [next(iter(mix)) for mix in mixes], "label_mix": mixes}
+        mixes.append({names[code]: tally / size for code, tally in ranked})
+    return {"label": [next(iter(mix), None) for mix in mixes], "label_mix": mixes}
 
 
 def _central_rows(bank: Bank, n_examples: int) -> list[np.ndarray]:

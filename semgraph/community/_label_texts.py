@@ -1,0 +1,45 @@
+"""Names or descriptions of labels, each of which is learnt as one more example."""
+
+from collections.abc import Mapping, Sized
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from semgraph._core.labels import check_labels
+from semgraph._core.state import State, immutable
+from semgraph.community._paths import tidy_paths
+from semgraph.text._input import check_texts
+from semgraph.text._vectors import Vectors
+
+
+def read_label_texts(label_texts: Any, separator: str | None) -> tuple[Any, list[str]]:
+    """The labels and their texts, in the labels' order. A list of names describes itself."""
+    if label_texts is None or (isinstance(label_texts, Sized) and not len(label_texts)):
+        return None, []
+    is_named = isinstance(label_texts, pd.Series) and not isinstance(
+        label_texts.index, pd.RangeIndex
+    )
+    if isinstance(label_texts, Mapping) or is_named:
+        names, texts = (list(part) for part in zip(*label_texts.items(), strict=True))
+    else:
+        names = texts = check_texts(label_texts, "label_texts")
+    labels = tidy_paths(check_labels(names, "label_texts"), separator)
+    pairs = sorted(set(zip(labels.tolist(), check_texts(texts, "label_texts"), strict=True)))
+    return np.array([label for label, _ in pairs], labels.dtype), [text for _, text in pairs]
+
+
+@immutable
+class LabelTexts:
+    """The label ``labels[i]`` is described by ``texts[i]``, whose unit vector is ``vectors[i]``."""
+
+    labels: np.ndarray
+    texts: list[str]
+    vectors: Vectors
+
+    def to_state(self) -> State:
+        return {"labels": self.labels, "texts": self.texts, "vectors": self.vectors}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(state["labels"], state["texts"], state["vectors"])

@@ -1,0 +1,114 @@
+"""Learning a bank's labels, all at once or as rows arrive."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from semgraph._core.labels import count_pairs, encode
+from semgraph.community._bank import REFRESH_GROWTH, Bank
+from semgraph.community._class_weight import class_weights
+from semgraph.community._copies import originals
+from semgraph.community._examples import Examples, Update
+from semgraph.community._fitted_bank import FittedBank
+from semgraph.community._kernel import kernel_sharpness
+from semgraph.community._label_model import Lesson, ReadoutSettings, fit_model
+from semgraph.community._label_texts import LabelTexts
+from semgraph.community._row_labels import RowLabels
+from semgraph.community._smoothing import Smoothing, smoothing_weight
+from semgraph.text._vectors import stack
+
+#: The kernel's sharpness is measured on about this many nodes.
+_SHARPNESS_SAMPLE = 2000
+
+
+def learn_labels(
+    bank: Bank, labels: RowLabels, label_texts: LabelTexts | None, settings: ReadoutSettings
+) -> FittedBank:
+    """Fit the model on a whole bank, if it has anything to learn from."""
+    nodes = np.unique(bank.index.node_of_row[labels.is_labelled])
+    is_smoothed = settings.readout == "kernel" and bank.index.IS_SEARCHABLE
+    weight = smoothing_weight(len(nodes), bank.index.n_nodes) if is_smoothed else 0.0
+    if weight and bank.smoothing is None:
+        bank = replace(bank, smoothing=Smoothing.fit(bank.index))
+    n_labelled = int(np.count_nonzero(labels.is_labelled))
+    fitted = FittedBank(bank, labels, label_texts, None, weight, n_labelled)
+    if not len(labels.codes) and label_texts is None:
+        return fitted
+    return replace(fitted, model=fit_model(prepare_lesson(fitted), labels, settings))
+
+
+def learn_new_rows(
+    before: FittedBank, bank: Bank, labels: RowLabels, settings: ReadoutSettings
+) -> FittedBank:
+    """Take in the rows that ``bank`` has gained. Only now and then is the model fitted again."""
+    refit = partial(learn_labels, bank, labels, before.label_texts, settings)
+    earlier, model = before.labels, before.model
+    if model is None or earlier is None or labels.has_tags != earlier.has_tags:
+        return refit()
+    fitted = replace(before, bank=bank, labels=labels, is_fresh=False)
+    is_new = labels.is_labelled & (np.arange(bank.index.n_rows) >= before.bank.index.n_rows)
+    if not is_new.any() and len(labels.classes) == len(earlier.classes):
+        return fitted
+    if not is_new.any() or labels.is_labelled.sum() >= REFRESH_GROWTH * before.n_learnt:
+        return refit()
+    readout = model.readout.updated(
+        Update(
+            new=_examples_of_rows(fitted, labels, is_new)[0],
+            columns=encode(earlier.classes, labels.classes),
+            communities=bank.communities,
+            earlier=None if before.smoothing_weight else partial(_earlier, fitted, labels, is_new),
+            n_prototypes=settings.n_prototypes,
+        )
+    )
+    if readout is None:
+        return refit()
+    totals = labels.totals + _described(before.label_texts, labels).sum(axis=0)
+    weights = class_weights(settings.class_weight, labels.classes, totals)
+    return replace(fitted, model=replace(model, readout=readout, weights=weights))
+
+
+def prepare_lesson(fitted: FittedBank) -> Lesson:
+    """The labelled nodes and the labels' texts, as the read-out sees them."""
+    index, labels = fitted.bank.index, fitted.row_labels
+    examples, nodes = _examples_of_rows(fitted, labels, labels.is_labelled)
+    groups = originals(index, nodes) if index.IS_SEARCHABLE else nodes
+    sample = np.arange(0, index.n_nodes, max(1, index.n_nodes // _SHARPNESS_SAMPLE))
+    gamma = kernel_sharpness(fitted.node_features(sample))
+    return Lesson(_with_texts(examples, fitted, labels), nodes, groups, fitted.communities, gamma)
+
+
+def _examples_of_rows(
+    fitted: FittedBank, labels: RowLabels, is_wanted: np.ndarray
+) -> tuple[Examples, np.ndarray]:
+    """One example for each node of the wanted rows, and those nodes."""
+    node_of_row = fitted.bank.index.node_of_row
+    nodes, sizes = np.unique(node_of_row[is_wanted], return_counts=True)
+    pairs = is_wanted[labels.rows]
+    places = np.searchsorted(nodes, node_of_row[labels.rows[pairs]])
+    counts = count_pairs(places, labels.codes[pairs], (len(nodes), len(labels.classes)))
+    community = fitted.communities.of_node[nodes]
+    return Examples(fitted.node_features(nodes), counts, sizes.astype(float), community), nodes
+
+
+def _earlier(fitted: FittedBank, labels: RowLabels, is_new: np.ndarray) -> Examples:
+    examples, _ = _examples_of_rows(fitted, labels, labels.is_labelled & ~is_new)
+    return _with_texts(examples, fitted, labels)
+
+
+def _with_texts(examples: Examples, fitted: FittedBank, labels: RowLabels) -> Examples:
+    if (texts := fitted.label_texts) is None:
+        return examples
+    return Examples(
+        stack([examples.vectors, fitted.features(texts.vectors)]),
+        sparse.vstack([examples.counts, _described(texts, labels)], "csr"),
+        np.pad(examples.sizes, (0, len(texts.labels)), constant_values=1),
+        np.concatenate([examples.community, fitted.communities.nearest(texts.vectors)]),
+    )
+
+
+def _described(texts: LabelTexts | None, labels: RowLabels) -> sparse.csr_array:
+    """The label of each text, as one row per text."""
+    codes = np.empty(0, np.int64) if texts is None else encode(texts.labels, labels.classes)
+    return count_pairs(np.arange(len(codes)), codes, (len(codes), len(labels.classes)))
