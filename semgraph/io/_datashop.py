@@ -25,6 +25,7 @@ USUAL: Usual = {
 }
 _SCORES = {"correct": 1.0, "incorrect": 0.0, "hint": 0.0, "1": 1.0, "0": 0.0}
 _UNGRADED = ("unknown", "study", ".")
+_SHORT_DATE = re.compile(r"(\d\d?)/(\d\d?)/(\d{4})")
 _SKILL_MODEL = re.compile(r"KC\s*\((.*)\)", re.IGNORECASE)
 _MAIN_MODELS = ("default", "original")
 _GENERATED_MODELS = ("singlekc", "uniquestep")  # DataShop adds these two to every data set
@@ -52,7 +53,8 @@ def read_datashop(table: Table, choices: Choices) -> pd.DataFrame:
     times = [at["time"]] if "time" in at else [at[r] for r in ("start", "first") if r in at]
     if times and choices.names["time"] is not False:
         stamps = [cells[i].astype(object).mask(cells[i] == ".") for i in times]
-        log["timestamp"] = cells.stamps(stamps[0].where(stamps[0].notna(), stamps[-1]))
+        when = stamps[0].where(stamps[0].notna(), stamps[-1])
+        log["timestamp"] = cells.stamps(when if choices.time_format else _settle_one_day(when))
     if "seconds" in at:
         log["seconds"] = read_seconds(cells.respelt(cells[at["seconds"]]))
     if model is not None:
@@ -63,6 +65,20 @@ def read_datashop(table: Table, choices: Choices) -> pd.DataFrame:
         return pd.DataFrame(log)
     attempt = cells.frame.groupby(same, sort=False, dropna=False, observed=True).ngroup()
     return merge_skill_rows(pd.DataFrame(log), attempt.to_numpy())
+
+
+def _settle_one_day(stamps: pd.Series) -> pd.Series:
+    """A spreadsheet rewrites DataShop's dates as 2/1/1996, which may have the day first.
+
+    If all the steps are on one day, both readings give the same order and the same gaps, so the
+    American one is taken.
+    """
+    days = {stamp.partition(" ")[0] for stamp in stamps.dropna().unique()}
+    found = _SHORT_DATE.fullmatch(days.pop()) if len(days) == 1 else None
+    if not found or int(found[1]) > 12:
+        return stamps
+    day = f"{found[3]}-{found[1]:0>2}-{found[2]:0>2}"
+    return map_distinct(stamps, lambda stamp: stamp.replace(found[0], day))
 
 
 def _read_outcomes(column: pd.Series) -> np.ndarray:
