@@ -33,6 +33,7 @@ def read_attempts(
     decimal: Literal[".", ","] | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    merge_labels: bool = True,
     with_names: bool = False,
 ) -> pd.DataFrame:
     """Read students' attempts at questions.
@@ -64,6 +65,9 @@ def read_attempts(
         The sheet of a workbook. By default, it is the first one with the usual column names.
     encoding : str, default=None
         The encoding of a text file that is not UTF-8, UTF-16 or cp1252.
+    merge_labels : bool, default=True
+        Whether to merge the skills of a plain table that differ only in case or spaces. A
+        :class:`~semgraph.DataWarning` lists those that were merged. Ids are never merged.
     with_names : bool, default=False
         Whether to add the column ``name`` with the students' names from Moodle or Canvas.
 
@@ -99,7 +103,7 @@ def read_attempts(
         "seconds": seconds,
         "skill": skill,
     }
-    choices = Choices(names, questions, time_format, seconds_unit, decimal)
+    choices = Choices(names, questions, time_format, seconds_unit, decimal, merge_labels)
     content = load(path, encoding)
     if isinstance(content, str) and is_xml(content):
         raise ValueError("The file is XML, not a table. If it holds questions, use read_questions.")

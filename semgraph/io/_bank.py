@@ -78,17 +78,17 @@ def distinct_ids(ids: list[str]) -> list[str]:
     return distinct
 
 
-def merge_spellings(labels: pd.Series) -> pd.Series:
-    """Give labels that differ only in case or spaces their commonest spelling, and say so."""
+def merge_spellings(labels: Iterable[str]) -> dict[str, str]:
+    """The commonest spelling of each label that differs from it only in case or spaces."""
     groups = defaultdict(list)
-    for label, _ in Counter(labels.dropna()).most_common():
+    for label, _ in Counter(labels).most_common():
         groups["".join(normalize("NFC", label).casefold().split())].append(label)
     merged = {other: first for first, *others in groups.values() for other in others}
     if not merged:
-        return labels
+        return {}
     listing = ", ".join(f"{other!r} into {first!r}" for other, first in merged.items())
     warn(
         f"Labels that differ only in case or spaces were merged: {listing}. "
         "Pass merge_labels=False to keep them apart."
     )
-    return labels.map(lambda label: merged.get(label, label))
+    return merged

@@ -26,10 +26,19 @@ class CanvasQuestion:
 
 
 def canvas_questions(header: list[str]) -> list[CanvasQuestion]:
+    """The questions in a header, or none if it is not Canvas's."""
+    asked = {i: m for i, name in enumerate(header[:-1], 1) if (m := _QUESTION.fullmatch(name))}
+    unmarked = [i for i in asked if not re.fullmatch(NUMBER, header[i])]
+    if len(unmarked) == len(asked):
+        return []
+    if unmarked:
+        raise ValueError(
+            f"In Canvas's student analysis, the column after {header[unmarked[0] - 1][:40]!r} must "
+            f"be headed by its points, not by {header[unmarked[0]][:40]!r}. Download it again."
+        )
     return [
         CanvasQuestion(found[1], (found[2] or "").strip(), i, header_number(header[i]))
-        for i in range(1, len(header))
-        if (found := _QUESTION.fullmatch(header[i - 1])) and re.fullmatch(NUMBER, header[i])
+        for i, found in asked.items()
     ]
 
 

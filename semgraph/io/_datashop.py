@@ -58,7 +58,7 @@ def read_datashop(table: Table, choices: Choices) -> pd.DataFrame:
     if "seconds" in at:
         log["seconds"] = read_seconds(cells.respelt(cells[at["seconds"]]))
     if model is not None:
-        log["skill"] = read_skills(cells[model], ("~~",))
+        log["skill"] = read_skills(cells[model], ("~~",), merge=False)
     # A step is written again for each sample that holds it, and in old exports for each skill.
     same = [at["student"], *step, *(at[r] for r in ("view", "first", "outcome") if r in at)]
     if "view" not in at and "first" not in at:

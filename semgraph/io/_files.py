@@ -93,6 +93,8 @@ def decode(data: bytes, encoding: str | None = None) -> str:
             "This is an .xls workbook, or one with a password. Save it as .xlsx or as CSV, "
             "without a password."
         )
+    if not data.strip():
+        raise ValueError("The file is empty. Export it again.")
     declared = EncodingDetector.find_declared_encoding(data[:1024])
     found = UnicodeDammit(
         data, [encoding] if encoding else [], user_encodings=["utf-8", declared or "cp1252"]
@@ -103,8 +105,8 @@ def decode(data: bytes, encoding: str | None = None) -> str:
             "The file has zero bytes in it, so it is damaged or is not text. If it is UTF-16 "
             "without a byte-order mark, pass encoding='utf-16-le'."
         )
-    if not text or text.isspace():
-        raise ValueError("The file is empty. Export it again.")
+    if found.contains_replacement_characters and text:
+        raise ValueError("The file's encoding is unknown. Name it, as in encoding='cp1251'.")
     if used not in (declared, (encoding or "").lower()) and not used.startswith("utf"):
         warn(
             f"The file is not UTF-8, and was read as {used}. If its letters look wrong, name its "

@@ -8,13 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from semgraph._core.cells import BLANKS
 from semgraph._core.columns import read_scores, read_stamps, refuse
-from semgraph.io._table import Names, Table, map_distinct, plain_name
+from semgraph.io._bank import merge_spellings
+from semgraph.io._table import Names, Table, map_distinct, plain_name, without_point_zero
 
 #: A number in a header, such as the 2.50 of "Q. 1 /2.50".
 NUMBER = r"\d{1,9}(?:[.,]\d+)?"
 
-_NO_VALUE = {"", "-", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "none"}
+#: Words for a footer that may also be a student's name or initials.
+ALSO_NAMES = {"max", "min", "sd"}
+
+_NO_VALUE = {*BLANKS, "na", "n/a", "#n/a", "nan", "null", "none"}
 _FOOTER = re.compile(
     r"(?:overall|class|group|grand|item|question)?"
     r"(?:totals?|sum|average|avg|mean|median|min|max|minimum|maximum|stdev|sd|count"
@@ -26,7 +31,6 @@ _THOUSANDS = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}\s]\d{{3}})+") fo
 _CLOCK = re.compile(r"[\sT]\d\d?\s?[:.h时時시]\s?\d\d")
 _LONGEST_STAMP = 80
 _YEAR = re.compile(r"\d{4}|\d[./-]\d\d?[./-]\d\d")
-_SKILL_SEPARATORS = ("~~", "|", ";")
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Choices:
     time_format: str | None
     seconds_unit: str | None
     decimal: str | None
+    merge_labels: bool
 
     def allow_only(self, roles: tuple[str, ...], kind: str) -> None:
         """Refuse a named column that this kind of table has no use for."""
@@ -155,20 +160,26 @@ def as_strings(column: pd.Series) -> pd.Series:
     """A column of repeated texts with pandas' usual type for strings."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return column.infer_objects()
-    names = pd.Series(column.cat.categories.tolist()).array
+    names = pd.Series(without_point_zero(column.cat.categories.tolist())).array
     return pd.Series(names.take(column.cat.codes.to_numpy(), allow_fill=True), column.index)
 
 
-def read_skills(column: pd.Series, separators: tuple[str, ...] = _SKILL_SEPARATORS) -> pd.Series:
+def read_skills(column: pd.Series, separators: tuple[str, ...], merge: bool) -> pd.Series:
     """A tuple of names for each row, which is empty if the row has none."""
 
     def split(cell: str) -> tuple[str, ...]:
         # A bar at either end belongs to the name, as in "graph of |x|".
         splits = ([name.strip() for name in cell.split(mark)] for mark in separators)
         names = next((names for names in splits if len(names) > 1 and all(names)), [cell])
-        return () if cell in ("", ".", "-") else tuple(dict.fromkeys(names))
+        return () if cell in BLANKS else tuple(dict.fromkeys(names))
 
-    return map_distinct(column.astype(object).fillna(""), split)
+    codes, cells = pd.factorize(column)
+    skills = [split(cell) for cell in cells]
+    if merge:
+        commonest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
+        merged = merge_spellings(name for i in commonest for name in skills[i])
+        skills = [tuple(dict.fromkeys(merged.get(n, n) for n in names)) for names in skills]
+    return pd.Series(np.fromiter([*skills, ()], object)[codes], column.index)
 
 
 def merge_skill_rows(log: pd.DataFrame, attempt: np.ndarray) -> pd.DataFrame:

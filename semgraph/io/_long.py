@@ -6,6 +6,7 @@ import pandas as pd
 from semgraph._core.columns import read_seconds
 from semgraph.io._files import warn
 from semgraph.io._log import (
+    ALSO_NAMES,
     Cells,
     Choices,
     is_footer,
@@ -13,7 +14,7 @@ from semgraph.io._log import (
     merge_skill_rows,
     read_skills,
 )
-from semgraph.io._table import Table, Usual
+from semgraph.io._table import Table, Usual, plain_name
 
 USUAL: Usual = {
     "student": (
@@ -48,6 +49,7 @@ USUAL: Usual = {
 }
 _MILLISECONDS = USUAL["seconds"][-1].split()
 _SMALLEST_EPOCH = 1e8  # seconds from 1970 to 1973: smaller numbers are no dates
+_SKILL_SEPARATORS = ("~~", "|", ";")
 _MAX_FOOTER_ROWS = 10
 
 
@@ -75,7 +77,7 @@ def read_long(table: Table, choices: Choices) -> pd.DataFrame:
     if "seconds" in at:
         log["seconds"] = _read_seconds(cells, at["seconds"])
     if "skill" in at:
-        log["skill"] = read_skills(cells[at["skill"]])
+        log["skill"] = read_skills(cells[at["skill"]], _SKILL_SEPARATORS, choices.merge_labels)
     frame = pd.DataFrame({"student": "0", **log}, cells.frame.index, copy=False)
     if "time" in at and not choices.names["time"] and table.plain_header[at["time"]] == "time":
         _check_is_a_stamp(frame, table.header[at["time"]])
@@ -93,11 +95,16 @@ def _clock_column(table: Table, at: dict[str, int]) -> int | None:
 
 
 def _without_footer(cells: Cells, at: dict[str, int]) -> Cells:
-    """A footer is a last row with a word such as "Total" where an attempt would have its ids."""
+    """Without last rows that start with a word such as "Total", which no attempt starts with."""
     ids = [at[role] for role in ("student", "activity") if role in at]
     n_rows = len(cells.frame)
     for _, row in cells.frame.tail(min(_MAX_FOOTER_ROWS, n_rows - 1))[::-1].iterrows():
-        if not (any(map(is_footer, row)) and all(pd.isna(v) or is_footer(v) for v in row[ids])):
+        column = row.first_valid_index()
+        if not is_footer(word := row[column]) or (cells.frame[column] == word).sum() > 1:
+            break
+        # Max may be a student, and "mean" a question or a skill.
+        is_student = column == at.get("student") and plain_name(word) not in ALSO_NAMES
+        if not (is_student or "total" in plain_name(word) or row[ids].isna().any()):
             break
         n_rows -= 1
     return cells if n_rows == len(cells.frame) else cells.rows(slice(n_rows))

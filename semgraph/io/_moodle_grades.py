@@ -46,10 +46,16 @@ def read_moodle_grades(table: Table, choices: Choices) -> pd.DataFrame:
             "This Moodle report has no mark for each question. Download the quiz's Grades report "
             "with 'Marks for each question' set to Yes."
         )
-    start, *ends = cells.stamp_columns(range(len(table.header)))
+    stamps = cells.stamp_columns(range(len(table.header)))
+    if len(stamps) < 2:
+        raise ValueError(
+            "In this Moodle report, the columns of the attempts' starts and ends do not hold "
+            "dates. Download it again, or pass questions= with the columns of marks."
+        )
+    start, end, *_ = sorted(stamps, key=lambda i: -_passes(cells[i], is_stamp).sum())
     # The averages at the foot, and students who made no attempt, have no start.
     cells = cells.rows(_passes(cells[start], is_stamp))
-    is_finished = np.all([_passes(cells[i], is_stamp) for i in ends[:1]], axis=0)
+    is_finished = _passes(cells[end], is_stamp)
 
     at = table.find_all({"student": (), "time": ()}, choices.names)
     people = {

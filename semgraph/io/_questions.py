@@ -12,7 +12,15 @@ from semgraph.io._canvas import canvas_questions
 from semgraph.io._files import Archive, Source, load, warn
 from semgraph.io._gift import is_gift, read_gift
 from semgraph.io._package import is_xml, read_document, read_package
-from semgraph.io._table import Names, Table, known_names, map_distinct, open_table, plain_name
+from semgraph.io._table import (
+    Names,
+    Table,
+    known_names,
+    map_distinct,
+    open_table,
+    plain_name,
+    without_point_zero,
+)
 
 _USUAL = {
     "text": (
@@ -95,7 +103,8 @@ def read_questions(
     else:
         bank = _from_table(open_table(content, known_names(_USUAL, names), sheet), names)
     if is_typed and merge_labels:
-        bank["label"] = merge_spellings(bank["label"])
+        merged = merge_spellings(bank["label"].dropna())
+        bank["label"] = bank["label"].map(lambda label: merged.get(label, label))
     return bank
 
 
@@ -154,7 +163,8 @@ def _read_ids(column: pd.Series, name: str) -> list[str]:
             ". Give each question its own id, name another column with id=, or pass id=False to "
             "number the questions."
         )
-    return distinct_ids([f"row {row}" if pd.isna(key) else key for row, key in column.items()])
+    given = iter(without_point_zero(column.dropna().tolist()))
+    return distinct_ids([f"row {i}" if pd.isna(key) else next(given) for i, key in column.items()])
 
 
 def _split_options(cell: str) -> tuple[str, ...]:

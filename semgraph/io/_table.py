@@ -126,6 +126,12 @@ def map_distinct(column: pd.Series, function: Callable[[Any], Any]) -> pd.Series
     return pd.Series(values[codes], column.index, object, column.name)
 
 
+def without_point_zero(ids: list[str]) -> list[str]:
+    """Whole numbers that were all saved as floats, as pandas saves them beside a blank."""
+    were_floats = all(re.fullmatch(r"\d+\.0", key) for key in ids)
+    return [key.removesuffix(".0") for key in ids] if were_floats else ids
+
+
 def _trimmed(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "biuf":
         return column
@@ -190,7 +196,8 @@ def _open_sheet(archive: Archive, known: Collection[str], sheet: str | None) -> 
 def _read_sheet(
     book: Workbook, sheet: str, header_row: int, width: int, numeric: Collection[int]
 ) -> pd.DataFrame:
-    rows = {i: row[:width] for i, row in enumerate(book.rows(sheet), 1) if i > header_row and row}
+    numbered = enumerate(book.rows(sheet), 1)
+    rows = {i: [c or None for c in row[:width]] for i, row in numbered if i > header_row and row}
     check_limit("cells", len(rows) * width, MAX_CELLS)
     frame = pd.DataFrame(list(rows.values()), list(rows), dtype=object)
     return frame.reindex(columns=range(width)).astype(object)

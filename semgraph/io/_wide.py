@@ -7,6 +7,7 @@ import pandas as pd
 
 from semgraph.io._files import warn
 from semgraph.io._log import (
+    ALSO_NAMES,
     NUMBER,
     Cells,
     Choices,
@@ -38,8 +39,9 @@ _MAXIMUM_ROWS = {*USUAL["max_score"][0].split(), *USUAL["max_score"][1].split()}
 _WITH_MAXIMUM = re.compile(
     rf"(.*?\S)(?:\s+/\s*|(?<!\d)/|\s*\((?:/|max\.?\s*|out of ))({NUMBER})\)?"
 )
-_SCORE = re.compile(r"[-+−]?[\d.,]*\d%?|true|false|(?:in)?correct|yes|no", re.IGNORECASE)
-_ALSO_NAMES = {"max", "min", "sd"}
+_SCORE = re.compile(
+    r"[-+−]?[\d.,]*\d(?:e[-+]?\d+|%)?|true|false|(?:in)?correct|yes|no", re.IGNORECASE
+)
 _LARGEST_USUAL_SCORE = 100
 _ENOUGH_ROWS = 8  # with fewer, a question's scores equal the others' sum too often by chance
 
@@ -92,7 +94,7 @@ def _are_footers(labels: pd.Series) -> pd.Series:
     are_footers = labels.map(is_footer)[::-1].cummin()[::-1]
     words = labels[are_footers].map(plain_name)
     is_pair = {"min", "max"} <= set(words)
-    are_students = words.isin(_ALSO_NAMES) & (words.duplicated(keep="last") | (not is_pair))
+    are_students = words.isin(ALSO_NAMES) & (words.duplicated(keep="last") | (not is_pair))
     are_footers[words.index[are_students.cummin()]] = False
     return are_footers
 

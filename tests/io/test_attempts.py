@@ -90,6 +90,27 @@ def test_an_attempt_that_is_written_once_for_each_skill_is_one_row(file):
         assert rows(log, "activity", "skill") == expected
 
 
+@pytest.mark.parametrize(
+    ("last", "n_rows"),
+    [("Total,7,1", 1), ("Average,,1", 1), ("Max,,1", 1), ("Max,2,1", 2), ("s,mean,1", 2)],
+)
+def test_a_footer_is_no_student(file, last, n_rows):
+    assert len(read_attempts(file.text(f"student,activity,score\ns,7,1\n{last}"))) == n_rows
+
+
+def test_ids_that_were_saved_as_floats(file):
+    log = read_attempts(file.text("student,activity,score\n7.0,1.0,1\n8.0,1.1,0\n"))
+    assert rows(log) == [("7", "1.0", 1), ("8", "1.1", 0)]
+    assert read_questions(file.text("id,text\n7.0,a\n8.0,b\n")).index.tolist() == ["7", "8"]
+
+
+def test_skills_that_differ_in_case_are_merged(file):
+    text = "student,activity,score,skill\ns,a,1,sets\ns,b,1,Sets|Maps\nt,b,1,Sets|Maps\n"
+    with pytest.warns(DataWarning, match="'sets' into 'Sets'"):
+        assert read_attempts(file.text(text))["skill"][0] == ("Sets",)
+    assert read_attempts(file.text(text), merge_labels=False)["skill"][0] == ("sets",)
+
+
 def test_negative_durations_are_unknown(file):
     with pytest.warns(DataWarning, match="1 negative durations, the first in row 3"):
         log = read_attempts(file.text("student,activity,score,seconds\ns,a,1,4\ns,b,0,-7\n"))
@@ -111,6 +132,7 @@ def test_negative_durations_are_unknown(file):
         ("Matrikel,Q1,Q2\n1001,1,0\n1002,0,1\n", "Pass student='Matrikel'"),
         ("name,Q1,Q2\nA,1,0\nB,absent,1\nC,0,0\n", "'Q1'.*'absent'"),
         ("name,Q1,Q1\nA,1,0\n", "Several columns hold the question 'Q1'"),
+        ("id,1: Why?,1,2: How?,,score\n7,a,1,b,1,2\n", "after '2: How.' must be headed by"),
         ("<quiz></quiz>", "use read_questions"),
     ],
 )
