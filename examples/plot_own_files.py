@@ -2,15 +2,14 @@
 Your own CSV or Excel export
 ============================
 
-pandas reads the files, and you name the columns. Excel needs ``pip install openpyxl``.
-First, this writes the kind of files that a platform exports.
+The readers find the columns by their usual names. First, this writes the kind of files that a
+platform exports: a workbook of questions, and a log with semicolons and decimal commas.
 """
 
 import tempfile
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-import pandas as pd
 
 from semgraph import (
     LeidenClassifier,
@@ -20,6 +19,7 @@ from semgraph import (
     make_histories,
     plot,
 )
+from semgraph.io import read_attempts, read_questions
 
 workspace = tempfile.TemporaryDirectory()
 folder, log = Path(workspace.name), datasets.make_student_log().log
@@ -30,39 +30,35 @@ log.set_axis(["User", "Item", "When", "Correct", "Duration"], axis=1).to_csv(
 )
 
 # %%
-# Read ids as strings, so that ``007`` stays ``007``.
+# Read the questions. The column "Item" has become the index of ids.
 
-questions = pd.read_excel(folder / "questions.xlsx", dtype={"Item": str}).set_index("Item")
-attempts = pd.read_csv(
-    folder / "attempts.csv", sep=";", decimal=",", dtype={"User": str, "Item": str}
-)
-workspace.cleanup()
+questions = read_questions(folder / "questions.xlsx")
+print(questions.head(3))
 
 # %%
-# Classify questions.
+# Read the attempts. A date such as 02/03/2026 could be read in two ways, so say which.
 
-clf = LeidenClassifier().fit(questions["Question"], questions["Topic"], ids=questions.index)
+attempts = read_attempts(folder / "attempts.csv", time_format="%d/%m/%Y %H:%M:%S")
+workspace.cleanup()
+print(attempts.head(3))
+
+# %%
+# Tag a new question.
+
+clf = LeidenClassifier().fit(questions["text"], questions["label"], ids=questions.index)
 print(clf.predict(["What is the derivative of a constant?"]))
 
 # %%
-# Predict the next score and time. These dates could be read in two ways, so say which.
+# Recommend what a student should try next. Ids are strings, so that ``007`` stays ``007``.
 
-X, y = make_histories(
-    attempts,
-    student="User",
-    activity="Item",
-    time="When",
-    score="Correct",
-    seconds="Duration",
-    time_format="%d/%m/%Y %H:%M:%S",
-)
-model = STGNNRegressor(questions["Question"]).fit(X, y)
+X, y = make_histories(attempts)
+model = STGNNRegressor(questions["text"]).fit(X, y)
 print(model.recommend(X[X["student"] == "7"], n=3).round(2))
 
 # %%
-# Predict right and wrong answers.
+# Predict right and wrong answers, and compare the students' abilities with the questions'
+# difficulties.
 
-pairs = attempts.rename(columns={"User": "student", "Item": "activity"})
-answers = SheafletSignedClassifier(questions["Question"]).fit(pairs, attempts["Correct"])
+answers = SheafletSignedClassifier(questions["text"]).fit(attempts, attempts["score"])
 plot.ability_difficulty(answers)
 plt.show()
