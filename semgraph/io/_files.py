@@ -47,7 +47,6 @@ class Archive:
     """A zip file in memory, without its folders, its media and what macOS adds."""
 
     def __init__(self, data: bytes) -> None:
-        self.data = data
         # Counted in the bytes, since ZipFile makes an object of each entry as it opens.
         check_limit("files inside it", data.count(b"PK\x01\x02"), MAX_MEMBERS)
         with _unpacking():

@@ -72,7 +72,9 @@ def read_long(table: Table, choices: Choices) -> pd.DataFrame:
     log = {role: cells.ids(at[role]) for role in ("student", "activity") if role in at}
     log |= {role: cells.scores(at[role]) for role in ("score", "max_score") if role in at}
     if "time" in at:
-        when = cells[at["time"]] if clock is None else cells.joined([at["time"], clock], " ")
+        when = cells[at["time"]]
+        if clock is not None:  # a workbook holds a date as its midnight
+            when = cells.joined([at["time"], clock], " ").str.replace(" 00:00:00 ", " ")
         log["timestamp"] = cells.stamps(when)
     if "seconds" in at:
         log["seconds"] = _read_seconds(cells, at["seconds"])
@@ -90,7 +92,7 @@ def _clock_column(table: Table, at: dict[str, int]) -> int | None:
     if "time" not in at or table.plain_header[at["time"]] != "date" or not times or not table.head:
         return None
     date, time = table.head[0][at["time"]], table.head[0][times[0]]
-    is_midnight = date.endswith(" 00:00:00")  # as a workbook holds a date
+    is_midnight = date.endswith(" 00:00:00")
     return times[0] if ":" in time and (is_midnight or not is_stamp(date)) else None
 
 

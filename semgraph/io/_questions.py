@@ -34,6 +34,7 @@ _USUAL = {
     "answer": ("answer", "correctanswer rightanswer answerkey"),
     "type": ("type questiontype",),
 }
+_HEADER_CHARACTERS = 2000
 # In a CSV file of suggested tags, this apostrophe keeps a spreadsheet from running the cell.
 _FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@])")
 
@@ -98,7 +99,7 @@ def read_questions(
         bank, is_typed = _as_asked(read_package(content), names), False
     elif isinstance(content, str) and is_xml(content):
         bank, is_typed = _as_asked(read_document(content), names), False
-    elif isinstance(content, str) and _is_gift(content, text):
+    elif isinstance(content, str) and not _has_header(content, text) and is_gift(content):
         bank = _as_asked(list(read_gift(content)), names)
     else:
         bank = _from_table(open_table(content, known_names(_USUAL, names), sheet), names)
@@ -108,11 +109,11 @@ def read_questions(
     return bank
 
 
-def _is_gift(content: str, text: str | None) -> bool:
-    """A table's header settles it, since the cells below may hold braces of their own."""
-    first_line = re.split(r"[,;\t|]", content[:1000].lstrip().partition("\n")[0])
+def _has_header(content: str, text: str | None) -> bool:
+    """Whether a column of texts is named above the first brace, which rules GIFT out."""
+    start = re.split(r"[{]|::|//|\$CATEGORY", content[:_HEADER_CHARACTERS], maxsplit=1)[0]
     text_names = known_names({"text": _USUAL["text"]}, {"text": text})
-    return text_names.isdisjoint(map(plain_name, first_line)) and is_gift(content)
+    return not text_names.isdisjoint(map(plain_name, re.split(r"[,;\t|\r\n]", start)[:-1]))
 
 
 def _as_asked(questions: list[Question], names: Names) -> pd.DataFrame:

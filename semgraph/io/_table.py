@@ -21,6 +21,7 @@ MAX_COLUMNS = 20_000  # Excel holds 16,384
 MAX_CELLS = 200_000_000  # with the empty ones, so that short rows under a long header count
 
 _HEAD_ROWS = 50  # the header is sought among this many rows that are not empty
+_LAST_HEAD_ROW = 10_000
 _SNIFFED_CHARACTERS = 8192  # a few dozen rows of most tables
 _NO_SEPARATOR = "\x1f"
 _ROW_INDEX = "row of the file"
@@ -253,7 +254,7 @@ def _head(text: str, start: int, separator: str) -> list[_Record]:
                 records.append(_Record(cells, number, match.start(3) + 1))
             number += len(line_ends)
             cells = []
-            if len(records) == _HEAD_ROWS:
+            if len(records) == _HEAD_ROWS or number > _LAST_HEAD_ROW:
                 break
     return records
 

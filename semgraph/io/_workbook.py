@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import timedelta
 from io import BytesIO
 from typing import Any
 from xml.parsers.expat import ExpatError
+from zipfile import ZipFile
 
 from semgraph.io._files import Archive, check_limit
 from semgraph.io._xml import MAX_TAGS, scan_xml
@@ -21,11 +22,12 @@ class Workbook:
     def __init__(self, archive: Archive) -> None:
         from openpyxl import load_workbook  # slow to import, and most files are text
 
-        has_formulas = _check_parts(archive)
+        parts = _checked_parts(archive)
+        # openpyxl gives either the results of formulas or their texts, so both may be needed.
         with _reading():
             books = [
-                load_workbook(BytesIO(archive.data), True, data_only=values, keep_links=False)
-                for values in ([True, False] if has_formulas else [True])
+                load_workbook(BytesIO(parts), read_only=True, data_only=results, keep_links=False)
+                for results in ([True, False] if b"<f>" in parts else [True])
             ]
         self._books = books
         sheets = sorted(books[0].worksheets, key=lambda sheet: sheet.sheet_state != "visible")
@@ -44,17 +46,21 @@ class Workbook:
             yield [_as_text(value) for value in values]
 
 
-def _check_parts(archive: Archive) -> bool:
-    """Refuse unsafe XML before openpyxl sees it, and say whether any cell has a formula."""
-    n_tags, has_formulas = 0, False
-    for name in archive.names:
-        part = archive.read(name)
-        n_tags += part.count(b"<")
-        check_limit("XML tags", n_tags, MAX_TAGS)
-        with suppress(ExpatError):  # some parts are not XML, and openpyxl reports the others
-            scan_xml(part)
-        has_formulas = has_formulas or b"<f>" in part
-    return has_formulas
+def _checked_parts(archive: Archive) -> bytes:
+    """An uncompressed copy with only the XML that passed the checks, for openpyxl to open."""
+    n_tags, copy = 0, BytesIO()
+    with ZipFile(copy, "w") as checked:
+        for name in archive.names:
+            if name.endswith((".xml", ".rels")):
+                part = archive.read(name)
+                n_tags += part.count(b"<")
+                check_limit("XML tags", n_tags, MAX_TAGS)
+                try:
+                    scan_xml(part)
+                except ExpatError as error:
+                    raise _damaged(error) from error
+                checked.writestr(name, part)
+    return copy.getvalue()
 
 
 def _values(sheet: Any) -> Iterator[tuple[Any, ...]]:

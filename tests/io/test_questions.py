@@ -76,6 +76,7 @@ def test_suggested_tags_are_read_back(file):
 
 def test_a_table_with_braces_is_not_gift(file):
     assert len(read_questions(file.text("text,label\nIs {} empty?,Sets\n"))) == 1
+    assert len(read_questions(file.text("Week 3\n\ntext,label\nIs {} empty?,Sets\nb,c\n"))) == 2
     with pytest.raises(ValueError, match="Pass text="):
         read_questions(file.text("Wording,Area\nIs {} empty?,Sets\nIs {1} in {}?,Sets\n"))
 

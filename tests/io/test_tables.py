@@ -3,7 +3,7 @@
 import csv
 import re
 import warnings
-from datetime import datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from io import StringIO
 
 import pandas as pd
@@ -111,6 +111,12 @@ def test_typed_cells_of_a_workbook(file):
     ]
     row = read_attempts(file.workbook(log=rows)).iloc[0].tolist()
     assert row == ["7", "007", 1, pd.Timestamp("2026-03-02 10:30", tz="UTC"), 120]
+
+
+def test_a_date_and_a_time_in_two_columns_of_a_workbook(file):
+    rows = [["user", "item", "score", "date", "time"], ["s", "q", 1, date(2026, 3, 2), time(9, 5)]]
+    stamp = read_attempts(file.workbook(log=rows))["timestamp"][0]
+    assert stamp == pd.Timestamp("2026-03-02 09:05", tz="UTC")
 
 
 def test_a_formula_gives_its_stored_result(file):
