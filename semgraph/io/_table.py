@@ -21,6 +21,7 @@ MAX_COLUMNS = 20_000  # Excel holds 16,384
 MAX_CELLS = 200_000_000  # with the empty ones, so that short rows under a long header count
 
 _HEAD_ROWS = 50  # the header is sought among this many rows that are not empty
+_TITLE_ROWS = 12
 _LAST_HEAD_ROW = 10_000
 _SNIFFED_CHARACTERS = 8192  # a few dozen rows of most tables
 _NO_SEPARATOR = "\x1f"
@@ -151,11 +152,13 @@ def _fitted(row: list[str], width: int) -> list[str]:
     return [cell.strip() for cell in row[:width]] + [""] * (width - len(row))
 
 
-def _count_known(row: list[str], known: Collection[str]) -> int:
-    """One known name beside other cells does not count: it may be a note such as "Date, 2 May"."""
-    names = [plain_name(cell) for cell in row if cell.strip()]
-    count = sum(name in known for name in names)
-    return count if count > 1 or count == len(names) else 0
+def _known_in(row: list[str], known: Collection[str]) -> int:
+    return len({name for name in map(plain_name, row) if name in known})
+
+
+def _is_header(row: list[str], known: Collection[str]) -> bool:
+    """One known name beside other cells is not enough: it may be a note such as "Date, 2 May"."""
+    return _known_in(row, known) >= min(2, sum(bool(cell.strip()) for cell in row))
 
 
 def _find_header(rows: list[list[str]], known: Collection[str]) -> int:
@@ -163,8 +166,20 @@ def _find_header(rows: list[list[str]], known: Collection[str]) -> int:
     extents = [_extent(row) for row in rows]
     usual = max(median_low(extents), max(extents) // 2 + 1)
     widest = next((i for i, extent in enumerate(extents) if extent >= usual), 0)
-    counts = [_count_known(row, known) for row in rows[: widest + 1]]
+    # A wide row without any known name may still be a title.
+    above = rows[: widest + 1] if _known_in(rows[widest], known) else rows[:_TITLE_ROWS]
+    counts = [_is_header(row, known) * _known_in(row, known) for row in above]
     return counts.index(max(counts)) if any(counts) else widest
+
+
+def _find_separator(text: str, known: Collection[str]) -> str:
+    """Commas in questions mislead a sniffer, so it only chooses among those that suit the header."""
+    sample = text[:_SNIFFED_CHARACTERS]
+    lines = sample.split("\n")[:_TITLE_ROWS]
+    counts = {mark: max(_known_in(line.split(mark), known) for line in lines) for mark in ",;\t|"}
+    likely = [mark for mark, count in counts.items() if count == max(counts.values())]
+    dialect = len(likely) > 1 and Sniffer().sniff(sample.rpartition("\n")[0] or sample, likely)
+    return (dialect and dialect.delimiter) or likely[0]
 
 
 def _open_sheet(archive: Archive, known: Collection[str], sheet: str | None) -> Table:
@@ -186,7 +201,7 @@ def _open_sheet(archive: Archive, known: Collection[str], sheet: str | None) -> 
             table = Table(
                 header, below, None, partial(_read_sheet, book, name, number, len(header))
             )
-            if len(head) > 1 and _count_known(header, known):
+            if len(head) > 1 and _is_header(header, known):
                 return table
             tables.append((min(len(head), 3) * len(header), table))
     if not tables:
@@ -210,9 +225,7 @@ def _open_text(text: str, known: Collection[str]) -> Table:
     if stated := re.match(r'"?sep=(.)"?[,;\t]*\n', text):
         separator, start = stated[1], stated.end()
     else:
-        sample = text[:_SNIFFED_CHARACTERS]
-        dialect = Sniffer().sniff(sample.rpartition("\n")[0] or sample, [",", ";", "\t", "|"])
-        separator, start = (dialect.delimiter if dialect else ",") or ",", 0
+        separator, start = _find_separator(text, known), 0
     head = _head(text, start, separator)
     if not head:
         raise ValueError("The file has only empty cells. Export it again.")

@@ -54,6 +54,7 @@ SAVED = {
     "sep line": lambda rows: "sep=;\n" + written(rows, ";"),
     "title": lambda rows: "Week 3\n\n" + written(rows),
     "padded title": lambda rows: written([["Week 3", "", ""], ["", "", ""], *rows], ";"),
+    "title with commas": lambda rows: "Maths, week 3, day 2, room 1, list A\n" + written(rows),
     "notes": lambda rows: written([["Date", "2 May"], ["Course", "Maths"], [], *rows]),
     "empty rows": lambda rows: written([[], *rows[:2], [], [" ", ""], *rows[2:], [], [""] * 3]),
     "empty columns": lambda rows: written([["", *row, ""] for row in rows]),
@@ -97,6 +98,13 @@ def test_encodings_and_containers(file, read, rows, tmp_path):
     with pytest.warns(DataWarning, match="read as cp1252") as caught:
         pd.testing.assert_frame_equal(read(file.text(text, "cp1252")), clean)
     assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("separator", ";\t")
+def test_texts_with_more_commas_than_separators(file, separator):
+    texts = [f"Add {n}, 2, 3, and 4" for n in range(20)]
+    table = written([["Question", "Area"], *([text, "Sums"] for text in texts)], separator)
+    assert read_questions(file.text(table))["text"].tolist() == texts
 
 
 def test_a_named_encoding(file):
