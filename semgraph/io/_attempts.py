@@ -11,7 +11,8 @@ from semgraph.io._files import Source, load
 from semgraph.io._log import Choices
 from semgraph.io._moodle_grades import is_moodle_grades, read_moodle_grades
 from semgraph.io._package import is_xml
-from semgraph.io._table import Names, Table, known_names, open_table
+from semgraph.io._table import Names, Table, known_names
+from semgraph.io._table_reader import open_table
 from semgraph.io._wide import read_wide
 
 _COLUMNS = ["student", "activity", "score", "timestamp", "max_score", "seconds", "skill", "name"]

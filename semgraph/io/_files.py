@@ -92,7 +92,7 @@ def decode(data: bytes, encoding: str | None = None) -> str:
             "This is an .xls workbook, or one with a password. Save it as .xlsx or as CSV, "
             "without a password."
         )
-    if not data.strip():
+    if not data or data.isspace():
         raise ValueError("The file is empty. Export it again.")
     declared = EncodingDetector.find_declared_encoding(data[:1024])
     found = UnicodeDammit(

@@ -1,5 +1,7 @@
 """A long table, with one row per attempt."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -14,7 +16,7 @@ from semgraph.io._log import (
     merge_skill_rows,
     read_skills,
 )
-from semgraph.io._table import Table, Usual, plain_name
+from semgraph.io._table import Table, Usual, map_distinct, plain_name
 
 USUAL: Usual = {
     "student": (
@@ -50,6 +52,7 @@ USUAL: Usual = {
 _MILLISECONDS = USUAL["seconds"][-1].split()
 _SMALLEST_EPOCH = 1e8  # seconds from 1970 to 1973: smaller numbers are no dates
 _SKILL_SEPARATORS = ("~~", "|", ";")
+_NEGATIVE = re.compile(r"-[0.]*[1-9]")
 _MAX_FOOTER_ROWS = 10
 
 
@@ -66,7 +69,7 @@ def read_long(table: Table, choices: Choices) -> pd.DataFrame:
     words = [at.get(role) for role in ("student", "activity", "skill")]
     if choices.time_format or clock is not None:  # as a number, 01022026 would lose its zero
         words += [at.get("time"), clock]
-    numeric = set() if choices.decimal == "," else set(range(len(table.header))) - set(words)
+    numeric = set() if choices.decimal else set(range(len(table.header))) - set(words)
     cells = _without_footer(Cells(table, table.cells(numeric), choices), at)
 
     log = {role: cells.ids(at[role]) for role in ("student", "activity") if role in at}
@@ -83,7 +86,9 @@ def read_long(table: Table, choices: Choices) -> pd.DataFrame:
     frame = pd.DataFrame({"student": "0", **log}, cells.frame.index, copy=False)
     if "time" in at and not choices.names["time"] and table.plain_header[at["time"]] == "time":
         _check_is_a_stamp(frame, table.header[at["time"]])
-    return merge_skill_rows(frame, _number_attempts(frame)) if "skill" in at else frame
+    if "skill" not in at or ("time" in at and _are_distinct(frame["timestamp"], cells, at)):
+        return frame
+    return merge_skill_rows(frame, _number_attempts(frame))
 
 
 def _clock_column(table: Table, at: dict[str, int]) -> int | None:
@@ -114,7 +119,9 @@ def _without_footer(cells: Cells, at: dict[str, int]) -> Cells:
 
 def _read_seconds(cells: Cells, position: int) -> np.ndarray:
     column = cells.respelt(cells[position])
-    if (is_negative := pd.to_numeric(column, errors="coerce") < 0).any():
+    is_numeric = column.dtype.kind in "iuf"
+    is_negative = column < 0 if is_numeric else map_distinct(column, _NEGATIVE.match).notna()
+    if is_negative.any():
         warn(
             f"Column {column.name!r} has {is_negative.sum()} negative durations, the first in row "
             f"{is_negative.idxmax()}. They were read as unknown."
@@ -135,6 +142,13 @@ def _check_is_a_stamp(log: pd.DataFrame, name: str) -> None:
         )
 
 
+def _are_distinct(stamps: pd.Series, cells: Cells, at: dict[str, int]) -> bool:
+    """A quick test that no two rows share their ids and stamp. Equal rows have equal hashes."""
+    ids = [cells[at[role]].cat.codes for role in ("student", "activity") if role in at]
+    keys = pd.util.hash_pandas_object(pd.concat([stamps, *ids], axis=1), index=False)
+    return bool(np.diff(np.sort(keys)).all())
+
+
 def _number_attempts(log: pd.DataFrame) -> np.ndarray:
     """Equal numbers for the rows that repeat one attempt for each of its skills.
 
@@ -145,8 +159,6 @@ def _number_attempts(log: pd.DataFrame) -> np.ndarray:
     group = same.ngroup().to_numpy()
     if "timestamp" not in log:
         group = np.cumsum(np.diff(group, prepend=-1) != 0)
-    if not pd.Index(group).has_duplicates:
-        return group
     skill = pd.factorize(log["skill"])[0]
     turn = pd.Series(skill).groupby([group, skill], sort=False).cumcount().to_numpy()
     return group * (turn.max() + 1) + turn

@@ -17,10 +17,10 @@ from semgraph.io._table import (
     Table,
     known_names,
     map_distinct,
-    open_table,
     plain_name,
     without_point_zero,
 )
+from semgraph.io._table_reader import open_table
 
 _USUAL = {
     "text": (

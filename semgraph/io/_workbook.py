@@ -1,22 +1,54 @@
-"""The cells of an Excel workbook, as the text that a CSV of them would hold."""
+"""A table in an Excel workbook, with each cell as the text that a CSV would hold."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from io import BytesIO
+from itertools import islice
 from typing import Any
 from xml.parsers.expat import ExpatError
 from zipfile import ZipFile
 
+import pandas as pd
+
 from semgraph.io._files import Archive, check_limit
+from semgraph.io._table import HEAD_ROWS, Table, extent, find_header, fitted, is_header
 from semgraph.io._xml import MAX_TAGS, scan_xml
 
 MAX_SHEET_ROWS = 2**20  # Excel's own limit
 MAX_SHEET_CELLS = 20_000_000  # with the empty ones, which take no room in the file
 
 
-class Workbook:
+def open_sheet(archive: Archive, known: Collection[str], sheet: str | None) -> Table:
+    if not archive.is_workbook:
+        raise ValueError(
+            f"The archive holds {len(archive.names)} files, such as {archive.names[:3]}, and is "
+            "not a workbook. Unpack it, and read the table that you want."
+        )
+    book = _Workbook(archive)
+    if sheet is not None and sheet not in book.sheets:
+        raise ValueError(f"sheet={sheet!r} is not one of the sheets {book.sheets}.")
+    tables = []
+    for name in book.sheets if sheet is None else [sheet]:
+        filled = ((i, row) for i, row in enumerate(book.rows(name), 1) if extent(row))
+        if head := dict(islice(filled, HEAD_ROWS)):
+            number = list(head)[find_header(list(head.values()), known)]
+            header = [cell.strip() for cell in head[number][: extent(head[number])]]
+            below = [fitted(row, len(header)) for i, row in head.items() if i > number]
+            table = Table(
+                header, below, None, partial(_read_sheet, book, name, number, len(header))
+            )
+            if len(head) > 1 and is_header(header, known):
+                return table
+            tables.append((min(len(head), 3) * len(header), table))
+    if not tables:
+        raise ValueError("The workbook is empty. Export it again.")
+    return max(tables, key=lambda sized: sized[0])[1]  # a cover sheet is narrower than the data
+
+
+class _Workbook:
     """A workbook whose parts have passed the checks on XML."""
 
     def __init__(self, archive: Archive) -> None:
@@ -44,6 +76,16 @@ class Workbook:
             if formulas:
                 values = [b if a is None else a for a, b in zip(values, formulas[0], strict=True)]
             yield [_as_text(value) for value in values]
+
+
+def _read_sheet(
+    book: _Workbook, sheet: str, header_row: int, width: int, numeric: Collection[int]
+) -> pd.DataFrame:
+    numbered = enumerate(book.rows(sheet), 1)
+    rows = {i: [c or None for c in row[:width]] for i, row in numbered if i > header_row and row}
+    check_limit("cells in a sheet", len(rows) * width, MAX_SHEET_CELLS)
+    frame = pd.DataFrame(list(rows.values()), list(rows), dtype=object)
+    return frame.reindex(columns=range(width)).astype(object)
 
 
 def _checked_parts(archive: Archive) -> bytes:

@@ -107,6 +107,18 @@ def test_texts_with_more_commas_than_separators(file, separator):
     assert read_questions(file.text(table))["text"].tolist() == texts
 
 
+def test_words_far_down_a_column_of_numbers(file):
+    lines = [
+        "student;activity;score;seconds",
+        *["s;q;1;1,125"] * 300_000,
+        "s;q;TRUE;NA",
+        "s;q;0;2,5",
+    ]
+    log = read_attempts(file.text("\n".join(lines)))
+    assert log["seconds"].fillna(0).value_counts().to_dict() == {1.125: 300_000, 0: 1, 2.5: 1}
+    assert log["score"].sum() == 300_001
+
+
 def test_a_named_encoding(file):
     bank = read_questions(file.text("text\n" + "Где?", "cp1251"), encoding="cp1251")
     assert bank["text"].tolist() == ["Где?"]

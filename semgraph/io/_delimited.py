@@ -1,0 +1,188 @@
+"""A table in delimited text, as people save it."""
+
+import re
+import warnings
+from collections.abc import Collection
+from csv import QUOTE_MINIMAL, QUOTE_NONE
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
+
+import numpy as np
+import pandas as pd
+from clevercsv import Sniffer
+
+from semgraph.io._files import check_limit
+from semgraph.io._table import (
+    HEAD_ROWS,
+    TITLE_ROWS,
+    Table,
+    extent,
+    find_header,
+    fitted,
+    known_in,
+    trimmed,
+)
+
+MAX_COLUMNS = 20_000  # Excel holds 16,384
+MAX_CELLS = 200_000_000  # with the empty ones, so that short rows under a long header count
+
+_LAST_HEAD_ROW = 10_000  # bounds the search for a header among rows of empty cells
+_SNIFFED_CHARACTERS = 8192  # a few dozen rows of most tables
+_NO_SEPARATOR = "\x1f"
+
+
+@dataclass(frozen=True)
+class _Record:
+    """A row, its number in the file, and where it ends in the text."""
+
+    cells: list[str]
+    number: int
+    end: int
+
+
+@dataclass(frozen=True)
+class _Body:
+    """The rows under a header. ``width`` also counts the cells that the header does not name."""
+
+    text: str
+    start: int
+    first_row: int
+    separator: str
+    head: list[list[str]]
+    n_named: int
+    width: int
+
+
+def open_text(text: str, known: Collection[str]) -> Table:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if stated := re.match(r'"?sep=(.)"?[,;\t]*\n', text):
+        separator, start = stated[1], stated.end()
+    else:
+        separator, start = _find_separator(text, known), 0
+    head = _head(text, start, separator)
+    if not head:
+        raise ValueError("The file has only empty cells. Export it again.")
+    header = head[find_header([record.cells for record in head], known)]
+    if len(header.cells) == 1:
+        separator = _NO_SEPARATOR  # commas in a list of questions are part of the questions
+    below = [fitted(row.cells, len(header.cells)) for row in head if row.number > header.number]
+    body = _Body(
+        text=text,
+        start=min(header.end, len(text)),
+        first_row=header.number + 1 + bool(stated),
+        separator=separator,
+        head=below,
+        n_named=len(header.cells),
+        width=max(len(record.cells) for record in head) if len(header.cells) > 1 else 1,
+    )
+    return Table(fitted(header.cells, body.n_named), below, separator, partial(_read_text, body))
+
+
+def _find_separator(text: str, known: Collection[str]) -> str:
+    """Commas in questions mislead a sniffer, so it chooses among those that suit the header."""
+    sample = text[:_SNIFFED_CHARACTERS]
+    lines = sample.split("\n")[:TITLE_ROWS]
+    counts = {mark: max(known_in(line.split(mark), known) for line in lines) for mark in ",;\t|"}
+    likely = [mark for mark, count in counts.items() if count == max(counts.values())]
+    dialect = len(likely) > 1 and Sniffer().sniff(sample.rpartition("\n")[0] or sample, likely)
+    return (dialect and dialect.delimiter) or likely[0]
+
+
+def _cell_pattern(separator: str) -> str:
+    """A cell in quotes, with its content as a group, or one without them."""
+    stop = re.escape(separator)
+    return rf' *+"([^"]*+(?:""[^"]*+)*+)" *+(?=[{stop}\n]|\Z)|([^{stop}\n]*+)'
+
+
+def _head(text: str, start: int, separator: str) -> list[_Record]:
+    """The first rows that are not empty. The csv module would refuse a long cell."""
+    records: list[_Record] = []
+    cells: list[str] = []
+    number = 1
+    pattern = rf"(?:{_cell_pattern(separator)})(?:{re.escape(separator)}|(\n+|\Z))"
+    for match in re.compile(pattern).finditer(text, start):
+        quoted, bare, line_ends = match.groups()
+        cells.append(bare if quoted is None else quoted.replace('""', '"'))
+        check_limit("columns", len(cells), MAX_COLUMNS)
+        if line_ends is not None:
+            if extent(cells):
+                records.append(_Record(cells, number, match.start(3) + 1))
+            number += len(line_ends)
+            cells = []
+            if len(records) == HEAD_ROWS or number > _LAST_HEAD_ROW:
+                break
+    return records
+
+
+def _read_text(body: _Body, numeric: Collection[int]) -> pd.DataFrame:
+    data = body.text.encode()
+    start = len(body.text[: body.start].encode())
+    check_limit("cells", (data.count(b"\n") + 1) * body.width, MAX_CELLS)
+    has_quoting = b'"' in data and (_quotes_pair_up(data, body.separator) or _check_quotes(body))
+    has_commas = body.separator == ";" and any(
+        re.fullmatch(r"\d+,\d+", row[i]) for row in body.head for i in numeric
+    )
+    decimal = "," if has_commas else "."
+    # Left to infer a column of text, pandas may convert it to Arrow, which doubles its cost.
+    is_number = re.compile(rf"[-+\d{decimal}]*").fullmatch
+    inferred = {i for i in numeric if all(is_number(row[i]) for row in body.head)}
+    columns = range(body.width + 1)  # one more, for a separator at the end of a row
+    file = BytesIO(data)
+    file.seek(start)
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = pd.read_csv(
+                file,
+                sep=body.separator,
+                decimal=decimal,
+                header=None,
+                names=columns,
+                dtype={i: object for i in columns if i not in inferred},
+                quoting=QUOTE_MINIMAL if has_quoting else QUOTE_NONE,
+                keep_default_na=False,
+                na_values=[""],
+                skip_blank_lines=False,
+                skipinitialspace=True,
+            )
+    except pd.errors.ParserError as error:
+        line = re.search(r"line (\d+)", str(error))
+        raise _too_many_cells(body.first_row + (int(line[1]) - 1 if line else 0)) from error
+    frame.index += body.first_row
+    for i in columns[body.n_named :]:
+        if (spilt := trimmed(frame[i].dropna()).dropna()).size:
+            raise _too_many_cells(spilt.index[0])
+    return frame.iloc[:, : body.n_named]
+
+
+def _too_many_cells(row: int) -> ValueError:
+    return ValueError(
+        f"Row {row} has more cells than the header. Put quotes around a cell that holds the "
+        "separator, or give the last column a name."
+    )
+
+
+def _quotes_pair_up(data: bytes, separator: str) -> bool:
+    """A quick test that each pair of quotes starts and ends a cell, as programs write them."""
+    characters = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(characters == ord('"'))
+    is_edge = np.isin(np.arange(256), [*f'"\n{separator}'.encode()])
+    before, after = (characters.take(at, mode="clip") for at in (quotes[::2] - 1, quotes[1::2] + 1))
+    return len(quotes) % 2 == 0 and bool(is_edge[before].all() and is_edge[after].all())
+
+
+def _check_quotes(body: _Body) -> bool:
+    """Whether quotes enclose cells. A stray one would swallow the rows up to the next."""
+    text, stop = body.text, re.escape(body.separator)
+    cell = rf'(?: *+"[^"]*+(?:""[^"]*+)*+" *+|(?! *+")[^{stop}\n]*+)'
+    sound = re.compile(rf"(?:{cell}(?:[{stop}\n]|\Z))*+").match(text, body.start)
+    if sound is None or sound.end() == len(text):
+        return True
+    if body.separator in ("\t", _NO_SEPARATOR):  # such files are often written without quoting
+        return False
+    line = text.count("\n", 0, sound.end()) + 1
+    raise ValueError(
+        f"On line {line}, the quotes of the cell {text[sound.end() : sound.end() + 40]!r} do not "
+        'close at its end. Put quotes around the whole cell, and write "" for a quote inside it.'
+    )
