@@ -125,7 +125,6 @@ def _read_text(body: _Body, numeric: Collection[int]) -> pd.DataFrame:
         re.fullmatch(r"\d+,\d+", row[i]) for row in body.head for i in numeric
     )
     decimal = "," if has_commas else "."
-    # Left to infer a column of text, pandas may convert it to Arrow, which doubles its cost.
     is_number = re.compile(rf"[-+\d{decimal}]*").fullmatch
     inferred = {i for i in numeric if all(is_number(row[i]) for row in body.head)}
     columns = range(body.width + 1)  # one more, for a separator at the end of a row
@@ -139,7 +138,7 @@ def _read_text(body: _Body, numeric: Collection[int]) -> pd.DataFrame:
                 decimal=decimal,
                 header=None,
                 names=columns,
-                dtype={i: object for i in columns if i not in inferred},
+                dtype={i: str for i in columns if i not in inferred},
                 quoting=QUOTE_MINIMAL if has_quoting else QUOTE_NONE,
                 keep_default_na=False,
                 na_values=[""],

@@ -54,7 +54,6 @@ SAVED = {
     "sep line": lambda rows: "sep=;\n" + written(rows, ";"),
     "title": lambda rows: "Week 3\n\n" + written(rows),
     "padded title": lambda rows: written([["Week 3", "", ""], ["", "", ""], *rows], ";"),
-    "title with commas": lambda rows: "Maths, week 3, day 2, room 1, list A\n" + written(rows),
     "notes": lambda rows: written([["Date", "2 May"], ["Course", "Maths"], [], *rows]),
     "empty rows": lambda rows: written([[], *rows[:2], [], [" ", ""], *rows[2:], [], [""] * 3]),
     "empty columns": lambda rows: written([["", *row, ""] for row in rows]),
@@ -117,6 +116,11 @@ def test_words_far_down_a_column_of_numbers(file):
     log = read_attempts(file.text("\n".join(lines)))
     assert log["seconds"].fillna(0).value_counts().to_dict() == {1.125: 300_000, 0: 1, 2.5: 1}
     assert log["score"].sum() == 300_001
+
+
+def test_a_title_that_is_wider_than_the_table(file):
+    bank = read_questions(file.text("Maths, week 3, list A\ntext,label\nWhy?,Sets\n"))
+    assert bank.to_numpy().tolist() == [["Why?", "Sets"]]
 
 
 def test_a_named_encoding(file):
