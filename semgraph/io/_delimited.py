@@ -1,12 +1,12 @@
 """A table in delimited text, as people save it."""
 
 import re
-import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from csv import QUOTE_MINIMAL, QUOTE_NONE
 from dataclasses import dataclass
 from functools import partial
-from io import BytesIO
+from io import TextIOBase
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,7 @@ MAX_CELLS = 200_000_000  # with the empty ones, so that short rows under a long 
 
 _LAST_HEAD_ROW = 10_000  # bounds the search for a header among rows of empty cells
 _SNIFFED_CHARACTERS = 8192  # a few dozen rows of most tables
+_BLOCK = 2**18  # characters, as many as pandas asks for at a time
 _NO_SEPARATOR = "\x1f"
 
 
@@ -117,42 +118,47 @@ def _head(text: str, start: int, separator: str) -> list[_Record]:
 
 
 def _read_text(body: _Body, numeric: Collection[int]) -> pd.DataFrame:
-    data = body.text.encode()
-    start = len(body.text[: body.start].encode())
-    check_limit("cells", (data.count(b"\n") + 1) * body.width, MAX_CELLS)
-    has_quoting = b'"' in data and (_quotes_pair_up(data, body.separator) or _check_quotes(body))
-    has_commas = body.separator == ";" and any(
+    text, separator = body.text, body.separator
+    check_limit("cells", (text.count("\n") + 1) * body.width, MAX_CELLS)
+    has_quoting = '"' in text and (_quotes_pair_up(text, separator) or _check_quotes(body))
+    has_commas = separator == ";" and any(
         re.fullmatch(r"\d+,\d+", row[i]) for row in body.head for i in numeric
     )
-    decimal = "," if has_commas else "."
-    is_number = re.compile(rf"[-+\d{decimal}]*").fullmatch
-    inferred = {i for i in numeric if all(is_number(row[i]) for row in body.head)}
-    columns = range(body.width + 1)  # one more, for a separator at the end of a row
-    file = BytesIO(data)
-    file.seek(start)
+    # A word in the first row keeps a column as text, several times as fast as dtype=str does.
+    # The row has one cell more than the table, for a separator at the end of later rows.
+    seed = separator.join("0" if i in numeric else "x" for i in range(body.width)) + separator
+    starts = range(body.start, len(text), _BLOCK)
     try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(
-                file,
-                sep=body.separator,
-                decimal=decimal,
-                header=None,
-                names=columns,
-                dtype={i: str for i in columns if i not in inferred},
-                quoting=QUOTE_MINIMAL if has_quoting else QUOTE_NONE,
-                keep_default_na=False,
-                na_values=[""],
-                skip_blank_lines=False,
-                skipinitialspace=True,
-            )
+        frame = pd.read_csv(
+            _Blocks(chain([seed + "\n"], (text[i : i + _BLOCK] for i in starts))),
+            sep=separator,
+            decimal="," if has_commas else ".",
+            header=None,
+            quoting=QUOTE_MINIMAL if has_quoting else QUOTE_NONE,
+            keep_default_na=False,
+            na_values=[""],
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,  # so that the first row counts for the whole column
+        )
     except pd.errors.ParserError as error:
         line = re.search(r"line (\d+)", str(error))
-        raise _too_many_cells(body.first_row + (int(line[1]) - 1 if line else 0)) from error
-    frame.index += body.first_row
-    for i in columns[body.n_named :]:
+        raise _too_many_cells(body.first_row + (int(line[1]) - 2 if line else 0)) from error
+    frame = frame.set_axis(frame.index + body.first_row - 1).iloc[1:]
+    for i in frame.columns[body.n_named :]:
         if (spilt := trimmed(frame[i].dropna()).dropna()).size:
             raise _too_many_cells(spilt.index[0])
     return frame.iloc[:, : body.n_named]
+
+
+class _Blocks(TextIOBase):
+    """A file for pandas to read, which spares it copies of the whole text."""
+
+    def __init__(self, blocks: Iterator[str]) -> None:
+        self._blocks = blocks
+
+    def read(self, size: int | None = -1) -> str:
+        return next(self._blocks, "")
 
 
 def _too_many_cells(row: int) -> ValueError:
@@ -162,13 +168,15 @@ def _too_many_cells(row: int) -> ValueError:
     )
 
 
-def _quotes_pair_up(data: bytes, separator: str) -> bool:
+def _quotes_pair_up(text: str, separator: str) -> bool:
     """A quick test that each pair of quotes starts and ends a cell, as programs write them."""
-    characters = np.frombuffer(data, np.uint8)
-    quotes = np.flatnonzero(characters == ord('"'))
-    is_edge = np.isin(np.arange(256), [*f'"\n{separator}'.encode()])
-    before, after = (characters.take(at, mode="clip") for at in (quotes[::2] - 1, quotes[1::2] + 1))
-    return len(quotes) % 2 == 0 and bool(is_edge[before].all() and is_edge[after].all())
+    characters = np.frombuffer(text.encode(), np.uint8)
+    is_quote = characters == ord('"')
+    is_inside = np.logical_xor.accumulate(is_quote)  # an opening quote counts as inside
+    is_word = ~(is_quote | (characters == ord("\n")) | (characters == ord(separator)))
+    is_loose = is_word & ~is_inside
+    touches = (is_loose[1:] & is_quote[:-1]).any() or (is_loose[:-1] & is_quote[1:]).any()
+    return not (is_inside[-1] or touches)
 
 
 def _check_quotes(body: _Body) -> bool:

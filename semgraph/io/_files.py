@@ -118,7 +118,9 @@ def _read_bytes(source: Source) -> bytes:
     if isinstance(source, str | PathLike):
         path = Path(source).expanduser()
         check_limit("bytes", path.stat().st_size, MAX_FILE_BYTES)
-        with path.open("rb") as file:
+        if path.is_file():
+            return path.read_bytes()
+        with path.open("rb") as file:  # such as a pipe
             return _read_bytes(file)
     if not hasattr(source, "read") or not isinstance(source.read(0), bytes):
         raise TypeError(f"path must be a path or a file opened with 'rb'; got {source!r:.60}.")

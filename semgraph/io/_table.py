@@ -118,7 +118,7 @@ def trimmed(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "biuf":
         return column
     codes, distinct = pd.factorize(column)
-    words = np.array([*(str(value).strip() or None for value in distinct.tolist()), None], object)
+    words = np.array([word.strip() or None for word in distinct.to_numpy(object)] + [None], object)
     merged, names = pd.factorize(words)
     cells = pd.Categorical.from_codes(merged[codes], pd.Index(names, object), validate=False)
     return pd.Series(cells, column.index)
