@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator
 from csv import QUOTE_MINIMAL, QUOTE_NONE
 from dataclasses import dataclass
 from functools import partial
-from io import TextIOBase
-from itertools import chain
+from io import BytesIO
 
 import numpy as np
 import pandas as pd
@@ -29,7 +28,7 @@ MAX_CELLS = 200_000_000  # with the empty ones, so that short rows under a long 
 
 _LAST_HEAD_ROW = 10_000  # bounds the search for a header among rows of empty cells
 _SNIFFED_CHARACTERS = 8192  # a few dozen rows of most tables
-_BLOCK = 2**18  # characters, as many as pandas asks for at a time
+_BLOCK = 2**21  # characters; pandas reads pieces that fit the cache twice as fast as the whole
 _NO_SEPARATOR = "\x1f"
 
 
@@ -118,47 +117,52 @@ def _head(text: str, start: int, separator: str) -> list[_Record]:
 
 
 def _read_text(body: _Body, numeric: Collection[int]) -> pd.DataFrame:
-    text, separator = body.text, body.separator
-    check_limit("cells", (text.count("\n") + 1) * body.width, MAX_CELLS)
-    has_quoting = '"' in text and (_quotes_pair_up(text, separator) or _check_quotes(body))
-    has_commas = separator == ";" and any(
+    blocks = list(_blocks(body))
+    n_lines = sum(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) for block in blocks)
+    check_limit("cells", int(n_lines) * body.width, MAX_CELLS)
+    has_quoting = True
+    if not all(_quotes_pair_up(block, body.separator) for block in blocks):
+        blocks, has_quoting = [b"".join(blocks)], _check_quotes(body)
+    has_commas = body.separator == ";" and any(
         re.fullmatch(r"\d+,\d+", row[i]) for row in body.head for i in numeric
     )
-    # A word in the first row keeps a column as text, several times as fast as dtype=str does.
-    # The row has one cell more than the table, for a separator at the end of later rows.
-    seed = separator.join("0" if i in numeric else "x" for i in range(body.width)) + separator
-    starts = range(body.start, len(text), _BLOCK)
-    try:
-        frame = pd.read_csv(
-            _Blocks(chain([seed + "\n"], (text[i : i + _BLOCK] for i in starts))),
-            sep=separator,
-            decimal="," if has_commas else ".",
-            header=None,
-            quoting=QUOTE_MINIMAL if has_quoting else QUOTE_NONE,
-            keep_default_na=False,
-            na_values=[""],
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,  # so that the first row counts for the whole column
-        )
-    except pd.errors.ParserError as error:
-        line = re.search(r"line (\d+)", str(error))
-        raise _too_many_cells(body.first_row + (int(line[1]) - 2 if line else 0)) from error
-    frame = frame.set_axis(frame.index + body.first_row - 1).iloc[1:]
+    read = partial(
+        pd.read_csv,
+        sep=body.separator,
+        decimal="," if has_commas else ".",
+        header=None,
+        quoting=QUOTE_MINIMAL if has_quoting else QUOTE_NONE,
+        keep_default_na=False,
+        na_values=[""],
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        low_memory=False,
+    )
+    # A word in a block's first row keeps a column as text, several times as fast as dtype=str.
+    # That row has one cell more than the table, for a separator at the end of later rows.
+    seed = "".join("x0"[i in numeric] + body.separator for i in range(body.width)) + "\n"
+    parts, row = [], body.first_row
+    for block in blocks:
+        try:
+            parts.append(read(BytesIO(seed.encode() + block)).iloc[1:])
+        except pd.errors.ParserError as error:
+            line = re.search(r"line (\d+)", str(error))
+            raise _too_many_cells(row + (int(line[1]) - 2 if line else 0)) from error
+        row += len(parts[-1])
+    frame = pd.concat(parts).set_axis(pd.RangeIndex(body.first_row, row))
     for i in frame.columns[body.n_named :]:
         if (spilt := trimmed(frame[i].dropna()).dropna()).size:
             raise _too_many_cells(spilt.index[0])
     return frame.iloc[:, : body.n_named]
 
 
-class _Blocks(TextIOBase):
-    """A file for pandas to read, which spares it copies of the whole text."""
-
-    def __init__(self, blocks: Iterator[str]) -> None:
-        self._blocks = blocks
-
-    def read(self, size: int | None = -1) -> str:
-        return next(self._blocks, "")
+def _blocks(body: _Body) -> Iterator[bytes]:
+    """The rows in pieces that end at the end of a line. There is at least one."""
+    start = body.start
+    while 0 < (stop := body.text.find("\n", start + _BLOCK) + 1) < len(body.text):
+        yield body.text[start:stop].encode()
+        start = stop
+    yield body.text[start:].encode()
 
 
 def _too_many_cells(row: int) -> ValueError:
@@ -168,15 +172,15 @@ def _too_many_cells(row: int) -> ValueError:
     )
 
 
-def _quotes_pair_up(text: str, separator: str) -> bool:
+def _quotes_pair_up(block: bytes, separator: str) -> bool:
     """A quick test that each pair of quotes starts and ends a cell, as programs write them."""
-    characters = np.frombuffer(text.encode(), np.uint8)
-    is_quote = characters == ord('"')
-    is_inside = np.logical_xor.accumulate(is_quote)  # an opening quote counts as inside
-    is_word = ~(is_quote | (characters == ord("\n")) | (characters == ord(separator)))
-    is_loose = is_word & ~is_inside
-    touches = (is_loose[1:] & is_quote[:-1]).any() or (is_loose[:-1] & is_quote[1:]).any()
-    return not (is_inside[-1] or touches)
+    if b'"' not in block:
+        return True
+    characters = np.frombuffer(block, np.uint8)
+    quotes = np.flatnonzero(characters == ord('"'))
+    outside = characters.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+    is_edge = (outside == ord(separator)) | (outside == ord("\n")) | (outside == ord('"'))
+    return len(quotes) % 2 == 0 and bool(is_edge.all())
 
 
 def _check_quotes(body: _Body) -> bool:

@@ -111,7 +111,9 @@ class Cells:
         thousands = _THOUSANDS["." if decimal == "," else ","]
 
         def respell(cell: Any) -> str | None:
-            text = str(cell).strip().replace("−", "-")
+            if not isinstance(cell, str):  # from a part of the file that held only numbers
+                return str(cell)
+            text = cell.strip().replace("−", "-")
             whole, mark, fraction = text.partition(decimal)
             if thousands.fullmatch(whole):
                 whole = re.sub(r"[.,\s]", "", whole)

@@ -118,7 +118,9 @@ def trimmed(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "biuf":
         return column
     codes, distinct = pd.factorize(column)
-    words = np.array([word.strip() or None for word in distinct.to_numpy(object)] + [None], object)
+    words = np.array(
+        [str(word).strip() or None for word in distinct.to_numpy(object)] + [None], object
+    )
     merged, names = pd.factorize(words)
     cells = pd.Categorical.from_codes(merged[codes], pd.Index(names, object), validate=False)
     return pd.Series(cells, column.index)

@@ -106,16 +106,16 @@ def test_texts_with_more_commas_than_separators(file, separator):
     assert read_questions(file.text(table))["text"].tolist() == texts
 
 
-def test_words_far_down_a_column_of_numbers(file):
-    lines = [
-        "student;activity;score;seconds",
-        *["s;q;1;1,125"] * 300_000,
-        "s;q;TRUE;NA",
-        "s;q;0;2,5",
-    ]
-    log = read_attempts(file.text("\n".join(lines)))
-    assert log["seconds"].fillna(0).value_counts().to_dict() == {1.125: 300_000, 0: 1, 2.5: 1}
-    assert log["score"].sum() == 300_001
+@pytest.mark.parametrize("activity", ["q", '"a;b"', '"a\nb"', '5" nail'])
+def test_a_file_that_is_read_in_blocks(file, monkeypatch, activity):
+    rows = [f"007;{activity};1;1,125"] * 60 + ["", "s;q;TRUE;NA", "s;q;0;2,5"]
+    text = "\n".join(["student;activity;score;seconds", *rows])
+    whole = read_attempts(file.text(text))
+    assert whole["seconds"].fillna(0).tolist() == [1.125] * 60 + [0, 2.5]
+    monkeypatch.setattr("semgraph.io._delimited._BLOCK", 200)
+    pd.testing.assert_frame_equal(read_attempts(file.text(text)), whole)
+    with pytest.raises(ValueError, match="Row 65 has more cells"):
+        read_attempts(file.text(text + "\na;b;c;d;e;f;g"))
 
 
 def test_a_title_that_is_wider_than_the_table(file):
