@@ -1,6 +1,7 @@
 """A long table, with one row per attempt."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -72,7 +73,9 @@ def read_long(table: Table, choices: Choices) -> pd.DataFrame:
     numeric = set() if choices.decimal else set(range(len(table.header))) - set(words)
     cells = _without_footer(Cells(table, table.cells(numeric), choices), at)
 
-    log = {role: cells.ids(at[role]) for role in ("student", "activity") if role in at}
+    log: dict[str, Any] = {
+        role: cells.ids(at[role]) for role in ("student", "activity") if role in at
+    }
     log |= {role: cells.scores(at[role]) for role in ("score", "max_score") if role in at}
     if "time" in at:
         when = cells[at["time"]]
