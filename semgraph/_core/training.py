@@ -76,11 +76,10 @@ class TrainedNetwork:
     def module(self, build: Builder, device: torch.device) -> Any:
         """The network in evaluation mode, built on first use."""
         if device not in self._modules:
-            with isolated(), torch.no_grad():
+            with isolated():
                 with OwnGenerator():
                     network: Any = build(**self.architecture).float()
-                for name, parameter in network.named_weights().items():
-                    parameter.copy_(torch.tensor(self.weights[name]))
+                _set_weights(network, self.weights)
                 self._modules[device] = network.to(device).eval()
         return self._modules[device]
 
@@ -141,15 +140,17 @@ def train(
     build: Builder,
     architecture: dict[str, Any],
     losses: Callable[[Any], Iterable[Tensor]],
-    validate: Callable[[Any], float],
+    validate: Callable[[Any], float] | None,
     schedule: Schedule,
     rng: np.random.Generator,
     averaging: float = 0.0,
+    start: dict[str, np.ndarray] | None = None,
 ) -> TrainedNetwork:
     """Train until ``validate`` has not fallen for ``patience`` epochs, and keep the best weights.
 
     ``losses`` yields one epoch's batch losses. With ``averaging``, the weights that are judged
-    and kept are a moving average that retains that share at each step.
+    and kept are a moving average that retains that share at each step. Training goes on from
+    the weights ``start`` if there are any, and without ``validate`` it keeps the last ones.
     """
     loss_curve: list[float] = []
     validation_curve: list[float] = []
@@ -157,6 +158,8 @@ def train(
     bar = tqdm(desc="Training", unit="epoch", delay=2, disable=not schedule.progress)
     with seeded(int(rng.integers(2**31)), schedule.device), isolated(), bar:
         network = build(**architecture).to(schedule.device, torch.float32)
+        if start is not None:
+            _set_weights(network, start)
         judged: Any = deepcopy(network).eval()
         parameters, averages = list(network.parameters()), list(judged.parameters())
         optimizer = _OPTIMIZERS[schedule.optimizer](
@@ -176,19 +179,25 @@ def train(
                     get_ema_multi_avg_fn(retained)(averages, parameters, n_steps)
             if not averaging:
                 judged.load_state_dict(network.state_dict())
-            with torch.no_grad():
-                current = float(validate(judged))
             loss_curve.append(torch.stack(batch_losses).mean().item())
+            with torch.no_grad():
+                current = float(validate(judged)) if validate else loss_curve[-1]
             validation_curve.append(current)
             bar.set_postfix(validation=current, refresh=False)
             bar.update()
-            if current < best:
+            if current < best or (validate is None and np.isfinite(current)):
                 best, best_epoch, weights = current, epoch, _copy_weights(judged)
             if not np.isfinite(current) or epoch - best_epoch >= schedule.patience:
                 break
     if best == np.inf:
         raise ValueError(f"Training diverged; lower learning_rate={schedule.learning_rate}.")
     return TrainedNetwork(architecture, weights, loss_curve, validation_curve, best_epoch)
+
+
+def _set_weights(network: Any, weights: dict[str, np.ndarray]) -> None:
+    with torch.no_grad():
+        for name, parameter in network.named_weights().items():
+            parameter.copy_(torch.tensor(weights[name]))
 
 
 def _copy_weights(network: Any) -> dict[str, np.ndarray]:

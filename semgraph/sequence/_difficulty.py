@@ -15,6 +15,8 @@ _PRIOR = 5.0
 _SHARPNESS = 4
 #: The weight of the overall mean beside the neighbours', which is that of one at a cosine of 2/3.
 _OVERALL_WEIGHT = 0.2
+#: A mean score above this is like a percentage.
+_LARGE_SCORE = 20
 
 
 def on_model_scale(outcomes: np.ndarray) -> np.ndarray:
@@ -40,11 +42,15 @@ class Tally:
         """The mean score and log seconds over all activities."""
         return self.sums.sum(axis=0) / self.counts.sum(axis=0).clip(min=1)
 
+    @property
+    def n_attempts(self) -> float:
+        return float(self.counts.max(axis=1).sum())
+
     @cached_property
     def has_large_scores(self) -> bool:
         """Whether scores are like percentages, with no activity that is marked out of one."""
         sums, counts = self.sums[:, 0], self.counts[:, 0]
-        return bool(self.means[0] > 20 and not ((sums > 0) & (sums <= counts)).any())
+        return bool(self.means[0] > _LARGE_SCORE and not ((sums > 0) & (sums <= counts)).any())
 
     def padded(self, n_activities: int) -> Self:
         """A copy with room for more activities."""

@@ -150,10 +150,10 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator[FittedFeatures]):
         check_pairing(X=X, y=y)
         log = Log.read(X)
         scores = log.counted_outcomes()[:, 0]
-        scale = ScoreScale.fit(
-            log.rows.marks(scores), check_score_range(self.score_range, scores, X)
-        )
-        log, order = log.rescaled(scale).for_fit(make_generator(self.random_state))
+        check_score_range(self.score_range, scores, X)
+        scale = ScoreScale.fit(log.rows.marks(scores), self.score_range)
+        log, order = log.rescaled(scale).dealt(make_generator(self.random_state))
+        log = log.own_attempts()
         catalogue = Catalogue.build(self.activities, self._make("graph"))
         norms = Norms.fit(log, scale, catalogue, self.skills, self.stamps)
         sequences = Sequences.gather(log, log.rows, norms.catalogue)

@@ -23,6 +23,10 @@ class Batch(NamedTuple):
 class Inputs(Protocol):
     """A network's view of some rows."""
 
+    @property
+    def simple_terms(self) -> np.ndarray | None:
+        """What a `Fallback` reads, if the network has one."""
+
     def batches(
         self, rows: np.ndarray, size: int, rng: np.random.Generator | None
     ) -> Iterator[Batch]:

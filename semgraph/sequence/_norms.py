@@ -15,7 +15,7 @@ from semgraph._core.state import State, immutable
 from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence._difficulty import Tally
 from semgraph.sequence._scores import ScoreScale
-from semgraph.sequence._sequences import N_FOLDS, Log, Queries, Sequences
+from semgraph.sequence._sequences import N_FOLDS, Log, Queries, Sequences, take_in
 from semgraph.sequence._skills import Skills
 from semgraph.sequence._summaries import Summaries
 
@@ -57,6 +57,21 @@ class Norms:
         first, last = float(time.min()), float(time.max())
         return cls(catalogue, Skills.gather(skills, log), scale, tally, unit, stamps, first, last)
 
+    def updated(self, log: Log, skills: Any) -> Self:
+        """With the log's rows counted, and their new activities and skills known."""
+        catalogue, places = take_in(
+            self.catalogue, np.append(log.rows.activity, log.activities[log.is_shown()])
+        )
+        activities = places[: len(log.rows)]
+        return replace(
+            self,
+            catalogue=catalogue,
+            skills=self.skills
+            and Skills.gather(None, log, Skills.gather(skills, None, self.skills)),
+            tally=self.tally.plus(Tally.of(activities, log.counted_outcomes(), len(catalogue))),
+            last_stamp=max(self.last_stamp, float(log.rows.time.max())),
+        )
+
     def extended(self, activities: Any, skills: Any) -> Self:
         if skills is not None and self.skills is None:
             raise ValueError("This model was fitted without skills. Fit it again to use them.")
@@ -92,16 +107,20 @@ class Norms:
         """`Tally.table` for this catalogue, or for one that has grown from it."""
         return self._difficulties if catalogue is self.catalogue else self.tally.table(catalogue)
 
-    def fold_difficulties(self, log: Log, hidden: np.ndarray | None = None) -> np.ndarray:
+    def fold_difficulties(
+        self, log: Log, hidden: np.ndarray | None = None, earlier: Tally | None = None
+    ) -> np.ndarray:
         """For each fold of the training log, the difficulties that the other folds show.
 
-        ``hidden`` marks, for each fold, the activities to treat as never attempted.
+        ``hidden`` marks, for each fold, the activities to treat as never attempted. In an update,
+        every fold also has the ``earlier`` attempts.
         """
         _, activities = self.catalogue.locate(log.rows.activity)
         outcomes, tables = log.counted_outcomes(), []
         for fold in range(N_FOLDS):
             others = log.rows.fold != fold
             tally = Tally.of(activities[others], outcomes[others], len(self.catalogue))
+            tally = tally if earlier is None else earlier.plus(tally)
             tables.append(tally.table(self.catalogue, None if hidden is None else hidden[fold]))
         return np.stack(tables)
 

@@ -1,6 +1,7 @@
 """A trained network on histories, with all that it needs to predict score and seconds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,8 +12,10 @@ from torch import Tensor
 from semgraph._core.device import isolated
 from semgraph._core.state import State, immutable
 from semgraph._core.training import Schedule, TrainedNetwork, train
+from semgraph.sequence._fallback import Fallback, is_thin
 from semgraph.sequence._inputs import Batch, Design, Encoder, Inputs
 from semgraph.sequence._norms import Norms
+from semgraph.sequence._pathways import Pathways
 from semgraph.sequence._sequences import Log, Queries, Sequences
 from semgraph.sequence._targets import Targets, target_loss
 
@@ -36,6 +39,8 @@ class Predictor:
     encoder: Encoder
     network: TrainedNetwork
     error_quantiles: np.ndarray | None
+    fallback: Fallback | None
+    pathways: Pathways
 
     def predict(self, log: Log, rows: Queries, device: torch.device) -> pd.DataFrame:
         return self.targets.decode(self.outputs(log, rows, device), rows)
@@ -55,7 +60,10 @@ class Predictor:
 
         def of_block(sequences: Sequences) -> np.ndarray:
             inputs = self.encoder.encode(sequences, self.norms)
-            return run(module, inputs, np.arange(len(sequences.rows)))
+            outputs = run(module, inputs, np.arange(len(sequences.rows)))
+            if self.fallback is not None and inputs.simple_terms is not None:
+                outputs[:, 0] = self.fallback.blend(outputs[:, 0], inputs.simple_terms)
+            return outputs
 
         return self.norms.map_sequences(of_block, log, rows)
 
@@ -66,6 +74,8 @@ class Predictor:
             "encoder": self.encoder.to_state(),
             "network": self.network.to_state(),
             "error_quantiles": self.error_quantiles,
+            "fallback": self.fallback and self.fallback.to_state(),
+            "pathways": self.pathways.to_state(),
         }
 
     @classmethod
@@ -76,41 +86,71 @@ class Predictor:
             cls.encoder_type.from_state(state["encoder"]),
             TrainedNetwork.from_state(state["network"]),
             state["error_quantiles"],
+            state["fallback"] and Fallback.from_state(state["fallback"]),
+            Pathways.from_state(state["pathways"]),
         )
+
+
+@immutable
+class Lesson:
+    """Rows to train on: their inputs and encoded targets, and how to learn from them."""
+
+    inputs: Inputs
+    truth: np.ndarray
+    loss: str
+    batch_size: int
+
+    def losses(
+        self, rows: np.ndarray, rng: np.random.Generator
+    ) -> Callable[[Any], Iterator[Tensor]]:
+        """An epoch over these rows, as `train` takes it."""
+        size = min(self.batch_size, max(len(rows) // _FEWEST_BATCHES, _SMALLEST_BATCH))
+
+        def epoch(module: Any) -> Iterator[Tensor]:
+            for batch in self.inputs.batches(rows, size, rng):
+                outputs = _forward(module, batch)
+                yield target_loss(outputs, outputs.new_tensor(self.truth[batch.rows]), self.loss)
+
+        return epoch
+
+    def mean_loss(self, module: Any, rows: np.ndarray) -> float:
+        outputs, truth = (
+            torch.tensor(run(module, self.inputs, rows)),
+            torch.tensor(self.truth[rows]),
+        )
+        return target_loss(outputs, truth, self.loss, fits_spread=False).item()
+
+    def error_quantiles(self, module: Any, rows: np.ndarray) -> np.ndarray | None:
+        """How far these rows' seconds are from those predicted, counted in predicted spreads."""
+        if not len(rows := rows[~np.isnan(self.truth[rows, 1])]):
+            return None
+        outputs = run(module, self.inputs, rows)
+        errors = (self.truth[rows, 1] - outputs[:, 1]) / np.exp(outputs[:, 2])
+        return np.quantile(errors, _LEVELS, method="weibull")
+
+    def fit_fallback(self) -> Fallback | None:
+        """The simple estimate is of the mean score, so it cannot stand in for a median."""
+        terms, scores = self.inputs.simple_terms, self.truth[:, 0]
+        if terms is None or not terms.size or self.loss != "auto":
+            return None
+        is_needed = is_thin(int((~np.isnan(scores)).sum()))
+        return Fallback.prior().updated(terms, scores) if is_needed else None
 
 
 def train_network(
     design: Design,
-    truth: np.ndarray,
+    lesson: Lesson,
     is_held_out: np.ndarray,
-    loss: str,
-    batch_size: int,
     schedule: Schedule,
     rng: np.random.Generator,
 ) -> TrainedNetwork:
-    """Learn the encoded targets ``truth``, stopping early on the held-out rows."""
+    """Train from scratch, stopping early on the held-out rows."""
     held_out, rows = np.flatnonzero(is_held_out), np.flatnonzero(~is_held_out)
     if not len(rows):
         raise ValueError("There is too little to fit: give ten students, or two attempts of one.")
-    size = min(batch_size, max(len(rows) // _FEWEST_BATCHES, _SMALLEST_BATCH))
-
-    def losses(module: Any) -> Iterator[Tensor]:
-        for batch in design.inputs.batches(rows, size, rng):
-            outputs = _forward(module, batch)
-            yield target_loss(outputs, outputs.new_tensor(truth[batch.rows]), loss)
-
-    def validate(module: Any) -> float:
-        outputs = torch.from_numpy(run(module, design.inputs, held_out))
-        return target_loss(outputs, torch.tensor(truth[held_out]), loss, fits_spread=False).item()
-
-    build = type(design.encoder).build
+    build, validate = type(design.encoder).build, partial(lesson.mean_loss, rows=held_out)
+    losses = lesson.losses(rows, rng)
     return train(build, design.architecture, losses, validate, schedule, rng, design.averaging)
-
-
-def find_error_quantiles(outputs: np.ndarray, truth: np.ndarray) -> np.ndarray | None:
-    """How far the seconds are from those predicted, counted in predicted spreads."""
-    errors = ((truth[:, 1] - outputs[:, 1]) / np.exp(outputs[:, 2]))[~np.isnan(truth[:, 1])]
-    return np.quantile(errors, _LEVELS, method="weibull") if errors.size else None
 
 
 def run(module: Any, inputs: Inputs, rows: np.ndarray) -> np.ndarray:

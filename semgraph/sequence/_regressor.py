@@ -13,23 +13,24 @@ from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_count, check_number, check_option
 from semgraph._core.training import Schedule
 from semgraph.graph._catalogue import Catalogue
-from semgraph.sequence._advice import advise
+from semgraph.sequence._advice import Request, advise
 from semgraph.sequence._base import HistoryEstimator
 from semgraph.sequence._explanations import related_attempts
 from semgraph.sequence._inputs import Design
 from semgraph.sequence._mastery import mastery_table
 from semgraph.sequence._norms import Norms
+from semgraph.sequence._pathways import Pathways
 from semgraph.sequence._per_target import mean_r2
-from semgraph.sequence._predictor import Predictor, find_error_quantiles, run, train_network
+from semgraph.sequence._predictor import Lesson, Predictor, train_network
 from semgraph.sequence._sequences import Log
 from semgraph.sequence._skills import Skills
 from semgraph.sequence._targets import (
     NAMES,
     Targets,
-    check_score_range,
     fit_scales,
     name_targets,
     read_targets,
+    read_training_targets,
 )
 
 
@@ -72,30 +73,32 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         self : object
             The fitted regressor.
         """
-        schedule, rng = Schedule.of(self), make_generator(self.random_state)
-        check_count("batch_size", self.batch_size)
-        check_option("loss", self.loss, ["auto", "absolute"])
+        schedule, rng = self._schedule(), make_generator(self.random_state)
         check_pairing(X=X, y=y)
         log = Log.read(X)
         names = name_targets(y, log.outcomes())
-        values = read_targets(y, names, len(log.rows))
-        score_range = check_score_range(self.score_range, values[:, 0], y)
-        values[log.rows.is_copy()] = np.nan
-        scales = fit_scales(log, values[:, 0], score_range)
+        values = read_training_targets(y, names, log.rows, self.score_range)
+        scales = fit_scales(log, values[:, 0], self.score_range)
         targets = Targets.fit(names, np.ndim(y) == 1, values, scales.of_targets)
         truth = targets.encode(values, log.rows)
 
-        is_usable = ~np.isnan(truth).all(axis=1)
-        log, order = log.rescaled(scales.of_histories).for_fit(rng, is_usable)
+        log, order = log.rescaled(scales.of_histories).dealt(rng, ~np.isnan(truth).all(axis=1))
+        log, truth = log.own_attempts(), truth[order]
         catalogue = Catalogue.build(self.activities, self._make("graph"))
         norms = Norms.fit(log, scales.of_histories, catalogue, self.skills, self.stamps)
+        pathways = Pathways.empty().updated(log, norms.catalogue)
+
         design = self._design(log, norms, rng)
-        truth, held_out = truth[order], log.rows.fold == 0
-        network = train_network(design, truth, held_out, self.loss, self.batch_size, schedule, rng)
+        lesson, held_out = (
+            Lesson(design.inputs, truth, self.loss, self.batch_size),
+            log.rows.fold == 0,
+        )
+        network = train_network(design, lesson, held_out, schedule, rng)
         module = network.module(type(design.encoder).build, schedule.device)
-        outputs = run(module, design.inputs, np.flatnonzero(held_out))
-        errors = find_error_quantiles(outputs, truth[held_out])
-        self._fitted = self._fitted_type(norms, targets, design.encoder, network, errors)
+        errors = lesson.error_quantiles(module, np.flatnonzero(held_out))
+        self._fitted = self._fitted_type(
+            norms, targets, design.encoder, network, errors, lesson.fit_fallback(), pathways
+        )
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -169,9 +172,17 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         *,
         n: int | None = 10,
         candidates: Any = None,
+        order: Any = None,
         unseen_only: bool = False,
+        wait: int = 5,
     ) -> pd.DataFrame:
-        """Rank activities for each student by how near their predicted score is to a target.
+        """Choose each student's next activities, and say why.
+
+        First come the activities that students at this point usually do next, or that are next in
+        ``order``. If the fitted log shows no order, every activity is open. Among those, the one
+        whose predicted score is nearest to the target ranks first. An activity that few students
+        have tried gets a turn where similar ones are due. Activities elsewhere in the course,
+        mastered ones and those just attempted only fill the places that are left, in that order.
 
         A student's history runs up to and including their latest row in ``X``. With
         ``stamps="start"``, that row's stamp is taken as the present.
@@ -182,23 +193,29 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
             Rows from :func:`make_histories`, of one student or many. A new student needs one
             row with blank targets.
         target_score : float, default=None
-            The score to aim at, in its own units. By default 70% of the way up ``score_range_``.
+            The score to aim at, in the log's units; where the activities' maxima differ, give a
+            share from 0 to 1. By default, 70% of each activity's maximum.
         n : int or None, default=10
-            Activities a student. ``None`` ranks them all.
+            Activities per student. ``None`` ranks them all.
         candidates : array-like, default=None
             The activity ids to choose from. By default, the whole catalogue.
+        order : array-like, default=None
+            Activity ids in the order of the course. The next five that follow a student's latest
+            attempt are open, and so are those that they missed.
         unseen_only : bool, default=False
             Leave out the activities that the student has attempted.
+        wait : int, default=5
+            How many other attempts must come before an activity is due again.
 
         Returns
         -------
         recommendations : DataFrame
-            ``student``, ``rank`` (from 1), ``activity``, and the predicted targets.
+            ``student``, ``rank`` (from 1), ``activity``, the predicted targets, and ``reason``.
+            A student for whom ``unseen_only`` leaves nothing has one row, with a blank activity.
         """
-        fitted, device = self._fitted, choose_device(self.device)
-        return advise(
-            fitted, fitted.norms.read(X), target_score, n, candidates, unseen_only, device
-        )
+        fitted = self._fitted
+        request = Request.read(fitted, target_score, n, candidates, order, unseen_only, wait)
+        return advise(fitted, fitted.norms.read(X), request, choose_device(self.device))
 
     def mastery(self, X: Any, skills: Any = None) -> pd.DataFrame:
         """Say how each student stands on each skill, after their latest row in ``X``.
@@ -258,6 +275,11 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         """
         check_count("n_attempts", n_attempts)
         return related_attempts(Log.read(X), self._fitted.norms.catalogue, n_attempts)
+
+    def _schedule(self) -> Schedule:
+        check_count("batch_size", self.batch_size)
+        check_option("loss", self.loss, ["auto", "absolute"])
+        return Schedule.of(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

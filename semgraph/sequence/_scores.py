@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -46,10 +46,9 @@ class ScoreScale:
     takes_maxima: bool
 
     @classmethod
-    def fit(
-        cls, marks: Marks, score_range: tuple[float, float] | None, takes_maxima: bool = True
-    ) -> Self:
+    def fit(cls, marks: Marks, score_range: Any, takes_maxima: bool = True) -> Self:
         marks = marks if takes_maxima else marks._replace(maxima=None)
+        score_range = None if score_range is None else tuple(score_range)
         ids, activity = distinct_ids(marks.activities)
         codes = np.empty(0) if score_range else _warn_of(find_codes(marks.scores, activity), marks)
         scores = np.where(np.isin(marks.scores, codes), np.nan, marks.scores)
@@ -117,12 +116,16 @@ class ScoreScale:
 
     def places(self, scores: np.ndarray) -> np.ndarray:
         """Scores on the common scale, as places from 0 to 1 in its range."""
-        return ((scores - self.low) / ((self.high - self.low) or 1)).clip(0, 1)
+        return ((scores - self.low) / self.width).clip(0, 1)
 
     def is_far(self, scores: np.ndarray, common: np.ndarray) -> np.ndarray:
         """Which scores `to_common` could not take as written, though they are no known codes."""
         is_capped = (common == self.high) & (scores > _FAR * self.largest)
         return (is_capped | np.isnan(common)) & ~np.isnan(scores) & ~np.isin(scores, self.codes)
+
+    @property
+    def width(self) -> float:
+        return (self.high - self.low) or 1.0
 
     @cached_property
     def largest(self) -> float:

@@ -156,10 +156,10 @@ class Log:
         """The same, but blank for a copy, so that each attempt counts once."""
         return np.where(self.rows.is_copy()[:, None], np.nan, self.outcomes())
 
-    def for_fit(
+    def dealt(
         self, rng: np.random.Generator, usable: np.ndarray | None = None
     ) -> tuple["Log", np.ndarray]:
-        """The usable rows, dealt into folds, with only the attempts that are those rows.
+        """The usable rows, dealt into folds.
 
         The rows come in an order of their own, so their positions in ``X`` are returned too.
         """
@@ -167,6 +167,12 @@ class Log:
         order = np.lexsort([self.rows.own, self.rows.time, keys])
         order = order if usable is None else order[usable[order]]
         rows = self.rows[order]
+        rows = replace(rows, fold=_deal(keys[order], rows.is_copy(), rng))
+        return replace(self, rows=rows), order
+
+    def own_attempts(self) -> "Log":
+        """With only the attempts that are among the rows, so that a fit reads no others."""
+        rows = self.rows
         is_kept = np.zeros(len(self.values), bool)
         is_kept[rows.own[rows.own >= 0]] = True
         if not is_kept.any():
@@ -185,11 +191,10 @@ class Log:
             stop=before[rows.stop] + shift,
             earliest=before[rows.earliest] + shift,
             own=np.where(rows.own < 0, -1, before[rows.own] + shift),
-            fold=_deal(keys[order], rows.is_copy(), rng),
         )
         kept = attempts[is_kept[attempts]]
         columns = (self.activities, self.values, self.max_scores, self.skills)
-        return Log(rows, *(_take(column, kept) for column in columns)), order
+        return Log(rows, *(_take(column, kept) for column in columns))
 
     def latest(self) -> Queries:
         """For each student, a row that follows their last one and sees its outcome too."""

@@ -1,16 +1,20 @@
 """The spatio-temporal graph network as a scikit-learn regressor."""
 
-from typing import Any
+from typing import Any, Self, cast
 
 import numpy as np
 
+from semgraph._core.estimator import make_generator
+from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_option
 from semgraph.sequence._inputs import Design
 from semgraph.sequence._norms import Norms
-from semgraph.sequence._predictor import Predictor
+from semgraph.sequence._predictor import Lesson, Predictor
 from semgraph.sequence._regressor import HistoryRegressor
 from semgraph.sequence._sequences import Log
 from semgraph.sequence._stgnn_encoder import STGNNEncoder
+from semgraph.sequence._targets import read_training_targets
+from semgraph.sequence._update import tune_network, update_errors, update_scales, with_embeddings
 
 #: The heads are averaged, and so are the weights of about the last fifty steps.
 _N_HEADS, _AVERAGING = 4, 0.98
@@ -26,7 +30,9 @@ class STGNNRegressor(HistoryRegressor):
     One hop of weighted GraphSAGE on the semantic graph encodes each activity, and a GRU reads
     the student's attempts. Its state, the target activity and the summaries of
     :class:`HistoryFeatures` go into a small ensemble of perceptrons. It predicts for new
-    students, for empty histories, and for activities that nobody has attempted.
+    students, for empty histories, and for activities that nobody has attempted. On a small log,
+    its scores lean towards a simple estimate from the student's ability and the activity's
+    difficulty.
 
     Parameters
     ----------
@@ -145,6 +151,57 @@ class STGNNRegressor(HistoryRegressor):
         self.progress = progress
         self.random_state = random_state
 
+    def partial_fit(self, X: Any, y: Any) -> Self:
+        """Learn from new attempts, of known or new students and activities.
+
+        The activities' difficulties take in the new rows exactly. The network takes steps that
+        are smaller the more it has learnt already, so that it does not forget. An activity that
+        the catalogue lacks is taken in without content; call :meth:`add_activities` to give it.
+
+        Parameters
+        ----------
+        X : DataFrame
+            The new rows only, from :func:`make_histories`. Give that function these students'
+            earlier attempts too, so that the rows have their histories. No other student's
+            attempts are needed. A row that is passed twice is counted twice.
+        y : DataFrame, Series or array
+            Their targets, as in ``fit``.
+
+        Returns
+        -------
+        self : object
+            The updated regressor, or a newly fitted one if it was not fitted.
+        """
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, y)
+        schedule, rng = self._schedule(), make_generator(self.random_state)
+        check_pairing(X=X, y=y)
+        fitted, log = self._fitted, Log.read(X)
+        values = read_training_targets(y, fitted.targets.names, log.rows, self.score_range)
+        norms, targets = update_scales(fitted, log, values)
+        truth = targets.encode(values, log.rows)
+        if not (is_usable := ~np.isnan(truth).all(axis=1)).any():
+            return self
+
+        log, order = norms.rescale(log).dealt(rng, is_usable)
+        norms = norms.updated(log, self.skills)
+        encoder, inputs = cast(STGNNEncoder, fitted.encoder).updated(
+            log, norms, fitted.norms.tally, rng
+        )
+        lesson = Lesson(inputs, truth[order], self.loss, self.batch_size)
+        share = len(order) / (len(order) + fitted.norms.tally.n_attempts)
+        network = with_embeddings(fitted.network, encoder)
+        self._fitted = STGNNPredictor(
+            norms,
+            targets,
+            encoder,
+            tune_network(network, lesson, share, schedule, rng, _averaging(encoder)),
+            update_errors(fitted.error_quantiles, network, lesson, share, schedule.device),
+            fitted.fallback and fitted.fallback.updated(inputs.simple_terms, lesson.truth[:, 0]),
+            fitted.pathways.updated(log, norms.catalogue),
+        )
+        return self
+
     def _design(self, log: Log, norms: Norms, rng: np.random.Generator) -> Design:
         check_option("use_target", self.use_target, [True, False])
         check_option("use_summaries", self.use_summaries, [True, False])
@@ -164,4 +221,8 @@ class STGNNRegressor(HistoryRegressor):
             "use_target": self.use_target,
             "n_heads": _N_HEADS if self.use_summaries else 1,
         }
-        return Design(encoder, inputs, architecture, _AVERAGING if self.use_summaries else 0.0)
+        return Design(encoder, inputs, architecture, _averaging(encoder))
+
+
+def _averaging(encoder: STGNNEncoder) -> float:
+    return _AVERAGING if encoder.is_summarised else 0.0

@@ -1,6 +1,7 @@
 """The numbers that the STGNN reads about each attempt and each row."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import ClassVar, NamedTuple, Self
 
@@ -10,6 +11,8 @@ from scipy import sparse
 from semgraph._core.state import State, immutable
 from semgraph._core.training import Builder, Scaler
 from semgraph.graph._catalogue import Catalogue
+from semgraph.sequence._difficulty import Tally
+from semgraph.sequence._fallback import N_TERMS, simple_terms
 from semgraph.sequence._inputs import OutcomeScaler
 from semgraph.sequence._norms import Norms
 from semgraph.sequence._sequences import N_FOLDS, Log, Sequences
@@ -31,6 +34,7 @@ class _Tables(NamedTuple):
 
     steps: np.ndarray
     rows: np.ndarray
+    simple_terms: np.ndarray
 
 
 @immutable
@@ -54,45 +58,61 @@ class STGNNEncoder:
         cls, log: Log, norms: Norms, is_summarised: bool, rng: np.random.Generator
     ) -> tuple[Self, STGNNInputs]:
         """The encoder, and the training rows as it describes them without their own outcomes."""
-        hidden = rng.random((N_FOLDS, len(norms.catalogue))) < _HIDDEN_SHARE
-        hidden[0] = False  # the held-out students are judged as new ones will be
-        is_embedded = (norms.tally.counts.max(axis=1) >= _EMBEDDED_FROM) & is_summarised
-        embeddings = is_embedded.cumsum() * is_embedded
-        outcomes = OutcomeScaler.fit(log.outcomes())
-        sequences = Sequences.gather(log, log.rows, norms.catalogue)
-        by_fold, blocks = norms.fold_difficulties(log, hidden), log.rows.blocks(_STEPS_A_BLOCK)
-        parts = (Sequences.gather(log, log.rows[block], norms.catalogue) for block in blocks)
-        tables = (
-            _tables(norms.summaries(part, by_fold), outcomes, is_summarised) for part in parts
+        hidden, outcomes = _hide(norms, rng), OutcomeScaler.fit(log.outcomes())
+        tables = _training_tables(
+            log, norms, norms.fold_difficulties(log, hidden), outcomes, is_summarised
         )
-        first = next(tables)
-        n_skills = len(norms.skills.names) if norms.skills and is_summarised else 0
+        block, first = next(tables)
         scalers = Scaler.fit(first.steps), Scaler.fit(first.rows)
-        encoder = cls(is_summarised, outcomes, *scalers, embeddings, n_skills)
-        steps, rows = encoder._join(blocks, chain([first], tables), sequences)
-        skills = encoder._skills(norms, norms.catalogue)
-        return encoder, STGNNInputs(sequences, steps, rows, embeddings * ~hidden, skills)
+        n_skills = len(norms.skills.names) if norms.skills and is_summarised else 0
+        encoder = cls(is_summarised, outcomes, *scalers, np.empty(0, np.int64), n_skills)._grown(
+            norms
+        )
+        return encoder, encoder._join(log, norms, chain([(block, first)], tables), hidden)
+
+    def updated(
+        self, log: Log, norms: Norms, earlier: Tally, rng: np.random.Generator
+    ) -> tuple[Self, STGNNInputs]:
+        """The same for later rows. The scalers stay, since the weights were trained on them."""
+        encoder, hidden = self._grown(norms), _hide(norms, rng)
+        by_fold = norms.fold_difficulties(log, hidden, earlier)
+        tables = _training_tables(log, norms, by_fold, self.outcomes, self.is_summarised)
+        return encoder, encoder._join(log, norms, tables, hidden)
 
     def encode(self, sequences: Sequences, norms: Norms) -> STGNNInputs:
-        tables = _tables(norms.summaries(sequences), self.outcomes, self.is_summarised)
+        tables = _tables(norms.summaries(sequences), norms, self.outcomes, self.is_summarised)
         embeddings = np.pad(self.embeddings, (0, len(sequences.catalogue) - len(self.embeddings)))
         steps, rows = self.steps(tables.steps), self.rows(tables.rows)
         skills = self._skills(norms, sequences.catalogue)
-        return STGNNInputs(sequences, steps, rows, embeddings[None], skills)
+        return STGNNInputs(sequences, steps, rows, tables.simple_terms, embeddings[None], skills)
+
+    def _grown(self, norms: Norms) -> Self:
+        """With an embedding for each activity that now has enough attempts."""
+        embeddings = np.pad(self.embeddings, (0, len(norms.catalogue) - len(self.embeddings)))
+        is_due = (norms.tally.counts.max(axis=1) >= _EMBEDDED_FROM) & (embeddings == 0)
+        is_due &= self.is_summarised
+        return replace(self, embeddings=embeddings + is_due * (embeddings.max() + is_due.cumsum()))
 
     def _join(
-        self, blocks: list[np.ndarray], parts: Iterator[_Tables], sequences: Sequences
-    ) -> _Tables:
-        """The blocks' tables, scaled. Several are kept in half precision, to save memory."""
-        precision = np.float32 if len(blocks) == 1 else np.float16
+        self,
+        log: Log,
+        norms: Norms,
+        parts: Iterator[tuple[np.ndarray, _Tables]],
+        hidden: np.ndarray,
+    ) -> STGNNInputs:
+        """The blocks' tables, scaled. A large log's are kept in half precision, to save memory."""
+        sequences = Sequences.gather(log, log.rows, norms.catalogue)
+        precision = np.float32 if len(sequences.first) <= _STEPS_A_BLOCK else np.float16
         steps = np.empty((len(sequences.first), len(self.steps.mean)), precision)
-        rows = np.empty((len(sequences.rows), len(self.rows.mean)), precision)
+        rows = np.empty((len(log.rows), len(self.rows.mean)), precision)
+        terms = np.empty((len(log.rows), N_TERMS * self.is_summarised), precision)
         start = 0
-        for block, part in zip(blocks, parts, strict=True):
+        for block, part in parts:
             steps[start : start + len(part.steps)] = self.steps(part.steps)
-            rows[block] = self.rows(part.rows)
+            rows[block], terms[block] = self.rows(part.rows), part.simple_terms
             start += len(part.steps) - 1  # only the last block keeps its spare step
-        return _Tables(steps, rows)
+        skills = self._skills(norms, norms.catalogue)
+        return STGNNInputs(sequences, steps, rows, terms, self.embeddings * ~hidden, skills)
 
     def _skills(self, norms: Norms, catalogue: Catalogue) -> sparse.csr_array | None:
         if norms.skills is None or not self.n_skills:
@@ -121,9 +141,29 @@ class STGNNEncoder:
         )
 
 
-def _tables(summaries: Summaries, scaler: OutcomeScaler, is_summarised: bool) -> _Tables:
+def _hide(norms: Norms, rng: np.random.Generator) -> np.ndarray:
+    """For each fold, the activities that it sees as never attempted."""
+    hidden = rng.random((N_FOLDS, len(norms.catalogue))) < _HIDDEN_SHARE
+    hidden[0] = False  # the held-out students are judged as new ones will be
+    return hidden
+
+
+def _training_tables(
+    log: Log, norms: Norms, by_fold: np.ndarray, scaler: OutcomeScaler, is_summarised: bool
+) -> Iterator[tuple[np.ndarray, _Tables]]:
+    """Blocks of the rows, each with its tables."""
+    for block in log.rows.blocks(_STEPS_A_BLOCK):
+        sequences = Sequences.gather(log, log.rows[block], norms.catalogue)
+        yield block, _tables(norms.summaries(sequences, by_fold), norms, scaler, is_summarised)
+
+
+def _tables(
+    summaries: Summaries, norms: Norms, scaler: OutcomeScaler, is_summarised: bool
+) -> _Tables:
     outcomes = scaler(summaries.sequences.outcomes)
     if not is_summarised:
-        return _Tables(outcomes, np.empty((len(summaries.rows), 0), np.float32))
+        nothing = np.empty((len(summaries.rows), 0), np.float32)
+        return _Tables(outcomes, nothing, nothing)
     steps = np.column_stack([outcomes, summaries.evidence, summaries.gaps()])
-    return _Tables(steps, as_table(summaries.columns()))
+    columns = summaries.columns()
+    return _Tables(steps, as_table(columns), simple_terms(columns, norms))

@@ -26,6 +26,7 @@ class STGNNInputs:
     sequences: Sequences
     step_inputs: np.ndarray
     summaries: np.ndarray
+    simple_terms: np.ndarray
     embeddings: np.ndarray
     skills: sparse.csr_array | None
 

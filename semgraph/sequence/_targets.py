@@ -170,12 +170,10 @@ class Targets:
         )
 
 
-def check_score_range(
-    score_range: Any, scores: np.ndarray, table: Any
-) -> tuple[float, float] | None:
-    """The range as a pair, once it is known to hold the scores of ``table``."""
+def check_score_range(score_range: Any, scores: np.ndarray, table: Any) -> None:
+    """Require a range that holds the ``scores`` of ``table``, or None."""
     if score_range is None:
-        return None
+        return
     if np.shape(score_range) != (2,) or not -np.inf < score_range[0] < score_range[1] < np.inf:
         raise ValueError(f"score_range must be (lowest, highest); got {score_range!r}.")
     if (outside := (scores < score_range[0]) | (scores > score_range[1])).any():
@@ -184,7 +182,14 @@ def check_score_range(
             f"The score {scores[row]} in {name_row(table, row)} is outside "
             f"score_range={score_range!r}."
         )
-    return float(score_range[0]), float(score_range[1])
+
+
+def read_training_targets(y: Any, names: list[str], rows: Queries, score_range: Any) -> np.ndarray:
+    """`read_targets`, checked, and blank for the copies of an attempt."""
+    values = read_targets(y, names, len(rows))
+    check_score_range(score_range, values[:, 0], y)
+    values[rows.is_copy()] = np.nan
+    return values
 
 
 class Scales(NamedTuple):
@@ -192,7 +197,7 @@ class Scales(NamedTuple):
     of_targets: ScoreScale
 
 
-def fit_scales(log: Log, scores: np.ndarray, score_range: tuple[float, float] | None) -> Scales:
+def fit_scales(log: Log, scores: np.ndarray, score_range: Any) -> Scales:
     """The ``scores`` in ``y`` are usually the log's own, but a user may have made others."""
     logged = log.counted_outcomes()[:, 0]
     is_in_points = bool(((scores == logged) | np.isnan(scores)).all())

@@ -68,6 +68,7 @@ class Windows:
     """One window of variables per row."""
 
     values: np.ndarray
+    simple_terms = None
 
     def batches(
         self, rows: np.ndarray, size: int, rng: np.random.Generator | None

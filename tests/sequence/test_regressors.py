@@ -314,9 +314,10 @@ def test_recommend_equals_predicting_each_candidate(fitted, window):
     predicted = fitted.predict(make_histories(pd.concat([log, questions]), window=window)[0][-24:])
     X, _ = make_histories(log, window=window)
     table = fitted.recommend(X, 0.6, n=None).query("student == 7")
-    assert list(table) == ["student", "rank", "activity", "score", "seconds"]
+    assert list(table) == ["student", "rank", "activity", "score", "seconds", "reason"]
     assert table["rank"].tolist() == list(range(1, 25))
-    assert (table["score"] - 0.6).abs().is_monotonic_increasing
+    unattempted = table[table["reason"] == "not attempted yet"]
+    assert (unattempted["score"] - 0.6).abs().is_monotonic_increasing
     np.testing.assert_allclose(table[["score", "seconds"]], predicted[table["activity"]], rtol=1e-4)
     unseen = fitted.recommend(X, n=None, unseen_only=True).query("student == 7")
     assert set(unseen["activity"]) == set(range(24)) - set(log.activity[log.student == 7])

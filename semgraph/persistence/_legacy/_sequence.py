@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from semgraph._core.state import State
 from semgraph.persistence._legacy._graph import catalogue_state
@@ -91,6 +92,8 @@ def _predictor_state(old: dict[str, Any], encoder: State, **architecture: Any) -
             "best_epoch": old["best_epoch_"],
         },
         "error_quantiles": old["_error_quantiles"],
+        "fallback": None,
+        "pathways": {"counts": sparse.csr_array((1, 0), dtype=np.float32)},
     }
 
 

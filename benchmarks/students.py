@@ -1,0 +1,223 @@
+"""Following students: skills, mastery, advice, nightly updates, and small and large logs."""
+
+import sqlite3
+import tempfile
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import in_new_process, report, resident_bytes, run, seconds, stopwatch
+from logs import load_log
+from scipy.special import expit
+from sklearn.base import clone
+from sklearn.metrics import log_loss, roc_auc_score
+
+from semgraph import RaschClassifier, STGNNRegressor, datasets, make_histories
+
+cached_log = cache(load_log)
+
+
+def configure(parser):
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--rows", type=int, nargs="+", default=[3_000_000, 10_000_000])
+
+
+@cache
+def fitted(folder, name, seed=0):
+    """The default model with the log's skills, and the seconds that it took."""
+    split = cached_log(folder, name)
+    model = STGNNRegressor(split.activities, skills=split.skills, progress=False, random_state=seed)
+    with stopwatch(times := []):
+        model.fit(split.X, split.y)
+    return model, times[0]
+
+
+def scores(model, X):
+    return np.column_stack([model.predict(X)])[:, 0]
+
+
+def held_out_log(folder, name):
+    """All the test students' attempts, in order, and numbered from 0."""
+    log = pd.read_csv(folder / name / "interactions.csv").dropna(axis=1, how="all")
+    log = log[log.student.isin(cached_log(folder, name).X_test.student)]
+    log = log.sort_values(["student", "timestamp"])
+    return log.assign(number=log.groupby("student").cumcount())
+
+
+def skills(options):
+    for name in ["statics", "dbe_kt22"]:
+        split = cached_log(options.data, name)
+        for seed in range(options.seeds):
+            model, _ = fitted(options.data, name, seed)
+            auc = roc_auc_score(split.y_test.score, scores(model, split.X_test))
+            report(f"{name}, seed {seed}: AUC with skills", auc)
+
+
+def gaps(options):
+    """600 students with a general and 8 special abilities, and 80 answers each."""
+    for seed in range(options.seeds):
+        rng = np.random.default_rng(seed)
+        general, special = rng.normal(0, 0.8, (600, 1)), rng.normal(0, 0.9, (600, 8))
+        skill = np.arange(160) % 8
+        difficulty = np.linspace(-1.3, 0.7, 8)[skill] + rng.normal(0, 0.6, 160)
+        student, activity = np.repeat(np.arange(600), 80), rng.integers(160, size=600 * 80)
+        chance = expit((general + special)[student, skill[activity]] - difficulty[activity])
+        log = pd.DataFrame({"student": student, "activity": activity, "skill": skill[activity]})
+        log["score"] = rng.random(len(log)) < chance
+        X, y = make_histories(log, time=None)
+        table = STGNNRegressor(progress=False).fit(X, y).mastery(X)
+
+        def correlation(estimates):
+            pair = (np.asarray(part) for part in (estimates.fillna(estimates.mean()), special))
+            return np.corrcoef([(p - p.mean(axis=1, keepdims=True)).ravel() for p in pair])[0, 1]
+
+        ours = correlation(table.pivot_table("gap", "student", "skill"))
+        shares = correlation(log.pivot_table("score", "student", "skill"))
+        print(f"seed {seed}: within a student, gap {ours:.4f}; the share right {shares:.4f}")
+
+
+def tracing(options):
+    """Every tenth answer of the test students, from the `score` on its skill just before."""
+    from pyBKT.models import Model
+
+    split, log = cached_log(options.data, "statics"), held_out_log(options.data, "statics")
+    model, ours = fitted(options.data, "statics")
+    skill = split.skills.set_index("activity")["skill"]
+    X, _ = make_histories(log)
+    is_asked = (log.number % 10 == 9).to_numpy()
+    # Each moment stands as a student of its own, whose latest row is the one before.
+    moments = X[np.roll(is_asked, -1)].assign(student=np.arange(is_asked.sum()))
+    table = model.mastery(moments).set_index(["student", "skill"])["score"]
+    expected = table[list(enumerate(log.activity[is_asked].map(skill)))]
+
+    def for_pybkt(rows, score):
+        columns = {"user_id": rows.student, "skill_name": rows.activity.map(skill).astype(str)}
+        return pd.DataFrame(columns).assign(correct=score.astype(int), order_id=range(len(rows)))
+
+    peer = Model(seed=0, num_fits=1, parallel=False)
+    theirs = seconds(lambda: peer.fit(data=for_pybkt(split.X, split.y.score)), 1)
+    traced = peer.predict(data=for_pybkt(log, log.score))["correct_predictions"][log.index]
+    for name, guesses in [("mastery", expected), ("pyBKT", traced[is_asked])]:
+        truth = log.score[is_asked]
+        print(
+            f"{name}: AUC {roc_auc_score(truth, guesses):.4f}, log-loss {log_loss(truth, guesses):.4f}"
+        )
+    report("fit, s", ours, "pyBKT", theirs)
+
+
+def advice(options):
+    model, log = fitted(options.data, "dbe_kt22")[0], held_out_log(options.data, "dbe_kt22")
+    for n in (1, 10, 50):
+        known = log[log.student.isin(log.student[log.number == n])]
+        table = model.recommend(make_histories(known[known.number < n])[0], n=3)
+        later = known[known.number.between(n, n + 29)].set_index(["student", "activity"]).index
+        share = table.set_index(["student", "activity"]).index.isin(later).mean()
+        distance = (table.score - 0.7).abs().mean()
+        print(f"after {n}: {share:.3f} are among the next 30, {distance:.3f} from the target")
+    done = [log.activity.iloc[0]]
+    for _ in range(30):
+        failing = pd.DataFrame({"student": 0, "activity": done, "score": 0})
+        done.append(model.recommend(make_histories(failing, time=None)[0], n=1).activity[0])
+    report(
+        "always wrong: fewest distinct in five steps",
+        min(len(set(done[i : i + 5])) for i in range(27)),
+    )
+
+
+def updates(options):
+    """Twenty nights that each add 2%. Students start on different days, and work at one pace."""
+    split = cached_log(options.data, "dbe_kt22")
+    X, y = split.X, split.y
+    joined = pd.Series(np.random.default_rng(0).uniform(0, 600, X.student.max() + 1))
+    age = (X.student.map(joined) + X.time).rank(method="first", pct=True)
+    ends = 1.02 ** np.arange(-20.0, 1)
+    refit, refit_seconds = fitted(options.data, "dbe_kt22")
+    model = clone(refit).fit(X[age <= ends[0]], y[age <= ends[0]])
+    report("AUC before the updates", roc_auc_score(split.y_test.score, scores(model, split.X_test)))
+    times = []
+    for begin, end in zip(ends, ends[1:], strict=False):
+        is_new = age.between(begin, end, inclusive="right")
+        with stopwatch(times):
+            model.partial_fit(X[is_new], y[is_new])
+    for name, judged in [("twenty updates", model), ("a refit", refit)]:
+        report(f"AUC after {name}", roc_auc_score(split.y_test.score, scores(judged, split.X_test)))
+    report("an update, s", np.median(times), "a refit", refit_seconds)
+
+
+def small(options):
+    """Classes of 40 answers each, judged on their next 20 and on 100 other students."""
+    logs = {"simulated": datasets.make_student_log(300, 48, 60).log}
+    for name in ["lkt_cloze", "dbe_kt22", "statics"]:
+        log = pd.read_csv(options.data / name / "interactions.csv").sort_values("timestamp")
+        logs[name] = (
+            log[log.groupby("student").score.transform("size") >= 60].groupby("student").head(60)
+        )
+    records = []
+    for name, log in logs.items():
+        X, y = make_histories(log, seconds=None)
+        is_early, pairs = log.groupby("student").cumcount() < 40, X[["student", "activity"]]
+        for size, seed in np.ndindex(3, options.seeds):
+            size, students = (
+                (7, 20, 50)[size],
+                np.random.default_rng(seed).permutation(log.student.unique()),
+            )
+            in_class = log.student.isin(students[:size])
+            train = in_class & is_early
+            model = STGNNRegressor(progress=False, random_state=seed).fit(X[train], y.score[train])
+            rasch = RaschClassifier().fit(pairs[train], y.score[train])
+            others = log.student.isin(students[size : size + 100]) & is_early
+            for judged_on, test in [("later", in_class & ~is_early), ("others", others)]:
+                guesses = [
+                    model.predict(X[test]),
+                    rasch.predict_proba(pairs[test])[:, 1],
+                    np.full(test.sum(), y.score[train].mean()),
+                ]
+                ours, *peers = (log_loss(y.score[test], guess) for guess in guesses)
+                records.append([name, judged_on, size, ours - peers[0], ours - peers[1]])
+    table = pd.DataFrame(records, columns=["log", "judged on", "students", "Rasch", "constant"])
+    print("Log-loss above each peer's, in the worst trial")
+    print(table.groupby(["log", "judged on", "students"]).max().unstack().round(3).to_string())
+
+
+def peak_of_a_fit(folder, n_rows):
+    split = load_log(folder, "dbe_kt22")
+    table = pd.read_csv(folder / "dbe_kt22" / "interactions.csv")
+    copies = (
+        table.assign(student=table.student + 10_000 * i) for i in range(-(-n_rows // len(table)))
+    )
+    log = pd.concat(copies, ignore_index=True)[:n_rows]
+    model = STGNNRegressor(split.activities, skills=split.skills, max_epochs=1, progress=False)
+    del split
+    elapsed = seconds(lambda: model.fit(*make_histories(log)), 1)
+    return resident_bytes() / 1e9, elapsed
+
+
+def large(options):
+    for n_rows in options.rows:
+        peak, elapsed = in_new_process(peak_of_a_fit, options.data, n_rows)
+        print(f"{n_rows:,} rows, one epoch: the process peaks at {peak:.2f} GB, in {elapsed:.0f} s")
+
+
+def serving(options):
+    """The request of the guide "Serve a model", on a log in SQLite."""
+    model, _ = fitted(options.data, "dbe_kt22")
+    log = pd.read_csv(options.data / "dbe_kt22" / "interactions.csv")
+    students, times = iter(log.student.unique().tolist()), []
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(sqlite3.connect(Path(folder, "log.db"))) as db,
+    ):
+        log.to_sql("attempts", db, index=False)
+        db.execute("CREATE INDEX by_student ON attempts (student)")
+        for _ in range(100):
+            with stopwatch(times):
+                query = "SELECT * FROM attempts WHERE student = ?"
+                rows = pd.read_sql(query, db, params=[next(students)])
+                model.recommend(make_histories(rows)[0], n=3)
+    report("a request, from the query to the advice: median ms", 1000 * np.median(times))
+
+
+if __name__ == "__main__":
+    run(__doc__, skills, gaps, tracing, advice, updates, small, large, serving, configure=configure)

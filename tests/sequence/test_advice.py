@@ -1,0 +1,152 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.base import clone
+
+from semgraph import DataWarning, SemanticKNNGraph, STGNNRegressor, load, make_histories, save
+from semgraph.datasets import make_student_log
+from semgraph.sequence._pathways import _HORIZON, count_steps
+
+N_ACTIVITIES = 90
+#: Neighbours in the course have neighbouring vectors.
+ANGLES = np.linspace(0, 3, N_ACTIVITIES)
+VECTORS = pd.DataFrame({"x": np.cos(ANGLES), "y": np.sin(ANGLES)})
+QUICK = STGNNRegressor(max_epochs=1, device="cpu")
+
+
+def course_log(n_students=20):
+    """Everyone takes the activities in order."""
+    rng = np.random.default_rng(0)
+    student, activity = np.divmod(np.arange(n_students * N_ACTIVITIES), N_ACTIVITIES)
+    odds = rng.normal(size=n_students)[student] + rng.normal(0.5, 1, N_ACTIVITIES)[activity]
+    score = rng.random(len(odds)) < expit(odds)
+    return pd.DataFrame({"student": student, "activity": activity, "score": score})
+
+
+def attempts(activities, scores=1, student=0):
+    log = pd.DataFrame({"student": student, "activity": activities, "score": scores})
+    return make_histories(log, time=None)[0]
+
+
+@pytest.fixture(scope="module")
+def ordered():
+    model = clone(QUICK).set_params(activities=VECTORS, graph=SemanticKNNGraph(4))
+    return model.fit(*make_histories(course_log(), time=None))
+
+
+@pytest.fixture(scope="module")
+def unordered():
+    return clone(QUICK).fit(*make_histories(make_student_log(40, 30).log, time=None, seconds=None))
+
+
+def test_steps_equal_a_loop():
+    rng = np.random.default_rng(0)
+    paths = [rng.permutation(30)[:length] for length in (1, 25, 30, 4)]
+    expected = np.zeros((31, 30))
+    for path in paths:
+        for place, source in enumerate([-1, *path]):
+            expected[source + 1, path[place : place + _HORIZON]] += 1
+    student = np.repeat(np.arange(4), list(map(len, paths)))
+    found = count_steps(student, np.concatenate(paths), np.arange(60), np.ones(60, bool), 30)
+    np.testing.assert_array_equal(found.toarray(), expected)
+
+
+@pytest.mark.parametrize("n_done", [0, 1, 10, 50])
+def test_advice_stays_on_the_path(ordered, n_done, tmp_path):
+    rows = attempts(range(n_done)) if n_done else attempts([0], np.nan)
+    table = ordered.recommend(rows, n=None)
+    ahead = table[:_HORIZON]
+    assert set(ahead["activity"]) == set(range(n_done, n_done + _HORIZON))
+    assert (ahead["score"] - 0.7).abs().is_monotonic_increasing
+    assert ahead["reason"].str.contains("usually do this next").all()
+    pd.testing.assert_frame_equal(ordered.recommend(rows, n=3), table[:3], rtol=1e-4)
+    save(ordered, tmp_path / "model")
+    pd.testing.assert_frame_equal(load(tmp_path / "model").recommend(rows, n=None), table)
+
+
+def test_a_log_with_no_order_leaves_every_activity_open(unordered):
+    table = unordered.recommend(attempts([3]), n=None)
+    assert table["reason"].tolist()[:29] == ["not attempted yet"] * 29
+    assert (table["score"][:29] - 0.7).abs().is_monotonic_increasing
+
+
+@pytest.mark.filterwarnings("ignore::semgraph.DataWarning")
+def test_equal_stamps_show_no_order():
+    X, y = make_histories(course_log().assign(timestamp=0))
+    assert set(clone(QUICK).fit(X, y).recommend(X[:1], n=20)["reason"]) <= {
+        "not attempted yet",
+        "missed earlier, and due for another try",
+    }
+
+
+def test_a_given_order_is_followed(ordered):
+    order = list(range(N_ACTIVITIES))[::-1]
+    assert set(ordered.recommend(attempts([0], np.nan), order=order, n=5)["activity"]) == {
+        *order[:5]
+    }
+    table = ordered.recommend(attempts(order[:8], [0] + [1] * 7), order=order, n=6)
+    assert set(table["activity"]) == {order[0], *order[8:13]}
+
+
+def test_mastered_and_recent_activities_come_last(unordered):
+    table = unordered.recommend(attempts(range(12), [1, 0] * 6), n=None)
+    assert table["activity"].tolist()[-5:] == [7, 8, 9, 10, 11]
+    assert set(table["activity"][-9:-5]) == {0, 2, 4, 6}
+    assert set(table[table["reason"].str.contains("missed")]["activity"]) == {1, 3, 5}
+    assert set(unordered.recommend(attempts([1], 0), n=None, wait=0)["reason"]) == {
+        "not attempted yet",
+        "missed earlier, and due for another try",
+    }
+
+
+@pytest.mark.parametrize("name", ["ordered", "unordered"])
+@pytest.mark.parametrize("candidates", [None, range(5)])
+def test_a_failing_student_gets_nothing_twice_in_five_steps(request, name, candidates):
+    model, done = request.getfixturevalue(name), [0]
+    for _ in range(14):
+        done.append(model.recommend(attempts(done, 0), n=1, candidates=candidates)["activity"][0])
+    assert all(len(set(done[i : i + 5])) == 5 for i in range(11))
+
+
+def test_a_new_activity_gets_a_turn_where_it_belongs(ordered):
+    angles = ANGLES[60] + np.array([0.001, 0.002, 0.003])
+    new = pd.DataFrame({"x": np.cos(angles), "y": np.sin(angles)}, index=["a", "b", "c"])
+    model = clone(ordered).fit(*make_histories(course_log(), time=None)).add_activities(new)
+    early, due = (model.recommend(attempts(range(n)), n=_HORIZON) for n in (5, 55))
+    assert not early["reason"].str.contains("new").any()
+    assert due["reason"].str.contains("new").sum() == 1
+
+
+def test_nobody_is_left_out(unordered):
+    rows = pd.concat([attempts([1, 2], student=7), attempts([1], student=8)], ignore_index=True)
+    table = unordered.recommend(rows, candidates=[1, 2], unseen_only=True)
+    assert table["student"].tolist() == [7, 8]
+    assert table["activity"].isna().tolist() == table["score"].isna().tolist() == [True, False]
+    assert table["reason"][0] == "every candidate has been attempted"
+
+
+def test_a_students_advice_is_the_same_alone(ordered):
+    X, _ = make_histories(course_log(6).query("activity < 5 + 12 * student"), time=None)
+    together = ordered.recommend(X, n=4)
+    alone = [ordered.recommend(rows, n=4) for _, rows in X.groupby("student")]
+    pd.testing.assert_frame_equal(pd.concat(alone, ignore_index=True), together, rtol=1e-4)
+
+
+def test_a_target_is_a_share_where_maxima_differ_and_in_points_otherwise(unordered):
+    log = make_student_log(40, 30).log.drop(columns=["timestamp", "seconds"])
+    expected = unordered.recommend(attempts([3], 0), 0.4, n=3)["activity"].tolist()
+    for points, target in [(100, 40), (1 + log.activity % 3 * 4, 0.4)]:
+        model = clone(QUICK).fit(*make_histories(log.assign(score=log.score * points), time=None))
+        assert model.recommend(attempts([3], 0), target, n=3)["activity"].tolist() == expected
+    percent = clone(QUICK).fit(*make_histories(log.assign(score=log.score * 100), time=None))
+    with pytest.warns(DataWarning, match="looks like a share"):
+        percent.recommend(attempts([3], 0), 0.7)
+
+
+@pytest.mark.parametrize(
+    "bad", [{"n": 0}, {"wait": -1}, {"order": []}, {"candidates": []}, {"target_score": 2}]
+)
+def test_bad_arguments_are_named(ordered, bad):
+    with pytest.raises(ValueError, match=next(iter(bad))):
+        ordered.recommend(attempts([0]), **bad)
