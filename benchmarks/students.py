@@ -4,6 +4,7 @@ import sqlite3
 import tempfile
 from contextlib import closing
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -100,10 +101,8 @@ def tracing(options):
     theirs = seconds(lambda: peer.fit(data=for_pybkt(split.X, split.y.score)), 1)
     traced = peer.predict(data=for_pybkt(log, log.score))["correct_predictions"][log.index]
     for name, guesses in [("mastery", expected), ("pyBKT", traced[is_asked])]:
-        truth = log.score[is_asked]
-        print(
-            f"{name}: AUC {roc_auc_score(truth, guesses):.4f}, log-loss {log_loss(truth, guesses):.4f}"
-        )
+        auc, loss = (metric(log.score[is_asked], guesses) for metric in (roc_auc_score, log_loss))
+        print(f"{name}: AUC {auc:.4f}, log-loss {loss:.4f}")
     report("fit, s", ours, "pyBKT", theirs)
 
 
@@ -137,7 +136,7 @@ def updates(options):
     model = clone(refit).fit(X[age <= ends[0]], y[age <= ends[0]])
     report("AUC before the updates", roc_auc_score(split.y_test.score, scores(model, split.X_test)))
     times = []
-    for begin, end in zip(ends, ends[1:], strict=False):
+    for begin, end in pairwise(ends):
         is_new = age.between(begin, end, inclusive="right")
         with stopwatch(times):
             model.partial_fit(X[is_new], y[is_new])
