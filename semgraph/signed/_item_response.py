@@ -13,6 +13,7 @@ from semgraph._core.labels import check_length
 from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_option
 from semgraph._core.state import State, immutable
+from semgraph.graph._threads import workers
 from semgraph.signed._answers import Nodes, Pairs, Shape, by_id, read_pairs
 from semgraph.signed._item_statistics import (
     cronbach_alpha,
@@ -251,14 +252,16 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
         table = ScoreTable.of(Pairs(student, question), shares, shape)
 
         start = start_from_rasch(table, self.prior)
-        fit, n_steps = maximise_likelihood(table, start)
+        with workers() as pool:
+            fit, n_steps = maximise_likelihood(table, start, pool)
+            uncertainty = covariances(table, fit, start.prior, pool)
         items = Items(
             questions,
             table.by_question(),
             share_right(table),
             item_rest_correlation(table),
             fit.curves.parameters,
-            covariances(table, fit, start.prior),
+            uncertainty,
         )
         self._fitted = FittedItemResponses(
             items,

@@ -14,8 +14,9 @@ _TOO_EASY, _TOO_HARD = 0.95, 0.10
 #: Under the first slope, a student one deviation above the mean gains less than 9 points in 100.
 #: A question is only flagged for that if one standard error would not lift it to the second.
 _VERY_LOW_SLOPE, _MODERATE_SLOPE = 0.35, 0.65
-#: A slope this many standard errors below zero is negative with a probability of 97.5%.
-_SURELY_NEGATIVE = 1.96
+#: A slope this many standard errors below zero is negative with a probability of 90%. A key is
+#: quick to check, and a wrong one costs every able student a mark.
+_PROBABLY_NEGATIVE = 1.28
 #: A wrong key also leaves few students right: fewer than would guess among four options.
 _GUESSING = 0.25
 
@@ -49,7 +50,7 @@ def item_rest_correlation(table: ScoreTable) -> np.ndarray:
 
 
 def cronbach_alpha(table: ScoreTable) -> float:
-    """One minus the residual mean square over that of the students (Hoyt 1941).
+    """One minus the residual mean square over that of the students (Hoyt's form of alpha).
 
     In a full table this is Cronbach's formula, and unlike that it allows gaps. It is NaN if there
     is only one student or question, or if the students' means are all the same.
@@ -72,7 +73,7 @@ def flag(items: pd.DataFrame) -> np.ndarray:
     """For each question, the first thing to check, or an empty string."""
     slope, error, share = items["discrimination"], items["discrimination_se"], items["share_right"]
     has_enough = items["n"] >= _MIN_ANSWERS
-    is_reversed = slope < -_SURELY_NEGATIVE * error
+    is_reversed = slope < -_PROBABLY_NEGATIVE * error
     is_below_chance = (slope < 0) & (share < _GUESSING) & has_enough
     reasons = {
         "probably a wrong key": is_reversed | is_below_chance,

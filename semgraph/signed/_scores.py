@@ -63,7 +63,6 @@ def _as_column(values: Any, name: str) -> pd.Series:
 class Block(NamedTuple):
     """Some students' rows: ones where they answered, and their scores. Dense or CSR."""
 
-    students: slice
     answered: Any
     scores: Any
 
@@ -82,10 +81,12 @@ class ScoreTable:
         Retries are far from independent, so together they count as one answer.
         """
         is_scored = ~np.isnan(shares)
-        cells = (pairs.student * shape.n_questions + pairs.question)[is_scored]
-        cells, cell = np.unique(cells, return_inverse=True)
-        means = np.bincount(cell, shares[is_scored]) / np.bincount(cell)
-        return cls(Edges(*np.divmod(cells, shape.n_questions), means), shape)
+        scored = pairs[is_scored]
+        # One pass adds up each cell's shares, as the real part, and its attempts.
+        cells = sparse.csr_array((shares[is_scored] + 1j, (scored.student, scored.question)), shape)
+        student = np.repeat(np.arange(shape.n_students), np.diff(cells.indptr))
+        means = cells.data.real / cells.data.imag
+        return cls(Edges(student, cells.indices.astype(np.intp), means), shape)
 
     def by_student(self, values: np.ndarray | None = None) -> np.ndarray:
         """The sum of ``values`` over each student's edges, or the number of those."""
@@ -107,7 +108,5 @@ class ScoreTable:
             answered, scores = answered.toarray(), scores.toarray()
         # Each block also costs a pass over the questions, so it is at least as tall as it is wide.
         height = max(_STUDENTS_PER_BLOCK, self.shape.n_questions)
-        return [
-            Block(rows, answered[rows], scores[rows])
-            for rows in row_blocks(self.shape.n_students, height)
-        ]
+        blocks = row_blocks(self.shape.n_students, height)
+        return [Block(answered[rows], scores[rows]) for rows in blocks]

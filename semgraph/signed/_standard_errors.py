@@ -1,13 +1,15 @@
 """How uncertain the two-parameter model's estimates are, given that no ability is known."""
 
 from collections.abc import Iterator
+from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
 from scipy import linalg, sparse
 from scipy.special import expit
 
-from semgraph.signed._scores import ScoreTable
-from semgraph.signed._two_parameter import Expectation, Prior, powers
+from semgraph.signed._scores import Block, ScoreTable
+from semgraph.signed._two_parameter import Curves, Expectation, Prior, powers
 
 #: The joint information is inverted up to this many questions, and this product of students
 #: and questions squared. Either limit takes a few seconds.
@@ -16,45 +18,53 @@ _MAX_QUESTIONS, _MAX_WORK = 1000, 5e9
 _DEGREE = 4
 
 
-def covariances(table: ScoreTable, fit: Expectation, prior: Prior) -> np.ndarray:
+def covariances(table: ScoreTable, fit: Expectation, prior: Prior, pool: Executor) -> np.ndarray:
     """The 2 × 2 covariance of each question's slope and intercept."""
     n_students, n_questions = table.shape
     if n_questions <= _MAX_QUESTIONS and n_students * n_questions**2 <= _MAX_WORK:
         try:
-            return joint_covariances(table, fit, prior)
+            return joint_covariances(table, fit, prior, pool)
         except linalg.LinAlgError:
             pass  # without a prior, a tiny table's likelihood may be flat in some direction
     return separate_covariances(table, fit, prior)
 
 
-def joint_covariances(table: ScoreTable, fit: Expectation, prior: Prior) -> np.ndarray:
-    """From the observed information of all the questions at once (Louis 1982).
+def joint_covariances(
+    table: ScoreTable, fit: Expectation, prior: Prior, pool: Executor
+) -> np.ndarray:
+    """From the observed information of all the questions at once (Louis's identity).
 
-    That is the information with known abilities, less the covariance of each student's gradient
-    over their posterior. The covariance is the sum of the squares of the gradient's coefficients
-    in polynomials that are orthonormal under that posterior.
+    That is the information with known abilities, less what is missing for want of them.
     """
-    curves, n = fit.curves, table.shape.n_questions
-    missing = np.zeros((2 * n, 2 * n))
-    terms = powers(curves.grid)
-    expected = terms[:, None] * curves.chances * curves.trials[:, None]
-    for block in table.blocks:
-        answered, scores = _as_array(block.answered), _as_array(block.scores) * curves.trials
-        weights = curves.posterior(block).weights
-        for polynomial in _orthonormal_polynomials(weights, curves.grid):
-            projection = weights * polynomial
-            coefficients = np.hstack(
-                [
-                    scores * (projection @ term)[:, None] - answered * (projection @ curve.T)
-                    for term, curve in zip(terms, expected, strict=True)
-                ]
-            )
-            missing += coefficients.T @ coefficients
+    n = table.shape.n_questions
+    missing = sum(pool.map(partial(_missing_information, fit.curves), table.blocks))
     own = (slice(None), np.arange(n), slice(None), np.arange(n))
-    information = -missing.reshape(2, n, 2, n)
-    information[own] += fit.information() + prior.curvature(curves.parameters)
+    information = -np.reshape(missing, (2, n, 2, n))
+    information[own] += fit.information() + prior.curvature(fit.curves.parameters)
     factor = linalg.cho_factor(information.reshape(2 * n, 2 * n))
     return linalg.cho_solve(factor, np.eye(2 * n)).reshape(2, n, 2, n)[own]
+
+
+def _missing_information(curves: Curves, block: Block) -> np.ndarray:
+    """The summed covariances of the students' gradients over their posteriors, slopes first.
+
+    Each is the sum of the squares of the gradient's coefficients in polynomials that are
+    orthonormal under that posterior.
+    """
+    answered, scores = _as_array(block.answered), _as_array(block.scores) * curves.trials
+    weights, expected = curves.posterior(block).weights, curves.trials[:, None] * curves.chances
+    missing = np.zeros((curves.parameters.size, curves.parameters.size))
+    for polynomial in _orthonormal_polynomials(weights, curves.grid):
+        projection = weights * polynomial
+        coefficients = np.hstack(
+            [
+                scores * (projection @ term)[:, None]
+                - answered * (projection @ (term * expected).T)
+                for term in powers(curves.grid)
+            ]
+        )
+        missing += coefficients.T @ coefficients
+    return missing
 
 
 def _orthonormal_polynomials(weights: np.ndarray, grid: np.ndarray) -> Iterator[np.ndarray]:

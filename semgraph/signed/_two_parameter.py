@@ -9,6 +9,7 @@ That number is estimated, and it is 1 for a question that is only ever right or 
 """
 
 import warnings
+from concurrent.futures import Executor
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -26,12 +27,14 @@ _GRID_END = 5.5
 #: In deviations of a posterior. At this spacing, a sum over the grid is right to 3 in 10,000.
 _SPACING = 1.5
 _MIN_NODES, _MAX_NODES = 29, 401
+#: A grid is kept until this many times its nodes are called for. A sum is still right to 0.3%.
+_GRID_SLACK = 1.2
 #: The questions are fitted on a grid that suits this share of the students.
 _SUITED_SHARE = 0.95
 #: Below its peak by this much, a log-posterior is cut off, since subnormal numbers are slow.
 _NEGLIGIBLE = -60
 #: Rounds of the Rasch model that gives the start and the priors. Neither needs to be precise.
-_RASCH_ROUNDS = 5
+_RASCH_ROUNDS = 3
 #: Most of a quiz's slopes lie within about this distance of their mean.
 _SLOPE_SPREAD = 0.5
 #: The spread of a prior that only stops the search where the likelihood has no maximum.
@@ -114,12 +117,14 @@ class Curves:
         """A score enters only through ``score · logit``, which is linear in the ability."""
         lines = block.scores @ (self.trials[:, None] * self.parameters)
         logs = block.answered @ self.log_misses
-        logs += lines @ powers(self.grid)
-        logs += log_softmax(-0.5 * self.grid**2)
-        peaks = logs.max(axis=1, keepdims=True)
-        weights = np.exp((logs - peaks).clip(min=_NEGLIGIBLE))
-        totals = weights.sum(axis=1, keepdims=True)
-        return Posterior(weights / totals, (peaks + np.log(totals)).sum())
+        terms = np.vstack([powers(self.grid), log_softmax(-0.5 * self.grid**2)])
+        logs += np.column_stack([lines, np.ones(len(lines))]) @ terms
+        peaks = np.take_along_axis(logs, logs.argmax(axis=1, keepdims=True), axis=1)
+        logs -= peaks
+        weights = np.exp(np.maximum(logs, _NEGLIGIBLE, out=logs), out=logs)
+        totals = weights @ np.ones((len(self.grid), 1))
+        weights *= 1 / totals
+        return Posterior(weights, (peaks + np.log(totals)).sum())
 
 
 def powers(abilities: np.ndarray) -> np.ndarray:
@@ -143,18 +148,23 @@ class Expectation:
     log_likelihood: float
 
     @classmethod
-    def of(cls, table: ScoreTable, curves: Curves) -> Self:
-        ability, squares = np.empty((2, table.shape.n_students))
-        counts, observed = np.zeros_like(curves.chances), np.zeros_like(curves.parameters)
-        log_likelihood = 0.0
-        for block in table.blocks:
-            posterior = curves.posterior(block)
-            ability[block.students] = posterior.weights @ curves.grid
-            squares[block.students] = posterior.weights @ curves.grid**2
-            counts += block.answered.T @ posterior.weights
-            observed += block.scores.T @ powers(ability[block.students]).T
-            log_likelihood += posterior.log_likelihood
-        ability_se = np.sqrt((squares - ability**2).clip(min=0))
+    def of(cls, table: ScoreTable, curves: Curves, pool: Executor) -> Self:
+        parts = list(pool.map(lambda block: cls._of_block(block, curves), table.blocks))
+        return cls(
+            curves,
+            np.concatenate([part.ability for part in parts]),
+            np.concatenate([part.ability_se for part in parts]),
+            np.sum([part.counts for part in parts], axis=0),
+            np.sum([part.observed for part in parts], axis=0),
+            sum(part.log_likelihood for part in parts),
+        )
+
+    @classmethod
+    def _of_block(cls, block: Block, curves: Curves) -> Self:
+        weights, log_likelihood = curves.posterior(block)
+        ability = weights @ curves.grid
+        ability_se = np.sqrt((weights @ curves.grid**2 - ability**2).clip(min=0))
+        counts, observed = block.answered.T @ weights, block.scores.T @ powers(ability).T
         return cls(curves, ability, ability_se, counts, observed, log_likelihood)
 
     def gradient(self) -> np.ndarray:
@@ -178,22 +188,20 @@ class Estimate(NamedTuple):
     n_steps: int
 
 
-def maximise_likelihood(table: ScoreTable, start: Start) -> Estimate:
+def maximise_likelihood(table: ScoreTable, start: Start, pool: Executor) -> Estimate:
     """Climb in rounds. Between them, the trials and the grid catch up with the parameters."""
     parameters, trials, n_steps = start.parameters, np.ones(table.shape.n_questions), 0
     partial_credit = table.by_question(table.edges.right * (1 - table.edges.right))
-    grid, is_at_top = _grid(table, parameters, trials, _SUITED_SHARE), False
+    grid = _grid(table, parameters, trials, _SUITED_SHARE)
     for _ in range(_MAX_ROUNDS):
-        current = Expectation.of(table, Curves.of(parameters, trials, grid))
-        new_trials = _estimate_trials(partial_credit, current)
+        found, n_taken = _climb(table, Curves.of(parameters, trials, grid), start.prior, pool)
+        parameters, n_steps = found.curves.parameters, n_steps + n_taken
+        new_trials = _estimate_trials(partial_credit, found)
         new_grid = _grid(table, parameters, new_trials, _SUITED_SHARE)
         is_settled = np.allclose(new_trials, trials, rtol=_TRIALS_TOLERANCE)
-        if is_at_top and is_settled and len(new_grid) <= len(grid):
+        if n_taken < _STEPS_PER_ROUND and is_settled and len(new_grid) <= _GRID_SLACK * len(grid):
             break
         trials, grid = new_trials, max(grid, new_grid, key=len)
-        current = Expectation.of(table, Curves.of(parameters, trials, grid))
-        parameters, n_taken = _climb(table, current, start.prior)
-        n_steps, is_at_top = n_steps + n_taken, n_taken < _STEPS_PER_ROUND
     else:
         warnings.warn(
             f"The fit had not settled after {n_steps} steps. With prior=False, a small class may "
@@ -202,32 +210,36 @@ def maximise_likelihood(table: ScoreTable, start: Start) -> Estimate:
             stacklevel=3,
         )
     finest = max(grid, _grid(table, parameters, trials, suited_share=1), key=len)
-    return Estimate(Expectation.of(table, Curves.of(parameters, trials, finest)), n_steps)
+    return Estimate(Expectation.of(table, Curves.of(parameters, trials, finest), pool), n_steps)
 
 
-def _climb(table: ScoreTable, start: Expectation, prior: Prior) -> tuple[np.ndarray, int]:
-    """Better parameters from L-BFGS, and its number of steps.
+def _climb(table: ScoreTable, curves: Curves, prior: Prior, pool: Executor) -> Estimate:
+    """Improve the parameters by one round of L-BFGS.
 
     It runs in units of the standard errors that known abilities would give, where a plain
     gradient step is a step of EM. It then learns the few directions in which EM is slow.
     """
-    curves = start.curves
-    curvature = start.information() + prior.curvature(curves.parameters)
+    latest = Expectation.of(table, curves, pool)
+    curvature = latest.information() + prior.curvature(curves.parameters)
     units = np.linalg.inv(np.linalg.cholesky(curvature + np.eye(2) / _FLAT_SPREAD**2))
 
-    def moved(step: np.ndarray) -> np.ndarray:
-        return curves.parameters + np.einsum("ji,jik->jk", step.reshape(-1, 2), units)
+    def expect(step: np.ndarray) -> Expectation:
+        nonlocal latest  # the first and the last are each asked for twice
+        parameters = curves.parameters + np.einsum("ji,jik->jk", step.reshape(-1, 2), units)
+        if not np.array_equal(parameters, latest.curves.parameters):
+            latest = Expectation.of(table, Curves.of(parameters, curves.trials, curves.grid), pool)
+        return latest
 
     def loss_and_gradient(step: np.ndarray) -> tuple[float, np.ndarray]:
-        parameters = moved(step)
-        found = Expectation.of(table, Curves.of(parameters, curves.trials, curves.grid))
+        found = expect(step)
+        parameters = found.curves.parameters
         gradient = np.einsum("jik,jk->ji", units, prior.gradient(parameters) - found.gradient())
         return prior.penalty(parameters) - found.log_likelihood, gradient.ravel()
 
     options = {"maxiter": _STEPS_PER_ROUND, "gtol": _GRADIENT_TOLERANCE, "ftol": 0}
     origin = np.zeros(curves.parameters.size)
     result = minimize(loss_and_gradient, origin, jac=True, method="L-BFGS-B", options=options)
-    return moved(result.x), result.nit
+    return Estimate(expect(result.x), result.nit)
 
 
 def _grid(
