@@ -124,6 +124,7 @@ def speed(options):
     np.save(CACHE / "items.npy", table.astype(int))
     log, irt = as_log(table), ItemResponseModel(prior=False)
     ours = seconds(lambda: irt.fit(log).items_)
+    report("fit with the default prior, s", seconds(lambda: ItemResponseModel().fit(log).items_))
     for settings in MIRT_SETTINGS:
         command = [options.mirt, "-c", MIRT, CACHE / "items.npy", json.dumps(settings)]
         theirs, items = json.loads(subprocess.check_output(command))

@@ -253,8 +253,8 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
 
         start = start_from_rasch(table, self.prior)
         with workers() as pool:
-            fit, n_steps = maximise_likelihood(table, start, pool)
-            uncertainty = covariances(table, fit, start.prior, pool)
+            fit, prior, n_steps = maximise_likelihood(table, start, pool)
+            uncertainty = covariances(table, fit, prior, pool)
         items = Items(
             questions,
             table.by_question(),

@@ -14,8 +14,10 @@ from semgraph.signed._two_parameter import Curves, Expectation, Prior, powers
 #: The joint information is inverted up to this many questions, and this product of students
 #: and questions squared. Either limit takes a few seconds.
 _MAX_QUESTIONS, _MAX_WORK = 1000, 5e9
-#: Polynomials of this degree in the ability give a posterior covariance to about four digits.
-_DEGREE = 4
+#: Polynomials in the ability of the first degree give standard errors to well within 1%. Over the
+#: wide posteriors of a short quiz a steep curve bends more, and that takes the second.
+_DEGREE, _SHORT_QUIZ_DEGREE = 4, 8
+_WIDE_POSTERIOR = 0.5
 
 
 def covariances(table: ScoreTable, fit: Expectation, prior: Prior, pool: Executor) -> np.ndarray:
@@ -37,7 +39,8 @@ def joint_covariances(
     That is the information with known abilities, less what is missing for want of them.
     """
     n = table.shape.n_questions
-    missing = sum(pool.map(partial(_missing_information, fit.curves), table.blocks))
+    degree = _SHORT_QUIZ_DEGREE if np.median(fit.ability_se) > _WIDE_POSTERIOR else _DEGREE
+    missing = sum(pool.map(partial(_missing_information, fit.curves, degree), table.blocks))
     own = (slice(None), np.arange(n), slice(None), np.arange(n))
     information = -np.reshape(missing, (2, n, 2, n))
     information[own] += fit.information() + prior.curvature(fit.curves.parameters)
@@ -45,7 +48,7 @@ def joint_covariances(
     return linalg.cho_solve(factor, np.eye(2 * n)).reshape(2, n, 2, n)[own]
 
 
-def _missing_information(curves: Curves, block: Block) -> np.ndarray:
+def _missing_information(curves: Curves, degree: int, block: Block) -> np.ndarray:
     """The summed covariances of the students' gradients over their posteriors, slopes first.
 
     Each is the sum of the squares of the gradient's coefficients in polynomials that are
@@ -54,7 +57,7 @@ def _missing_information(curves: Curves, block: Block) -> np.ndarray:
     answered, scores = _as_array(block.answered), _as_array(block.scores) * curves.trials
     weights, expected = curves.posterior(block).weights, curves.trials[:, None] * curves.chances
     missing = np.zeros((curves.parameters.size, curves.parameters.size))
-    for polynomial in _orthonormal_polynomials(weights, curves.grid):
+    for polynomial in _orthonormal_polynomials(weights, curves.grid, degree):
         projection = weights * polynomial
         coefficients = np.hstack(
             [
@@ -67,10 +70,12 @@ def _missing_information(curves: Curves, block: Block) -> np.ndarray:
     return missing
 
 
-def _orthonormal_polynomials(weights: np.ndarray, grid: np.ndarray) -> Iterator[np.ndarray]:
-    """Degrees 1 to `_DEGREE` under each row of weights, by the three-term recurrence."""
+def _orthonormal_polynomials(
+    weights: np.ndarray, grid: np.ndarray, degree: int
+) -> Iterator[np.ndarray]:
+    """Degrees 1 to ``degree`` under each row of weights, by the three-term recurrence."""
     previous, current, norm = np.zeros_like(weights), np.ones_like(weights), np.zeros((1, 1))
-    for _ in range(_DEGREE):
+    for _ in range(degree):
         centre = (weights * current**2) @ grid[:, None]
         following = (grid - centre) * current - norm * previous
         norm = np.sqrt((weights * following**2).sum(axis=1, keepdims=True))

@@ -37,15 +37,18 @@ _NEGLIGIBLE = -60
 _RASCH_ROUNDS = 3
 #: Most of a quiz's slopes lie within about this distance of their mean.
 _SLOPE_SPREAD = 0.5
+#: The typical slope is estimated as if this many more students had shown it to be 1.
+_PSEUDO_STUDENTS = 5
 #: The spread of a prior that only stops the search where the likelihood has no maximum.
 _FLAT_SPREAD = 100.0
 #: A question's trials are estimated as if two more answers were wholly right or wrong.
 _TRIALS_PRIOR = 0.5
 #: However finely it is marked, one answer does not tell more than this many would.
 _MAX_TRIALS = 25
-#: The fit ends when no gradient exceeds this, in units of about one standard error, and no
-#: question's trials change by more than this share.
-_GRADIENT_TOLERANCE, _TRIALS_TOLERANCE = 1e-3, 0.02
+#: The fit ends when no gradient exceeds the first, in units of about one standard error, no
+#: question's trials change by the second share, and the prior moves by less than the third
+#: share of its spread.
+_GRADIENT_TOLERANCE, _TRIALS_TOLERANCE, _PRIOR_TOLERANCE = 1e-3, 0.02, 0.05
 _MAX_ROUNDS, _STEPS_PER_ROUND = 30, 40
 #: Nodes for an expectation over one student's posterior, which is close to normal.
 _HERMITE_NODES, _HERMITE_WEIGHTS = hermegauss(15)
@@ -185,23 +188,30 @@ class Expectation:
 
 class Estimate(NamedTuple):
     expectation: Expectation
+    prior: Prior
     n_steps: int
 
 
 def maximise_likelihood(table: ScoreTable, start: Start, pool: Executor) -> Estimate:
-    """Climb in rounds. Between them, the trials and the grid catch up with the parameters."""
-    parameters, trials, n_steps = start.parameters, np.ones(table.shape.n_questions), 0
+    """Climb in rounds. Between them, the trials, the prior and the grid catch up."""
+    (parameters, prior), trials, n_steps = start, np.ones(table.shape.n_questions), 0
     partial_credit = table.by_question(table.edges.right * (1 - table.edges.right))
     grid = _grid(table, parameters, trials, _SUITED_SHARE)
+    is_answered, has_answered = table.by_question() > 0, table.by_student() > 0
     for _ in range(_MAX_ROUNDS):
-        found, n_taken = _climb(table, Curves.of(parameters, trials, grid), start.prior, pool)
+        found, _, n_taken = _climb(table, Curves.of(parameters, trials, grid), prior, pool)
         parameters, n_steps = found.curves.parameters, n_steps + n_taken
         new_trials = _estimate_trials(partial_credit, found)
         new_grid = _grid(table, parameters, new_trials, _SUITED_SHARE)
-        is_settled = np.allclose(new_trials, trials, rtol=_TRIALS_TOLERANCE)
-        if n_taken < _STEPS_PER_ROUND and is_settled and len(new_grid) <= _GRID_SLACK * len(grid):
+        centre = _typical_parameters(found, is_answered, has_answered)
+        if (
+            n_taken < _STEPS_PER_ROUND
+            and np.allclose(new_trials, trials, rtol=_TRIALS_TOLERANCE)
+            and (np.abs(centre - prior.centre) < _PRIOR_TOLERANCE * prior.spread).all()
+            and len(new_grid) <= _GRID_SLACK * len(grid)
+        ):
             break
-        trials, grid = new_trials, max(grid, new_grid, key=len)
+        trials, prior, grid = new_trials, Prior(centre, prior.spread), max(grid, new_grid, key=len)
     else:
         warnings.warn(
             f"The fit had not settled after {n_steps} steps. With prior=False, a small class may "
@@ -210,7 +220,9 @@ def maximise_likelihood(table: ScoreTable, start: Start, pool: Executor) -> Esti
             stacklevel=3,
         )
     finest = max(grid, _grid(table, parameters, trials, suited_share=1), key=len)
-    return Estimate(Expectation.of(table, Curves.of(parameters, trials, finest), pool), n_steps)
+    return Estimate(
+        Expectation.of(table, Curves.of(parameters, trials, finest), pool), prior, n_steps
+    )
 
 
 def _climb(table: ScoreTable, curves: Curves, prior: Prior, pool: Executor) -> Estimate:
@@ -239,7 +251,7 @@ def _climb(table: ScoreTable, curves: Curves, prior: Prior, pool: Executor) -> E
     options = {"maxiter": _STEPS_PER_ROUND, "gtol": _GRADIENT_TOLERANCE, "ftol": 0}
     origin = np.zeros(curves.parameters.size)
     result = minimize(loss_and_gradient, origin, jac=True, method="L-BFGS-B", options=options)
-    return Estimate(expect(result.x), result.nit)
+    return Estimate(expect(result.x), prior, result.nit)
 
 
 def _grid(
@@ -251,6 +263,21 @@ def _grid(
     spacing = _SPACING / np.sqrt(1 + np.quantile(by_student, suited_share))
     n_nodes = np.clip(2 * np.ceil(_GRID_END / spacing) + 1, _MIN_NODES, _MAX_NODES)
     return np.linspace(-_GRID_END, _GRID_END, int(n_nodes))
+
+
+def _typical_parameters(
+    current: Expectation, is_answered: np.ndarray, has_answered: np.ndarray
+) -> np.ndarray:
+    """The median slope and mean intercept, on the scale where these students are standardised.
+
+    With many questions the priors outweigh the students, and a wrong centre would set the scale.
+    """
+    ability, n = current.ability[has_answered], has_answered.sum()
+    deviation = np.sqrt(ability.var() + np.mean(current.ability_se[has_answered] ** 2))
+    slopes, intercepts = current.curves.parameters[is_answered].T
+    slope = (n * np.median(slopes) * deviation + _PSEUDO_STUDENTS) / (n + _PSEUDO_STUDENTS)
+    # One pseudo-question at even odds keeps the mean finite when every answer is right.
+    return np.array([slope, (intercepts + slopes * ability.mean()).sum() / (len(slopes) + 1)])
 
 
 def _estimate_trials(partial_credit: np.ndarray, current: Expectation) -> np.ndarray:

@@ -524,7 +524,7 @@ def test_parameters_set_after_fit_change_no_prediction():
 @models("rasch", "default", "ids only", "paper", "sbcl")
 def test_a_row_predicts_the_same_alone_as_in_a_batch(model):
     model = clone(model).fit(FEW, Y_FEW)
-    students = st.sampled_from([0, "3", 19, 20, "new", "New"])
+    students = st.sampled_from([0, "3", 19, 20, "new", "another"])
 
     @given(st.lists(st.tuples(students, st.sampled_from([0, "7", 14, 15, 119])), min_size=1))
     def check(pairs):
@@ -540,7 +540,7 @@ def test_in_scikit_learns_wrappers(tmp_path):
         frame, graph=SemanticKNNGraph(embedder=KeywordEmbedder()), max_epochs=10
     )
     grid = {"graph__n_neighbors": [3, 9]}
-    search = GridSearchCV(model, grid, scoring="roc_auc", cv=2, n_jobs=2, error_score="raise")
+    search = GridSearchCV(model, grid, scoring="roc_auc", cv=2, error_score="raise")
     for wrapper in (
         search,
         CalibratedClassifierCV(model, cv=2),

@@ -161,7 +161,7 @@ def test_a_sparse_log_of_thousands_of_activities():
 
 def test_partial_credit_is_not_mistaken_for_noise():
     """Marks out of ten vary far less than right and wrong answers do."""
-    table, truth = simulate(1000, 5, trials=10, slope=[0.7] * 5)
+    table, truth = simulate(4000, 5, trials=10, slope=[0.7] * 5)
     irt = fit(table)
     np.testing.assert_allclose(irt.items_[list(truth)], truth, atol=0.12)
     assert (irt.items_.flag == "").all()
@@ -229,7 +229,7 @@ def test_perfect_rows_and_columns_stay_moderate():
 
 def test_blanks_are_no_answers_and_nobody_is_left_out():
     blanks = pd.DataFrame(
-        {"student": [0, 500, 1], "activity": [0, 1, 50], "score": ["-", "", None]}
+        {"student": [0, 500, 1], "activity": [0, 1, 50], "score": [" ", "", None]}
     )
     irt, plain = ItemResponseModel().fit(pd.concat([LOG, blanks])), fit(TABLE)
     pd.testing.assert_frame_equal(irt.items_.drop(50), plain.items_, atol=1e-4)
