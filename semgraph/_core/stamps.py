@@ -132,14 +132,14 @@ def _read_day(text: str, meanings: dict[str, int]) -> _Day:
     if None in senses or len(numbers + months) != 3:
         return _Day({})
     numbers[1:1] = months
-    orders: list[tuple[int, ...]] = [_DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST]
+    orders = [_DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST]
     if len(numbers[0]) == 4:
         readings = dict.fromkeys(orders, _YEAR_FIRST)
     elif months:
         readings = dict.fromkeys(orders, _DAY_FIRST)
     else:
         readings = {order: order for order in orders}
-    dates = {}
+    dates: dict[tuple[int, ...], date] = {}
     for order, places in readings.items():
         with suppress(ValueError):
             dates[order] = _as_date(*(numbers[place] for place in places))

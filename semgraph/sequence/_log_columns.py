@@ -167,7 +167,8 @@ def read_skills(column: pd.Series) -> Skills:
 
 def _skill_name(value: Any) -> int | str:
     """Whole numbers stay numbers, although a column with blanks has made floats of them."""
-    return int(value) if isinstance(value, Real) and value % 1 == 0 else str(value).strip()
+    is_whole = isinstance(value, Real) and value % 1 == 0
+    return int(value) if is_whole else str(value).strip()
 
 
 def _in_order(skills: Iterable[Any]) -> tuple[Any, ...]:

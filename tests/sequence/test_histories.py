@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semgraph import make_histories
+from semgraph import DataWarning, make_histories
 from semgraph.datasets import make_student_log
 
 STAMPS = pd.to_datetime(
@@ -223,3 +223,44 @@ def test_pickles_are_linear_in_the_log():
         len(pickle.dumps(make_histories(make_student_log(1, 5, n).log)[0])) for n in (500, 5000)
     ]
     assert sizes[1] < 11 * sizes[0]
+
+
+def test_a_misspelt_column_is_pointed_out():
+    with pytest.warns(DataWarning, match="Pass seconds='secnds'"):
+        assert list(make_histories(LOG.rename(columns={"seconds": "secnds"}))[1]) == ["score"]
+
+
+def test_a_log_without_stamps_has_no_order():
+    log = pd.concat([LOG.drop(columns="timestamp"), LOG[["student", "activity"]][:1]])
+    with pytest.warns(DataWarning, match="no order"):
+        assert list(map(len, make_histories(log)[0]["history"])) == [0, 0, 0, 0, 3]
+
+
+def test_maxima_and_skills():
+    log = LOG.assign(max_score=[5, 2, None, 1], skill=["b", ["b", "a"], None, (7.0,)])
+    X, _ = make_histories(log)
+    assert X["skill"].tolist() == [("b",), ("a", "b"), (), (7,)]
+    assert X["history"][3].to_frame()["max_score"].tolist() == [2, 5]
+    assert make_histories(log, max_score=10)[0]["max_score"].tolist() == [10] * 4
+    assert list(make_histories(log, max_score=None, skill=None)[0]) == list(X)[:4]
+    with pytest.warns(DataWarning, match="above its max_score of 0.5"):
+        make_histories(log, max_score=0.5)
+
+
+@pytest.mark.filterwarnings("error")
+def test_milliseconds_warn_until_the_unit_is_stated():
+    log = LOG.assign(seconds=LOG.seconds * 1000)
+    with pytest.warns(DataWarning, match="seconds_unit='ms'"):
+        make_histories(log)
+    pd.testing.assert_frame_equal(make_histories(log, seconds_unit="ms")[1], make_histories(LOG)[1])
+    assert make_histories(log, seconds_unit="s")[1]["seconds"].max() == 90_000
+
+
+@pytest.mark.parametrize("blank", [None, np.nan, pd.NaT, "-"])
+def test_only_a_new_students_blank_row(blank):
+    X, y = make_histories(LOG[:1].assign(timestamp=blank, score=np.nan, seconds=np.nan))
+    assert (len(X["history"][7]), X["time"][7], y.count().sum()) == (0, 0, 0)
+
+
+def test_one_student_needs_no_id():
+    assert shown(LOG[:3].drop(columns="student"), student=None) == shown(LOG[:3])
