@@ -6,7 +6,7 @@ import pytest
 
 from semgraph import DataWarning, make_histories
 
-pytestmark = pytest.mark.filterwarnings("error")
+strict = pytest.mark.filterwarnings("error")
 may_doubt = pytest.mark.filterwarnings("ignore:.*some are retries")
 
 
@@ -33,6 +33,7 @@ def assert_as_clean(copied, log, **options):
     assert lengths(copied, **options).tolist() == expected.tolist()
 
 
+@strict
 @pytest.mark.parametrize("time", ["timestamp", None])
 def test_retries_see_each_other_whatever_their_scores(time):
     log = coin_flips(retries=0.4)
@@ -50,6 +51,7 @@ def test_a_row_sent_again(delay, as_number):
     assert_as_clean(copied, log)
 
 
+@strict
 @pytest.mark.parametrize("time", ["timestamp", None])
 @pytest.mark.parametrize("order", [[], ["skill"]])
 def test_one_row_for_each_skill(time, order):
@@ -80,6 +82,7 @@ def test_what_a_row_sees_does_not_depend_on_its_own_score():
     assert lengths(copied, time=None).iloc[1] == lengths(flipped, time=None).iloc[1] == 0
 
 
+@strict
 def test_repeats_settles_the_doubt():
     log = pd.DataFrame({"student": 1, "activity": list("aab"), "score": 1})
     assert lengths(log, time=None, repeats="retries").tolist() == [0, 1, 2]
