@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.pipeline import make_union
+from sklearn.preprocessing import normalize
 from sklearn.svm import SVC, LinearSVC
 
 from semgraph import LeidenClassifier, QuestionEmbedder, clear_cache
@@ -17,7 +18,7 @@ BANKS = ["banking77", "openstax", "arc", "oatutor", "exams"]
 KERNEL_DECAY, RIDGE_PENALTY = 2.5, 0.15
 
 
-def read_bank(folder, name):
+def read_set(folder, name):
     """The training rows and the test rows, each with ``text`` and ``label``."""
     if name == "banking77":
         return [pd.read_csv(folder / name / f"{part}.csv") for part in ["train", "test"]]
@@ -38,7 +39,7 @@ def exact_kernel_ridge(X, y, X_test):
 
 def from_texts(options):
     for name in options.banks:
-        train, test = read_bank(options.data, name)
+        train, test = read_set(options.data, name)
         clf = LeidenClassifier(embedder=QuestionEmbedder(cache_dir=CACHE))
         accuracy = clf.fit(train.text, train.label).score(test.text, test.label)
         report(f"{name}, the defaults (on {clf.embedder_.model_})", accuracy)
@@ -46,25 +47,25 @@ def from_texts(options):
 
 def linear_baselines(options):
     for name in options.banks:
-        train, test = read_bank(options.data, name)
+        train, test = read_set(options.data, name)
         tfidf = make_union(
             TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
             TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
         )
-        words = [tfidf.fit_transform(train.text), tfidf.transform(test.text)]
+        words = [normalize(tfidf.fit_transform(train.text)), normalize(tfidf.transform(test.text))]
         both = [
             sparse.hstack([part, embed(rows.text)], "csr")
             for part, rows in zip(words, [train, test], strict=True)
         ]
         for features, (X, X_test) in {"TF-IDF": words, "MiniLM and TF-IDF": both}.items():
-            # At its default tolerance it takes longer for the same accuracy.
+            # The tolerance is liblinear's own default for this solver.
             model = LinearSVC(dual=True, tol=0.1, random_state=0).fit(X, train.label)
             report(f"{name}, LinearSVC on {features}", model.score(X_test, test.label))
 
 
 def on_vectors(options):
     for name in options.banks:
-        train, test = read_bank(options.data, name)
+        train, test = read_set(options.data, name)
         X, X_test = embed(train.text), embed(test.text)
         predictions = {
             "the defaults": LeidenClassifier().fit(X, train.label).predict(X_test),
@@ -79,7 +80,7 @@ def end_to_end(options):
     """Fit and predict on Banking77, with the models loaded and the caches empty."""
     from sentence_transformers import SentenceTransformer
 
-    train, test = read_bank(options.data, "banking77")
+    train, test = read_set(options.data, "banking77")
     encode = SentenceTransformer(ENCODINGS["minilm"][0], device="cpu").encode
     clf = LeidenClassifier(embedder=QuestionEmbedder(device="cpu", progress=False))
     clf.fit(train.text[::100], train.label[::100])

@@ -168,11 +168,10 @@ class KeywordModel:
         if getattr(reply, "choices", None) is None:
             raise ValueError(f"base_url={self.base_url!r} did not reply with a chat completion.")
         self.has_replied = True
-        choice = next(iter(reply.choices), None)
-        if (message := getattr(choice, "message", None)) is None or message.refusal:
+        if not reply.choices or (message := reply.choices[0].message) is None or message.refusal:
             return ""
         content = message.content if isinstance(message.content, str) else ""
-        if choice.finish_reason != "length":
+        if reply.choices[0].finish_reason != "length":
             return content
         if had_room or not _was_thinking(message, content):
             return ""

@@ -99,13 +99,16 @@ def prose(text: str) -> str:
 
 def _is_html(text: str) -> bool:
     """Whether some tag cannot be an inequality, a type such as ``List<a>`` or a tag's name."""
-    start = len(text) - len(text.lstrip())
+    start, opened = len(text) - len(text.lstrip()), set()
     for tag in _ANGLE.finditer(text):
         name = _name(tag)
+        if tag["end"] and name in opened:
+            return True
         if name in _ELEMENTS and not _MENTION.match(text, tag.end()):
             opens_text = name in _BLOCKS and tag.start() == start and text[tag.end() :][:1] != " "
             if tag["end"] or tag["attributes"] or name == "br" or opens_text:
                 return True
+            opened.add(name)
     return False
 
 

@@ -40,7 +40,7 @@ class ModelSource(NamedTuple):
 
     @property
     def gives_unit_vectors(self) -> bool:
-        return "Normalize" in self.modules
+        return self.modules[-1:] == ("Normalize",)
 
 
 def locate_model(model: str | PathLike[str], revision: str | None) -> ModelSource:

@@ -32,6 +32,7 @@ def test_plain_text_is_left_alone(text):
         ('<p dir="ltr" style="text-align: left;">What is\n a gene?<br></p>', "What is a gene?"),
         ("<P>One<P>Two", "One\nTwo"),
         ("One</br>Two<br/>Three", "One\nTwo\nThree"),
+        ("Which <b>noble</b> element?", "Which noble element?"),
         ("pho<b>to</b>synthesis", "photosynthesis"),
         ("3 &lt; 4 &amp; 5 &#8800; &#x36;", "3 < 4 & 5 ≠ 6"),
         ("<p>&lt;b&gt;&nbsp;is bold &amp;lt;</p>", "<b> is bold &lt;"),
