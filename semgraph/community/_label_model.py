@@ -117,6 +117,7 @@ class Lesson(NamedTuple):
     """All that a fit reads. The first ``examples`` are ``nodes``, in ``groups`` of near-copies.
 
     Any others describe labels, and are never left out. ``gamma`` is the kernel's sharpness.
+    Few labels must reach further, so it and the automatic penalty are multiplied by ``softness``.
     """
 
     examples: Examples
@@ -124,6 +125,7 @@ class Lesson(NamedTuple):
     groups: np.ndarray
     communities: Communities
     gamma: float
+    softness: float = 1.0
 
     def folds(self, at_most: int | None = None) -> list[np.ndarray]:
         return deal_folds(self.examples.counts, self.groups, at_most)
@@ -134,12 +136,13 @@ def fit_readout(lesson: Lesson, settings: ReadoutSettings) -> Readout:
     examples = lesson.examples
     if settings.readout == "majority":
         return MajorityReadout.fit(examples, lesson.communities)
-    is_auto = settings.alpha == "auto"
-    alpha = automatic_penalty(examples.counts.sum(axis=0)) if is_auto else float(settings.alpha)
+    automatic = lesson.softness * automatic_penalty(examples.counts.sum(axis=0))
+    alpha = automatic if settings.alpha == "auto" else float(settings.alpha)
+    gamma = lesson.softness * lesson.gamma
     if len(examples) <= exact_limit(settings.n_prototypes):
-        return ExactReadout.fit(examples, lesson.gamma, alpha)
+        return ExactReadout.fit(examples, gamma, alpha)
     prototypes = choose_prototypes(examples, settings.n_prototypes)
-    return NystroemReadout.fit(examples, prototypes, lesson.gamma, alpha)
+    return NystroemReadout.fit(examples, prototypes, gamma, alpha)
 
 
 def fit_model(lesson: Lesson, labels: RowLabels, settings: ReadoutSettings) -> LabelModel:

@@ -76,7 +76,8 @@ def prepare_lesson(fitted: FittedBank) -> Lesson:
     groups = originals(index, nodes) if index.IS_SEARCHABLE else nodes
     sample = np.arange(0, index.n_nodes, max(1, index.n_nodes // _SHARPNESS_SAMPLE))
     gamma = kernel_sharpness(fitted.node_features(sample))
-    return Lesson(_with_texts(examples, fitted, labels), nodes, groups, fitted.communities, gamma)
+    examples = _with_texts(examples, fitted, labels)
+    return Lesson(examples, nodes, groups, fitted.communities, gamma, 1 - fitted.smoothing_weight)
 
 
 def _examples_of_rows(

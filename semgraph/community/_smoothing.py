@@ -17,16 +17,16 @@ from semgraph.graph._index import NeighborIndex
 from semgraph.graph._neighbors import Neighbors
 from semgraph.text._vectors import BLOCK_ROWS, Vectors, unit_rows
 
-#: Smoothed vectors vary in few directions, and this many lose no accuracy.
-_WIDTH = 128
+#: Smoothed vectors vary in few directions. A third of the bank's, within these, loses nothing.
+_WIDTHS = (128, 256)
 _BASIS_SAMPLE = 4000
 #: One step is ``Z ← (1 − pull)·X + pull·W·Z``, with W the row-normalised powers of the cosines.
-_PULL, _POWER = 0.8, 6
+_PULL, _POWER = 0.8, 10
 #: The bank takes this many steps, and then any vector takes one more towards its nearest nodes.
 _N_STEPS, _N_NEAREST = 2, 10
 #: The smoothed part's share of the kernel's cosine with hardly any labels. It fades to nothing as
 #: the labelled share of the bank nears the second number, since smoothing also blurs borders.
-FULL_WEIGHT, _FADED_AT = 0.67, 0.35
+FULL_WEIGHT, _FADED_AT = 0.75, 0.4
 _SAME_VECTOR = 1 - 1e-6
 
 
@@ -45,7 +45,8 @@ class Smoothing:
     @classmethod
     def fit(cls, index: NeighborIndex) -> Self:
         sample = index.vectors[:: max(1, index.n_nodes // _BASIS_SAMPLE)]
-        basis = randomized_svd(sample, min(_WIDTH, *sample.shape), n_iter=1, random_state=0)[2].T
+        width = min(int(np.clip(sample.shape[1] // 3, *_WIDTHS)), *sample.shape)
+        basis = randomized_svd(sample, width, n_iter=1, random_state=0)[2].T
         graph = sparse.csr_array(index.node_graph)
         graph.data = _affinities(graph.data)
         walk = sparse.diags_array(1 / graph.sum(axis=1).clip(min=1e-30)) @ graph
@@ -105,4 +106,4 @@ def join(vectors: Vectors, smoothed: np.ndarray, weight: float) -> Vectors:
 
 
 def _affinities(similarities: np.ndarray) -> np.ndarray:
-    return similarities.clip(min=1e-3) ** _POWER
+    return similarities.clip(min=0.01) ** _POWER

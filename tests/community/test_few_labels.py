@@ -138,13 +138,13 @@ def test_lazy_choices_are_the_greedy_ones():
 def test_smoothing_follows_its_formula():
     index = NeighborIndex.build(unit(topics(60, noise=0.3)[0]).astype(np.float32), 15)
     smoothing, X = Smoothing.fit(index), index.vectors.astype(float)
-    W = index.node_graph.toarray().clip(min=0).astype(float) ** 6
+    W = index.node_graph.toarray().clip(min=0).astype(float) ** 10
     Z = X
     for _ in range(2):
         Z = 0.2 * X + 0.8 * W / W.sum(axis=1, keepdims=True) @ Z
     query = unit(topics(1, seed=1)[0])
     nearest = np.argsort(-X @ query[0])[:10]
-    weights = (X[nearest] @ query[0]) ** 6
+    weights = (X[nearest] @ query[0]) ** 10
     expected = unit(0.2 * query + 0.8 * weights @ Z[nearest] / weights.sum())
     found = smoothing.of_queries(index, query.astype(np.float32)) @ smoothing.basis.T
     np.testing.assert_allclose(found, expected, atol=1e-4)
