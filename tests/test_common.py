@@ -2,12 +2,16 @@
 
 import pickle
 import random
+from dataclasses import FrozenInstanceError
 
 import numpy as np
 import pandas as pd
 import pytest
+from every_estimator import CASES
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from toys import run_python, topics
@@ -17,6 +21,7 @@ from semgraph import (
     ClusterClassifier,
     LeidenClassifier,
     LeidenClustering,
+    QuestionEmbedder,
     SemanticKNNGraph,
     SentenceEmbedder,
 )
@@ -36,12 +41,19 @@ def output(model, X):
     return to_dense(getattr(model, "predict_proba", model.transform)(X))
 
 
-@parametrize_with_checks(ON_VECTORS)
+def expected_failures(estimator):
+    reason = "NaN marks an unlabelled row, and every row may be unlabelled."
+    return {"check_supervised_y_no_nan": reason} if isinstance(estimator, LeidenClassifier) else {}
+
+
+@parametrize_with_checks(ON_VECTORS, expected_failed_checks=expected_failures)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("estimator", [*ON_VECTORS, SentenceEmbedder()], ids=repr)
+@pytest.mark.parametrize(
+    "estimator", [*ON_VECTORS, SentenceEmbedder(), QuestionEmbedder()], ids=repr
+)
 def test_contract_on_texts(estimator, questions):
     X, y = questions
     train, labels, new = list(X[:200]), list(y[:200]), list(X[200:230])
@@ -58,7 +70,7 @@ def test_contract_on_texts(estimator, questions):
 @on_vectors
 def test_texts_equal_their_vectors(estimator, questions):
     X, y = questions
-    vectors = SentenceEmbedder().transform(X)
+    vectors = QuestionEmbedder().fit_transform(X)
     direct = clone(estimator).fit(X[:200], y[:200])
     staged = clone(estimator).fit(vectors[:200], y[:200])
     np.testing.assert_array_equal(output(direct, X[200:]), output(staged, vectors[200:]))
@@ -163,7 +175,7 @@ def test_labels_in_another_order_or_spelling_are_noticed(estimator, questions):
     X, y = questions
     with pytest.warns(UserWarning, match="different orders"):
         model = clone(estimator).fit(X, y[::-1])
-    with pytest.raises(ValueError, match="differ only in case"):
+    with pytest.warns(semgraph.DataWarning, match="differ only in case"):
         model.score(X, y.str.title())
 
 
@@ -186,6 +198,55 @@ def test_a_default_embedder_can_be_searched(estimator):
     model = clone(estimator).set_params(embedder__model="mpnet")
     assert model.get_params()["embedder__model"] == "mpnet"
     assert estimator.embedder is None
+
+
+def test_every_estimator_is_a_shallow_shell_around_one_value():
+    public = [getattr(semgraph, name) for name in semgraph.__all__]
+    classes = {
+        kind for kind in public if isinstance(kind, type) and issubclass(kind, BaseEstimator)
+    }
+    assert classes == {type(estimator) for estimator, _ in CASES}
+    for estimator, data in CASES:
+        bases = [base for base in type(estimator).__mro__[1:] if "semgraph" in base.__module__]
+        assert len(bases) <= 3
+        attributes = vars(clone(estimator).fit(*data))
+        assert set(attributes) - set(estimator.get_params()) == {"_fitted"}
+        with pytest.raises(FrozenInstanceError):
+            attributes["_fitted"].anything = 1
+
+
+@on_vectors
+@given(rows=st.lists(st.integers(0, 29), min_size=1, max_size=5), is_partly_labelled=st.booleans())
+@settings(max_examples=6)
+def test_a_row_gives_the_same_alone_as_in_a_batch(estimator, rows, is_partly_labelled):
+    (X, y), new = (
+        topics(90, noise=0.4),
+        np.r_[topics(20, noise=0.4, seed=1)[0], topics(90, noise=0.4)[0][:10]],
+    )
+    if is_partly_labelled and isinstance(estimator, LeidenClassifier):
+        y[12:] = None
+    model = clone(estimator).fit(X, y)
+    np.testing.assert_allclose(output(model, new[rows]), output(model, new)[rows], atol=1e-4)
+    if hasattr(model, "novelty_score"):
+        np.testing.assert_allclose(
+            model.novelty_score(new[rows]), model.novelty_score(new)[rows], atol=1e-5
+        )
+
+
+def test_every_pandas_argument_is_checked_for_its_order():
+    X, y = topics(20)
+    X, y, ids = pd.DataFrame(X), pd.Series(y), pd.Series(range(20))
+    clf = LeidenClassifier().fit(X, y)
+    for call in [
+        lambda: LeidenClustering().fit(X, ids=ids[::-1]),
+        lambda: clone(clf).fit(X, y, ids=ids[::-1]),
+        lambda: clf.score(X, y[::-1]),
+        lambda: clf.score(X, y, sample_weight=ids[::-1]),
+        lambda: clf.relabel(ids[::-1], y),
+        lambda: clf.partial_fit(X, y, ids=20 + ids[::-1]),
+    ]:
+        with pytest.warns(semgraph.DataWarning, match="different orders"):
+            call()
 
 
 def test_every_public_name_loads():

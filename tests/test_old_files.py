@@ -60,6 +60,16 @@ def test_declared_classes_stay_fixed():
         old("majority").partial_fit(np.ones((1, 8)), ["another"])
 
 
+def test_a_users_subclass_is_converted_too():
+    path = FIXTURES / "format-2-subclass.semgraph"
+    with pytest.raises(ValueError, match="could run code"):
+        load(path)
+    model = load(path, trusted=["subclasses.OwnClassifier"])
+    assert (type(model).__name__, model.note_) == ("OwnClassifier", "fitted by a subclass")
+    X, y = topics(30, width=8, seed=1)
+    assert model.partial_fit(X[:3], y[:3]).score(X, y) > 0.9
+
+
 def test_an_unfitted_model_keeps_its_parameters():
     model = old("unfitted")
     assert (model.n_neighbors, model.embedder.model) == (7, "mpnet")

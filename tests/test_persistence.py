@@ -7,7 +7,6 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path, PureWindowsPath
-from types import SimpleNamespace
 
 import hdbscan
 import numpy as np
@@ -29,6 +28,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
+from subclasses import OwnClassifier
 from toys import run_python, topics
 
 import semgraph
@@ -169,17 +169,12 @@ def test_a_path_is_read_as_this_systems(tmp_path):
     assert load(tmp_path / "model")[0].cache_dir == Path("cache", "v1")
 
 
-class OwnClassifier(LeidenClassifier):
-    pass
-
-
-def test_a_users_subclass_needs_trust_and_then_works(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, __name__, SimpleNamespace(OwnClassifier=OwnClassifier))
+def test_a_users_subclass_needs_trust_and_then_works(tmp_path):
     X, y = topics(40)
     save(model := OwnClassifier().fit(X, y), tmp_path / "model")
     with pytest.raises(ValueError, match="could run code"):
         load(tmp_path / "model")
-    again = load(tmp_path / "model", trusted=[f"{__name__}.OwnClassifier"])
+    again = load(tmp_path / "model", trusted=["subclasses.OwnClassifier"])
     np.testing.assert_array_equal(again.predict_proba(X), model.predict_proba(X))
 
 

@@ -87,7 +87,7 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
     class_weight : dict or "balanced", default=None
         Multiplies each label's probability; see :class:`LeidenClassifier`.
     embedder : transformer, default=None
-        Turns texts into vectors. ``None`` means ``SentenceEmbedder()``.
+        Turns texts into vectors. ``None`` means ``QuestionEmbedder()``.
     random_state : int, RandomState or None, default=0
         Seeds a clusterer whose own ``random_state`` is ``None``.
 

@@ -98,7 +98,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         pass ``-1`` if it marks such rows, and ``None`` if it is a label. An empty list of tags
         teaches that no tag fits, unless this is ``[]``.
     embedder : transformer, default=None
-        Turns texts into vectors. ``None`` means ``SentenceEmbedder()``.
+        Turns texts into vectors. ``None`` means ``QuestionEmbedder()``.
     random_state : int, RandomState or None, default=0
         Seeds the partition.
 

@@ -46,7 +46,7 @@ class LeidenClustering(ClusterMixin, BankEstimator):
     search : {"auto", "exact"}, default="auto"
         Whether a large bank's neighbours may be approximate; see :class:`SemanticKNNGraph`.
     embedder : transformer, default=None
-        Turns texts into vectors. ``None`` means ``SentenceEmbedder()``.
+        Turns texts into vectors. ``None`` means ``QuestionEmbedder()``.
     random_state : int, RandomState or None, default=0
         Seeds the partition.
 

@@ -61,11 +61,11 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
     Parameters
     ----------
     n_neighbors : int, default=15
-        Neighbours a row, or all other rows if there are fewer.
+        The number of neighbours per row, or all other rows if there are fewer.
     mode : {"similarity", "distance", "connectivity"}, default="similarity"
         What :meth:`transform` stores: the cosine, one minus the cosine, or one.
     embedder : transformer, default=None
-        Turns texts into vectors. ``None`` means ``SentenceEmbedder()``.
+        Turns texts into vectors. ``None`` means ``QuestionEmbedder()``.
     search : {"auto", "exact"}, default="auto"
         ``"auto"`` is exact up to 8,000 distinct vectors and for sparse ones. Beyond that it
         is approximate, and finds over 98% of the true neighbours.
@@ -170,7 +170,7 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
         Returns
         -------
         graph : CSR matrix of shape (n_queries, n_samples_fit)
-            ``n_neighbors + 1`` entries a row, nearest first. As in scikit-learn's
+            ``n_neighbors + 1`` entries per row, nearest first. As in scikit-learn's
             ``KNeighborsTransformer``, the extra one is there because a fitted row finds itself.
         """
         fitted = self._fitted
@@ -247,7 +247,7 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
         Returns
         -------
         edges : DataFrame
-            One row an edge: ``source`` and ``target`` (positions, the lower first), ``weight``.
+            One row per edge: ``source`` and ``target`` (positions, the lower first), ``weight``.
         """
         edges, weights = edge_list(self.graph_)
         return pd.DataFrame({"source": edges[:, 0], "target": edges[:, 1], "weight": weights})
@@ -258,7 +258,7 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
         Returns
         -------
         graph : igraph.Graph
-            Undirected, one vertex a row, with the edge attribute ``weight``.
+            Undirected, one vertex per row, with the edge attribute ``weight``.
         """
         graph = self.graph_
         return to_igraph(graph.shape[0], *edge_list(graph))

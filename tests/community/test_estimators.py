@@ -20,6 +20,7 @@ from toys import topics, unit
 
 from semgraph import (
     ClusterClassifier,
+    DataWarning,
     LeidenClassifier,
     LeidenClustering,
     SemanticKNNGraph,
@@ -118,8 +119,6 @@ def test_half_an_emoji_is_read():
     [
         (["a", 1, "b"], "not a mix"),
         ([0.5, 1, 2], "continuous"),
-        (["Biology", "biology ", "b"], "differ only in case or spaces"),
-        (["Biology", "Biology.", "b"], "final period"),
         (["a", "b"], "3 rows, but 2 in y"),
     ],
 )
@@ -135,6 +134,14 @@ def test_bad_labels(estimator, y, message):
 def test_the_baseline_needs_every_label(y):
     with pytest.raises(ValueError, match="row 1"):
         ClusterClassifier().fit(np.eye(3), y)
+
+
+@pytest.mark.parametrize("estimator", [LeidenClassifier, ClusterClassifier])
+def test_labels_are_taken_as_written(estimator):
+    X = np.eye(4)
+    with pytest.warns(DataWarning, match="differ only in case"):
+        clf = estimator(readout="kernel").fit(X, y := ["CO", "Co", "x²", "x2"])
+    assert clf.predict(X).tolist() == y
 
 
 def test_too_many_labels_are_refused():

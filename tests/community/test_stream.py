@@ -201,7 +201,6 @@ def test_running_ids_are_never_reused():
         (lambda clf, X: clf.partial_fit(X, ["a", "b"], ids=["x"]), "but 1 in ids"),
         (lambda clf, X: clf.partial_fit(X, ["a"]), "but 1 in y"),
         (lambda clf, X: clf.partial_fit(X, [1, 2]), "all strings or all numbers"),
-        (lambda clf, X: clf.partial_fit(X, ["a", "Topic 1"]), "differ only in case"),
         (lambda clf, X: clf.partial_fit(X[:, :3], ["a", "b"]), "3 features"),
         (lambda clf, X: clf.partial_fit(X * np.nan, ["a", "b"]), "row 0"),
         (lambda clf, X: clf.remove([1, 999]), r"not in the bank: \[999\]"),
@@ -211,7 +210,6 @@ def test_running_ids_are_never_reused():
         (lambda clf, X: clf.relabel([1, 1], ["a", "b"]), "id 1 is repeated"),
         (lambda clf, X: clf.relabel({1, 2}, ["a", "b"]), "must be a list"),
         (lambda clf, X: clf.relabel([1, 2], "a"), "one label per row"),
-        (lambda clf, X: clf.relabel([1], ["TOPIC 1"]), "differ only in case"),
         (lambda clf, X: clf.relabel([1, 2], ["a"]), "but 1 in y"),
     ],
 )

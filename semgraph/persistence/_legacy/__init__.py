@@ -9,15 +9,18 @@ import io
 import json
 import zipfile
 from collections.abc import Callable, Iterable
+from functools import partial
 from inspect import signature
 from os import PathLike
 from pathlib import Path, PureWindowsPath
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import skops.io
 from scipy import sparse
 
+from semgraph._core.estimator import Estimator
 from semgraph._core.state import State
 from semgraph.evaluation._metrics import TargetScorer
 from semgraph.persistence._legacy import _community, _graph, _sequence, _signed, _text
@@ -43,13 +46,14 @@ _SCHEMA = "schema.json"
 
 def load_legacy(archive: zipfile.ZipFile, trusted: Iterable[str], path: str | PathLike[str]) -> Any:
     """The model in an archive of format 1 or 2."""
-    schema = json.loads(archive.read(_SCHEMA), object_hook=_redirect)
+    trusted = list(trusted)
+    schema = json.loads(archive.read(_SCHEMA), object_hook=partial(_redirect, trusted))
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as copy:
         for name in archive.namelist():
             copy.writestr(name, json.dumps(schema) if name == _SCHEMA else archive.read(name))
     found = skops.io.get_untrusted_types(data=buffer.getvalue())
-    check_trusted(found, [*trusted, f"{__name__}.{upgrade.__name__}"], path)
+    check_trusted(found, [*trusted, f"{__name__}.upgrade", f"{__name__}.upgrade_subclass"], path)
     return skops.io.loads(buffer.getvalue(), trusted=found)
 
 
@@ -67,21 +71,39 @@ def upgrade(name: str, content: Any) -> Any:
     return build_estimator(name, parameters, state, settings)
 
 
-def _redirect(node: dict[str, Any]) -> dict[str, Any]:
-    """Turn skops's record of one of our objects, or of a path, into a call of `upgrade`."""
+def upgrade_subclass(name: str, content: dict[str, Any]) -> dict[str, Any]:
+    """Today's attributes for a user's subclass of the estimator ``name``, with its own kept."""
+    base = upgrade(name, content)
+    own = {
+        key: value
+        for key, value in content.items()
+        if not key.startswith("_") and not hasattr(type(base), key)
+    }
+    return own | base.__getstate__()
+
+
+def _redirect(trusted: list[str], node: dict[str, Any]) -> dict[str, Any]:
+    """Turn skops's record of one of our objects, or of a path, into a call that upgrades it."""
     loader = node.get("__loader__")
     if loader == "PathNode":
-        content = _string_node(node["content"])
-    elif loader == "ObjectNode" and node["__module__"].startswith("semgraph."):
-        content = node["content"]
-    else:
+        return node | _call_node(upgrade, node["__class__"], _string_node(node["content"]))
+    if loader != "ObjectNode":
         return node
-    arguments = [_string_node(node["__class__"]), content]
-    return node | {
+    if node["__module__"].startswith("semgraph."):
+        return node | _call_node(upgrade, node["__class__"], node["content"])
+    if (name := f"{node['__module__']}.{node['__class__']}") in trusted:
+        ours = (base.__name__ for base in resolve_name(name).__mro__ if issubclass(base, Estimator))
+        if base := next(filter(_CONVERTERS.__contains__, ours), None):
+            return node | {"content": _call_node(upgrade_subclass, base, node["content"])}
+    return node
+
+
+def _call_node(function: Callable[..., Any], name: str, content: Any) -> dict[str, Any]:
+    return {
         "__loader__": "ConstructorFromReduceNode",
         "__module__": __name__,
-        "__class__": upgrade.__name__,
-        "content": _builtin_node("tuple", "TupleNode", arguments),
+        "__class__": function.__name__,
+        "content": _builtin_node("tuple", "TupleNode", [_string_node(name), content]),
     }
 
 

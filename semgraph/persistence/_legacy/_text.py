@@ -15,7 +15,11 @@ def _sentence_state(old: dict[str, Any]) -> State:
 
 def _keyword_state(old: dict[str, Any]) -> State:
     return {
-        "words": {"frequencies": old["_frequencies"], "n_texts": old["_n_texts"], "languages": None},
+        "words": {
+            "frequencies": old["_frequencies"],
+            "n_texts": old["_n_texts"],
+            "languages": None,
+        },
         "embedder": old.get("embedder_") if old["glove"] is None else None,
         "mean": old["mean_"],
         "fallback_rows": old["fallback_rows_"],
