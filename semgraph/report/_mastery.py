@@ -1,0 +1,120 @@
+"""How well each student does on each skill, from the item response model's curves."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from semgraph._core.state import immutable
+from semgraph.report._marks import mean_by
+from semgraph.report._quiz import Quiz
+
+#: The shares of the marks from which a skill is "on the way" and "secure".
+LEVELS = (0.6, 0.8)
+#: With answers to fewer questions, an estimate mostly repeats the student's general level.
+ENOUGH_ANSWERS = 3
+#: The prior deviation of a student's lead or lag on one skill, in log-odds.
+_SPREAD = 0.8
+#: An answer keeps this weight at each later one on its skill, so that old mistakes fade.
+_FADING = 0.95
+#: A lag of this many standard errors is real with a probability of 90%.
+_CLEAR_LAG = 1.28
+#: A skill's score is the mean over at most this many of its questions, the most answered ones.
+_SAMPLED_QUESTIONS = 30
+_N_STEPS, _LONGEST_STEP = 6, 1.0
+
+
+@immutable
+class Mastery:
+    """Tables of students by skills, and a row for each skill. The weakest skill comes first.
+
+    ``score`` is NaN where the student has no answer. ``skills`` has ``name``, ``n_questions``,
+    ``n_students``, their mean ``score``, and the counts ``not_yet``, ``on_the_way`` and ``secure``.
+    """
+
+    skills: pd.DataFrame
+    score: np.ndarray
+    n_answers: np.ndarray
+    is_weak_spot: np.ndarray
+
+
+def estimate_mastery(quiz: Quiz, pairs: pd.DataFrame) -> Mastery | None:
+    """Plain shares of the marks stand in for estimates if the class is too small for them."""
+    pairs = pairs[quiz.items["n"].to_numpy()[pairs["question"]] > 0]
+    if pairs.empty:
+        return None
+    skill, names = pd.factorize(pairs["skill"], sort=True)
+    pairs = pairs.assign(skill=skill)
+    shape = (quiz.marks.n_students, len(names))
+    answers = quiz.marks.rows.merge(pairs, on="question")
+    answers["cell"] = np.ravel_multi_index((answers["student"], answers["skill"]), shape)
+    size = shape[0] * shape[1]
+    n_answers = np.bincount(answers["cell"][answers["is_first"]], minlength=size).reshape(shape)
+
+    if quiz.can_compare_students:
+        ability = quiz.students["ability"].to_numpy()
+        usual = quiz.log_odds(ability[answers["student"]], answers["question"].to_numpy())
+        cell, share = answers["cell"].to_numpy(), answers["share"].to_numpy()
+        lead, error = fit_leads(cell, usual, share, _weigh(answers), size)
+        score = _expected_scores(quiz, pairs, lead.reshape(shape))
+        lags = (lead < -_CLEAR_LAG * error).reshape(shape)
+    else:
+        score = mean_by(answers["cell"], answers["share"], size, answers["maximum"]).reshape(shape)
+        lags = np.zeros(shape, bool)
+    score[n_answers == 0] = np.nan
+    is_weak_spot = lags & (n_answers >= ENOUGH_ANSWERS) & (score < LEVELS[-1])
+
+    skills = _summarise(score).assign(name=names, n_questions=np.bincount(skill))
+    order = np.argsort(skills["score"].to_numpy(), kind="stable")
+    skills = skills.iloc[order].reset_index(drop=True)
+    return Mastery(skills, score[:, order], n_answers[:, order], is_weak_spot[:, order])
+
+
+def fit_leads(
+    cell: np.ndarray, usual: np.ndarray, share: np.ndarray, weight: np.ndarray, n_cells: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's most probable lead in log-odds over ``usual``, and its standard error."""
+    lead, earned = np.zeros(n_cells), np.bincount(cell, weight * share, n_cells)
+    for _ in range(_N_STEPS):
+        chance = expit(usual + lead[cell])
+        expected = weight * chance
+        slope = earned - np.bincount(cell, expected, n_cells) - lead / _SPREAD**2
+        bend = np.bincount(cell, expected * (1 - chance), n_cells) + _SPREAD**-2
+        lead += (slope / bend).clip(-_LONGEST_STEP, _LONGEST_STEP)
+    return lead, bend**-0.5
+
+
+def level_of(score: np.ndarray) -> np.ndarray:
+    """0 for "not yet", 1 for "on the way" and 2 for "secure", going by the figure as printed."""
+    return np.digitize(score.round(2), LEVELS)
+
+
+def _weigh(answers: pd.DataFrame) -> np.ndarray:
+    """Recent answers count most, and a student's attempts at one question share one weight."""
+    weight = np.ones(len(answers))
+    if not answers["is_first"].all():
+        weight /= answers.groupby(["cell", "question"])["share"].transform("size").to_numpy()
+    time = answers["time"].fillna(np.inf).groupby(answers["cell"])
+    if (time.min() < time.max()).any():
+        weight *= _FADING ** (time.rank(method="min", ascending=False).to_numpy() - 1)
+    return weight
+
+
+def _expected_scores(quiz: Quiz, pairs: pd.DataFrame, lead: np.ndarray) -> np.ndarray:
+    ability, n = quiz.students["ability"].to_numpy(), quiz.items["n"].to_numpy()
+    score = np.empty_like(lead)
+    for skill, members in pairs.groupby("skill")["question"]:
+        questions = members.to_numpy()[np.argsort(-n[members], kind="stable")[:_SAMPLED_QUESTIONS]]
+        log_odds = quiz.log_odds(ability[:, None], questions) + lead[:, [skill]]
+        score[:, skill] = expit(log_odds) @ quiz.weights(questions)
+    return score
+
+
+def _summarise(score: np.ndarray) -> pd.DataFrame:
+    has_answers, level = ~np.isnan(score), level_of(score)
+    counts = {
+        name: ((level == code) & has_answers).sum(axis=0)
+        for code, name in enumerate(["not_yet", "on_the_way", "secure"])
+    }
+    return pd.DataFrame(
+        {"n_students": has_answers.sum(axis=0), "score": np.nanmean(score, axis=0), **counts}
+    )

@@ -1,0 +1,85 @@
+"""The questions' table: their words, their figures, and the evidence for each flag."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from semgraph._core.exceptions import DataWarning
+from semgraph._core.ids import check_ids
+from semgraph.report._marks import mean_by
+from semgraph.report._quiz import TOO_FEW, Quiz
+from semgraph.text._markup import MEDIA, plain_text
+
+THIRDS = ["weakest", "middle", "strongest"]
+#: Longer texts are cut in the middle, since a question's last words say what it asks.
+_LONGEST_TEXT, _KEPT_END = 260, 110
+
+
+def match_bank(questions: pd.DataFrame | None, ids: np.ndarray) -> pd.DataFrame:
+    """The bank's ``text``, ``label`` and ``answer`` for each question, where it has them."""
+    columns = ["text", "label", "answer"]
+    if questions is None:
+        return pd.DataFrame(None, range(len(ids)), columns)
+    if not isinstance(questions, pd.DataFrame) or not {"text", "label"} & set(questions):
+        raise TypeError(
+            "questions must be a DataFrame that is indexed by id and has a column 'text' or "
+            f"'label', as semgraph.io.read_questions returns; got {questions!r:.60}."
+        )
+    known = pd.Index(check_ids(questions.index, "The index of questions").astype(str))
+    if known.has_duplicates:
+        raise ValueError(
+            f"questions has the id {known[known.duplicated()][0]!r} twice. Give each question one "
+            "row, and several skills as a tuple in 'label'."
+        )
+    if len(known) and not known.isin(ids).any():
+        warnings.warn(
+            f"No question in the bank has an id from the attempts: theirs look like {known[0]!r} "
+            f"and {ids[0]!r}. The report goes without the bank. To use it, give its questions the "
+            "ids that the attempts have.",
+            DataWarning,
+            stacklevel=3,
+        )
+    return questions.set_axis(known).reindex(index=ids, columns=columns).reset_index(drop=True)
+
+
+def tabulate_questions(quiz: Quiz, ids: np.ndarray, bank: pd.DataFrame) -> pd.DataFrame:
+    """The model's table with ``id``, ``text``, ``answer``, ``maximum`` and a column per third."""
+    is_flagged = ~quiz.items["flag"].isin(["", TOO_FEW]).to_numpy()
+    return quiz.items.assign(
+        id=ids,
+        text=[excerpt(text) for text in bank["text"]],
+        answer=[excerpt(text) for text in bank["answer"]],
+        maximum=quiz.marks.maxima,
+        **dict(zip(THIRDS, share_by_third(quiz, is_flagged).T, strict=True)),
+    )
+
+
+def excerpt(text: object) -> str:
+    """A text without its markup, on one line, and short enough to scan."""
+    if pd.isna(text):
+        return ""
+    words = " ".join(MEDIA.sub("[picture]", plain_text(str(text))).split())
+    if len(words) <= _LONGEST_TEXT:
+        return words
+    return f"{words[: _LONGEST_TEXT - _KEPT_END].rstrip()} … {words[-_KEPT_END:].lstrip()}"
+
+
+def share_by_third(quiz: Quiz, is_wanted: np.ndarray) -> np.ndarray:
+    """For the wanted questions, the mean score of each third of the students who answered.
+
+    Students are ranked on their other questions. Their ability would not do, as it rests on this
+    question too, and so makes any question look as if it told strong from weak.
+    """
+    first, n_questions = quiz.marks.first, quiz.marks.n_questions
+    student, question = first["student"].to_numpy(), first["question"].to_numpy()
+    excess = first["share"].to_numpy() - quiz.items["share_right"].to_numpy()[question]
+    totals, counts = np.bincount(student, excess), np.bincount(student)
+    kept = is_wanted[question]
+    rows, student = first[kept], student[kept]
+    rest = (totals[student] - excess[kept]) / (counts[student] - 1).clip(min=1)
+    # Rounding keeps equal results equal, and students who tie share one third.
+    by_question = pd.Series(rest.round(9), rows.index).groupby(rows["question"])
+    place = (by_question.rank() - 0.5) / by_question.transform("size")
+    cell = len(THIRDS) * rows["question"] + (len(THIRDS) * place).astype(int)
+    return mean_by(cell, rows["share"], len(THIRDS) * n_questions).reshape(n_questions, -1)

@@ -1,0 +1,71 @@
+"""Which skills each question tests: as the log or the bank says, or as its text suggests."""
+
+import warnings
+from typing import Literal
+
+import pandas as pd
+
+from semgraph._core.exceptions import DataWarning
+from semgraph._core.state import immutable
+from semgraph.report._marks import Log
+
+#: Fewer texts than this do not make two topics of a useful size.
+MIN_TEXTS = 12
+#: A small bank gets one neighbour for this many texts, or its graph would be a single topic.
+_TEXTS_PER_NEIGHBOR, _FEWEST_NEIGHBORS, _MOST_NEIGHBORS = 5, 3, 15
+_WORDS_PER_TOPIC = 3
+
+
+@immutable
+class Skills:
+    """``pairs`` has a row of ``question`` and ``skill`` for each skill that a question tests."""
+
+    pairs: pd.DataFrame
+    source: Literal["log", "bank", "topics", "no model", "nothing"]
+
+    @property
+    def by_question(self) -> dict[int, list[str]]:
+        return self.pairs.groupby("question")["skill"].agg(list).to_dict()
+
+
+def find_skills(attempts: pd.DataFrame, log: Log, bank: pd.DataFrame) -> Skills:
+    """The first source that tells questions apart. One label on them all does not."""
+    logged = _pairs(
+        pd.Series(attempts["skill"].array, log.question) if "skill" in attempts else None
+    )
+    labelled = _pairs(bank["label"])
+    if logged["skill"].nunique() > 1:
+        return Skills(logged, "log")
+    if labelled["skill"].nunique() > 1:
+        return Skills(labelled, "bank")
+    texts = bank["text"].dropna().map(str)
+    texts = texts[texts.str.strip() != ""]
+    if texts.nunique() < MIN_TEXTS:
+        return Skills(_pairs(None), "nothing")
+    try:
+        return Skills(_pairs(discover_topics(texts)), "topics")
+    except OSError as error:
+        warnings.warn(f"The report goes without topics. {error}", DataWarning, stacklevel=3)
+        return Skills(_pairs(None), "no model")
+
+
+def discover_topics(texts: pd.Series) -> pd.Series:
+    """Each text's topic, named by its number and its distinctive words."""
+    from semgraph import LeidenClustering  # slow to import, and most reports do without it
+
+    n_neighbors = max(_FEWEST_NEIGHBORS, min(len(texts) // _TEXTS_PER_NEIGHBOR, _MOST_NEIGHBORS))
+    model = LeidenClustering(n_neighbors).fit(texts.tolist())
+    topics = model.describe(n_words=_WORDS_PER_TOPIC)
+    names = {
+        topic.community: f"{place}. {', '.join(topic.words) or 'unnamed'}"
+        for place, topic in enumerate(topics.itertuples(), 1)
+    }
+    return pd.Series(model.labels_, texts.index).map(names)
+
+
+def _pairs(skills: pd.Series | None) -> pd.DataFrame:
+    """From one skill, several or none for each entry of an index of questions."""
+    each = pd.Series(skills, dtype=object).explode().dropna()
+    pairs = pd.DataFrame({"question": each.index.astype(int), "skill": each.array})
+    pairs = pairs.drop_duplicates().astype({"skill": str}).drop_duplicates()
+    return pairs[pairs["skill"].str.strip() != ""]

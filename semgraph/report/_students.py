@@ -1,0 +1,78 @@
+"""The students' table: their marks, how sure those are, and who may need help."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from semgraph._core.state import immutable
+from semgraph.report._marks import Log
+from semgraph.report._quiz import MIN_ANSWERS, Quiz
+
+#: A range of this many standard errors either way holds the truth nine times in ten.
+_RANGE = 1.645
+#: A student is behind if their ability is in the lowest sixth of a normal class, and if that costs
+#: them this share of the marks. Without the second, a uniformly good class would lose its sixth.
+_BEHIND, _LEAST_SHORTFALL = -1.0, 0.10
+#: The chances of being behind from which each word is used.
+CERTAINTY = {"Possible": 0.5, "Likely": 0.8, "Almost certain": 0.95}
+_ABILITIES = np.linspace(-6, 6, 121)
+
+
+@immutable
+class Standing:
+    """Every student, weakest first, and the shares of the marks with which they are compared.
+
+    ``table`` is indexed by the students' numbers. It has ``label``, ``n``, the shares ``first``
+    and ``latest``, the estimate ``level`` from ``low`` to ``high``, and the word ``certainty``.
+    """
+
+    table: pd.DataFrame
+    typical: float
+    help_line: float
+
+    @property
+    def margin(self) -> float:
+        """Half of a typical student's range."""
+        return float((self.table["high"] - self.table["low"]).median() / 2)
+
+
+def rank_students(quiz: Quiz, labels: pd.Series | None) -> Standing:
+    """Without ``labels``, students are numbered by their results, which says nothing of who."""
+    marks, (n, ability, error) = quiz.marks, quiz.students[["n", "ability", "ability_se"]].T.values
+    answered = np.flatnonzero(quiz.items["n"])
+    # A few falling questions could make the curve dip, and a range run backwards.
+    curve = np.maximum.accumulate(quiz.expected_marks(_ABILITIES, answered))
+
+    def level(ability: np.ndarray | float) -> np.ndarray:
+        return np.interp(ability, _ABILITIES, curve)
+
+    help_line = min(level(_BEHIND), level(0) - _LEAST_SHORTFALL)
+    chance = ndtr((np.interp(help_line, curve, _ABILITIES) - ability) / error)
+    is_judged = (n >= MIN_ANSWERS) & quiz.can_compare_students
+    words = np.array(["", *CERTAINTY])
+    columns = {
+        "n": quiz.students["n"],
+        "first": marks.totals(marks.first),
+        "latest": marks.totals(marks.rows[marks.rows["is_latest"]]),
+        "level": level(ability),
+        "low": level(ability - _RANGE * error),
+        "high": level(ability + _RANGE * error),
+        "chance": np.where(is_judged, chance, 0),
+    }
+    table = pd.DataFrame(columns)
+    table["certainty"] = words[np.digitize(table["chance"], list(CERTAINTY.values()))]
+    order = ["level", "first"] if quiz.can_compare_students else ["first", "n"]
+    table = table.sort_values([*order, "latest"])
+    numbered = [f"Student {place}" for place in range(1, len(table) + 1)]
+    table["label"] = numbered if labels is None else labels
+    return Standing(table, float(level(0)), float(help_line))
+
+
+def name_students(attempts: pd.DataFrame, log: Log) -> pd.Series:
+    """Each student's name, or their id if they have none, or both where two share a name."""
+    ids = pd.Series(log.student_ids, dtype=object)
+    if "name" not in attempts:
+        return ids
+    names = attempts["name"].groupby(log.student).first().astype(object).fillna("").map(str)
+    names = names.where(names.str.strip() != "", ids)
+    return names.mask(names.duplicated(keep=False), names + " (" + ids + ")")
