@@ -53,7 +53,7 @@ print(clf.predict(["What is the derivative of a constant?"]))
 
 X, y = make_histories(attempts)
 model = STGNNRegressor(questions["text"]).fit(X, y)
-print(model.recommend(X[X["student"] == "7"], n=3).round(2))
+print(model.recommend(X[X["student"] == "7"], n=3).round(2).to_string())
 
 # %%
 # Predict right and wrong answers, and compare the students' abilities with the questions'

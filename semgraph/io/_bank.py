@@ -8,11 +8,12 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from semgraph.io._files import warn
+from semgraph.io._files import check_limit, warn
 from semgraph.text._markup import plain_text
 
 Answer = TypeVar("Answer")
 
+MAX_HTML_TAGS = 20_000  # an HTML parser's time grows with the square of their nesting
 BLANK = "_____"  # as Moodle shows a missing word
 
 
@@ -30,6 +31,7 @@ class Question:
 
 
 def from_html(markup: str) -> str:
+    check_limit("HTML tags in one text", markup.count("<"), MAX_HTML_TAGS)
     # The wrapper makes it HTML for certain, so that a lone "&lt;" is read as "<".
     is_plain = "<" not in markup and "&" not in markup
     return " ".join(markup.split()) if is_plain else plain_text(f"<div>{markup}</div>").strip()

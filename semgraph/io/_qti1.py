@@ -1,4 +1,4 @@
-"""QTI 1.2, as Canvas, Blackboard and Brightspace write it."""
+"""QTI 1.2, where an item has a presentation and rules that mark its responses."""
 
 from collections.abc import Iterator
 from html import escape

@@ -50,7 +50,7 @@ def read_wide(table: Table, choices: Choices) -> pd.DataFrame:
     choices.allow_only(("student", "time"), "a table with one column per question")
     cells = Cells(table, table.cells(), choices)
     at = table.find_all(_ROLES, choices.names)
-    labels = cells.frame.astype(object).bfill(axis=1).iloc[:, 0]  # each row's first filled cell
+    labels = _first_filled(cells.frame)
     is_maximum = _are_maxima(labels)
     stated = cells.rows(is_maximum)
     cells = cells.rows(~is_maximum & ~_are_footers(labels))
@@ -82,6 +82,11 @@ def split_maximum(name: str) -> tuple[str, float]:
     """A header such as "Q1 /5" as the question's name and its maximum."""
     found = _WITH_MAXIMUM.fullmatch(name[:1000])
     return (found[1], header_number(found[2])) if found else (name, np.nan)
+
+
+def _first_filled(frame: pd.DataFrame) -> pd.Series:
+    values = frame.to_numpy(object)
+    return pd.Series(values[np.arange(len(values)), pd.notna(values).argmax(axis=1)], frame.index)
 
 
 def _are_maxima(labels: pd.Series) -> pd.Series:

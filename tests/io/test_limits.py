@@ -80,6 +80,11 @@ def test_nesting_up_to_the_limit(file):
             read_questions(nested(depth))
 
 
+def test_deep_html_inside_xml(file):
+    with pytest.raises(ValueError, match="HTML tags in one text"):
+        read_questions(file.text(f"<quiz>{QUESTION.format('&lt;div>' * 50_000)}</quiz>"))
+
+
 def test_entities_are_never_expanded_or_fetched(file, tmp_path):
     (other := tmp_path / "other.dtd").write_text('<!ENTITY word "from another file">')
     quiz = f"<quiz>{QUESTION.format('&word;')}</quiz>"
