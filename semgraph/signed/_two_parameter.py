@@ -301,4 +301,4 @@ def expected_scores(
     slope, intercept = parameters.T
     centre, spread = slope * ability + intercept, slope * ability_se
     nodes = zip(_HERMITE_NODES, _HERMITE_WEIGHTS / _HERMITE_WEIGHTS.sum(), strict=True)
-    return sum(weight * expit(centre + node * spread) for node, weight in nodes).clip(0, 1)
+    return np.clip(sum(weight * expit(centre + node * spread) for node, weight in nodes), 0, 1)
