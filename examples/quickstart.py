@@ -2,83 +2,50 @@
 Quickstart
 ==========
 
-Classify questions by subject, and see why. It runs on the sample bank, or on your own CSV::
+Tag the sample bank from a few labels, and report on a simulated quiz, with the two commands of
+:doc:`/commands`. To tag your own bank, name it, with any options of ``semgraph tag``::
 
     python examples/quickstart.py FILE --text COLUMN --label COLUMN
 """
 
-import argparse
+import shlex
 import sys
+from pathlib import Path
+from tempfile import mkdtemp
 
-import pandas as pd
-from sklearn.metrics import classification_report
-from sklearn.pipeline import make_pipeline
-
-from semgraph import LeidenClassifier, SentenceEmbedder
-from semgraph.datasets import load_questions
-
-
-def read_bank(options):
-    if options.file is None:
-        return load_questions(return_X_y=True)
-    try:
-        # Only an empty cell is missing: "NA" and "None" can be labels.
-        table = pd.read_csv(
-            options.file,
-            sep=options.sep.replace(r"\t", "\t"),
-            encoding=options.encoding,
-            dtype=str,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            header=None,  # so that a row with too many cells is an error, not an index
-        )
-    except ValueError as error:
-        raise ValueError(f"{error}\nCheck the file, or pass its --sep and --encoding.") from error
-    table = table.fillna("").map(str.strip)
-    table = table[(table != "").any(axis=1)]
-    header, table = table.iloc[0].str.lower().tolist(), table.iloc[1:]
-    columns = []
-    for name in (options.text, options.label):
-        if header.count(name.strip().lower()) != 1:
-            raise ValueError(
-                f"{options.file} needs one column {name!r}; its first row is {header}. "
-                "Name yours with --text and --label, or another separator with --sep."
-            )
-        columns.append(table[header.index(name.strip().lower())])
-        if (blank := table.index[columns[-1] == ""]).size:
-            raise ValueError(f"Column {name!r} is blank in row {blank[0] + 1} of {options.file}.")
-    return columns
+from semgraph.cli import main
+from semgraph.datasets import load_questions, make_answers
+from semgraph.io import read_questions
 
 
-def classify(texts, labels):
-    print(f"{len(texts)} questions, {labels.nunique()} labels")
-    bank = LeidenClassifier().fit(texts, labels, ids=texts.index)
+def semgraph(*arguments):
+    arguments = list(map(str, arguments))
+    print(f"\n$ semgraph {shlex.join(arguments)}")
+    if status := main(arguments):
+        sys.exit(status)
 
-    # Hold out every fourth distinct question of each label. Copies stay on one side.
-    number = texts.groupby(labels).rank(method="dense")
-    is_test = texts.isin(texts[number % 4 == 0])
-    if not is_test.any():
-        raise ValueError("A test needs some label to have at least four different questions.")
-    train, test = texts.index[~is_test], texts.index[is_test]
-    pipeline = make_pipeline(SentenceEmbedder(), LeidenClassifier())
-    predicted = pipeline.fit(texts[train], labels[train]).predict(texts[test])
-    print(classification_report(labels[test], predicted, zero_division=0))
 
-    question = texts[test].max()
-    bank.remove(test)
-    print(f"{question}\n-> {bank.predict([question])[0]}. The most similar questions:")
-    for row in bank.explain([question], n_neighbors=3).itertuples():
-        print(f"   {row.similarity:.2f}  {row.label}: {row.text}")
+def tag_the_sample_bank(folder):
+    texts, subjects = load_questions(return_X_y=True)
+    given = subjects.groupby(subjects).head(5)
+    texts.to_frame("text").assign(label=given).to_csv(folder / "bank.csv", index=False)
+    semgraph("tag", folder / "bank.csv", "--out", folder / "tags.xlsx")
+
+    suggested = read_questions(folder / "tags.xlsx", label="suggested")["label"]
+    is_right = (subjects == suggested.to_numpy()).drop(given.index)
+    print(f"\nBy the sample's true labels, {is_right.mean():.0%} of the suggestions are right.")
+
+
+def report_on_a_simulated_quiz(folder):
+    X, y, _ = make_answers(n_students=200, n_activities=20)
+    X.assign(score=y).to_csv(folder / "answers.csv", index=False)
+    semgraph("report", folder / "answers.csv", "--out", folder / "report.html")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Classify questions by subject.")
-    parser.add_argument("file", nargs="?", help="a CSV with a header (default: the sample bank)")
-    parser.add_argument("--text", default="text", help="the column of questions")
-    parser.add_argument("--label", default="label", help="the column of labels")
-    parser.add_argument("--sep", default=",", help="the separator between columns")
-    parser.add_argument("--encoding", default="utf-8", help="the file's encoding, such as cp1252")
-    try:
-        classify(*read_bank(parser.parse_args()))
-    except (OSError, ValueError) as error:
-        sys.exit(f"error: {error}")
+    if sys.argv[1:]:
+        semgraph("tag", *sys.argv[1:])
+    else:
+        folder = Path(mkdtemp(prefix="semgraph-"))
+        tag_the_sample_bank(folder)
+        report_on_a_simulated_quiz(folder)

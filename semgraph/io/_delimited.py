@@ -54,13 +54,13 @@ class _Body:
     width: int
 
 
-def open_text(text: str, known: Collection[str]) -> Table:
+def open_text(text: str, known: Collection[str], sep: str | None) -> Table:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if stated := re.match(r'"?sep=(.)"?[,;\t]*\n', text):
         separator, start = stated[1], stated.end()
     else:
-        separator, start = _find_separator(text, known), 0
+        separator, start = _find_separator(text, known, sep), 0
     head = _head(text, start, separator)
     if not head:
         raise ValueError("The file has only empty cells. Export it again.")
@@ -80,12 +80,15 @@ def open_text(text: str, known: Collection[str]) -> Table:
     return Table(fitted(header.cells, body.n_named), below, separator, partial(_read_text, body))
 
 
-def _find_separator(text: str, known: Collection[str]) -> str:
+def _find_separator(text: str, known: Collection[str], given: str | None) -> str:
     """Commas in questions mislead a sniffer, so it chooses among those that suit the header."""
     sample = text[:_SNIFFED_CHARACTERS]
     lines = sample.split("\n")[:TITLE_ROWS]
-    counts = {mark: max(known_in(line.split(mark), known) for line in lines) for mark in ",;\t|"}
+    marks = f",;\t|{given or ''}"
+    counts = {mark: max(known_in(line.split(mark), known) for line in lines) for mark in marks}
     likely = [mark for mark, count in counts.items() if count == max(counts.values())]
+    if given in likely:
+        return given
     dialect = len(likely) > 1 and Sniffer().sniff(sample.rpartition("\n")[0] or sample, likely)
     return (dialect and dialect.delimiter) or likely[0]
 

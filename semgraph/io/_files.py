@@ -1,5 +1,6 @@
 """Files as bytes, text and archives, within limits that bound time and memory."""
 
+import codecs
 import warnings
 import zlib
 from collections.abc import Iterator
@@ -94,6 +95,15 @@ def decode(data: bytes, encoding: str | None = None) -> str:
         )
     if not data or data.isspace():
         raise ValueError("The file is empty. Export it again.")
+    if encoding is not None:
+        try:
+            codecs.lookup(encoding)
+        except LookupError as error:
+            raise ValueError(
+                f"encoding={encoding!r} is unknown. Try 'utf-8' or 'cp1252'."
+            ) from error
+    if data.startswith(codecs.BOM_UTF8):  # no text in another encoding starts like this
+        encoding = None
     declared = EncodingDetector.find_declared_encoding(data[:1024])
     found = UnicodeDammit(
         data, [encoding] if encoding else [], user_encodings=["utf-8", declared or "cp1252"]

@@ -16,11 +16,11 @@ from semgraph.io._table import (
     Names,
     Table,
     known_names,
-    map_distinct,
     plain_name,
     without_point_zero,
 )
 from semgraph.io._table_reader import open_table
+from semgraph.io._tag_sheet import is_tag_sheet, restore_cells
 
 _USUAL = {
     "text": (
@@ -35,8 +35,6 @@ _USUAL = {
     "type": ("type questiontype",),
 }
 _HEADER_CHARACTERS = 2000
-# In a CSV file of suggested tags, this apostrophe keeps a spreadsheet from running the cell.
-_FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@])")
 
 
 def read_questions(
@@ -47,6 +45,7 @@ def read_questions(
     *,
     sheet: str | None = None,
     encoding: str | None = None,
+    sep: str | None = None,
     merge_labels: bool = True,
 ) -> pd.DataFrame:
     """Read a question bank.
@@ -68,6 +67,9 @@ def read_questions(
         The sheet of a workbook. By default, it is the first one with the usual column names.
     encoding : str, default=None
         The encoding of a text file that is not UTF-8, UTF-16 or cp1252.
+    sep : str, default=None
+        The character between the columns of a text file, if it is not a comma, a semicolon, a tab
+        or a bar.
     merge_labels : bool, default=True
         Whether to merge the labels of a table or a GIFT file that differ only in case or spaces.
         A :class:`~semgraph.DataWarning` lists those that were merged.
@@ -92,6 +94,8 @@ def read_questions(
     {'text': 'What is the slope of y = 2x?', 'label': 'Algebra > Lines',
      'options': ('2', '1', '0'), 'answer': '2', 'type': 'multichoice'}
     """
+    if sep is not None and (len(sep) != 1 or not sep.isascii() or sep in '"\r\n'):
+        raise ValueError(f"sep={sep!r} cannot separate columns. Give one character, such as ';'.")
     content = load(path, encoding)
     names = {"text": text, "label": label, "id": id}
     is_typed = True
@@ -102,7 +106,7 @@ def read_questions(
     elif isinstance(content, str) and not _has_header(content, text) and is_gift(content):
         bank = _as_asked(list(read_gift(content)), names)
     else:
-        bank = _from_table(open_table(content, known_names(_USUAL, names), sheet), names)
+        bank = _from_table(open_table(content, known_names(_USUAL, names), sheet, sep), names)
     if is_typed and merge_labels:
         merged = merge_spellings(bank["label"].dropna())
         bank["label"] = bank["label"].map(lambda label: merged.get(label, label))
@@ -131,16 +135,16 @@ def _from_table(table: Table, names: Names) -> pd.DataFrame:
     if names["text"] is None and (questions := canvas_questions(table.header)):
         found = [Question(question.id, question.text) for question in questions]
         return _as_asked(found, {**names, "text": None})[["text", "label"]]
+    if is_tag_sheet(table):  # the names that read the first round's file may be passed again
+        names = {r: n for r, n in names.items() if not n or plain_name(n) in table.plain_header}
     at = table.find_all(_USUAL, names)
     if "text" not in at:
         raise ValueError(
             "The file is not Moodle XML, GIFT or QTI, and as a table it has no column named 'text' "
             f"or 'question'. Pass text= with one of its columns: {table.listing}."
         )
-    cells = table.cells()
+    cells = restore_cells(table) if is_tag_sheet(table) else table.cells()
     bank = pd.DataFrame({role: cells[i].astype(object) for role, i in at.items()})
-    if table.separator and {"suggested", "labelnext"} <= set(table.plain_header):
-        bank = bank.apply(map_distinct, function=lambda cell: _FORMULA_GUARD.sub("", cell))
     if "options" in bank:
         bank["options"] = [_split_options(cell) for cell in bank["options"].fillna("")]
     if "label" not in bank:

@@ -8,10 +8,12 @@ from semgraph.io._table import Table
 from semgraph.io._workbook import open_sheet
 
 
-def open_table(content: str | Archive, known: Collection[str], sheet: str | None) -> Table:
+def open_table(
+    content: str | Archive, known: Collection[str], sheet: str | None, sep: str | None = None
+) -> Table:
     """The table in a text or a workbook. ``known`` plain names tell the header and the sheet."""
     if isinstance(content, Archive):
         return open_sheet(content, known, sheet)
     if sheet is not None:
         raise ValueError(f"sheet={sheet!r} was given, but the file is not a workbook.")
-    return open_text(content, known)
+    return open_text(content, known, sep)

@@ -1,5 +1,6 @@
 """A table in an Excel workbook, with each cell as the text that a CSV would hold."""
 
+import re
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,9 @@ from semgraph.io._xml import MAX_TAGS, scan_xml
 
 MAX_SHEET_ROWS = 2**20  # Excel's own limit
 MAX_SHEET_CELLS = 20_000_000  # with the empty ones, which take no room in the file
+
+#: How a workbook writes a control character, or the underscore of a text that looks like this.
+_ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
 
 
 def open_sheet(archive: Archive, known: Collection[str], sheet: str | None) -> Table:
@@ -82,10 +86,10 @@ def _read_sheet(
     book: _Workbook, sheet: str, header_row: int, width: int, numeric: Collection[int]
 ) -> pd.DataFrame:
     numbered = enumerate(book.rows(sheet), 1)
-    rows = {i: [c or None for c in row[:width]] for i, row in numbered if i > header_row and row}
+    rows = {i: row[:width] for i, row in numbered if i > header_row and row}
     check_limit("cells in a sheet", len(rows) * width, MAX_SHEET_CELLS)
-    frame = pd.DataFrame(list(rows.values()), list(rows), dtype=object)
-    return frame.reindex(columns=range(width)).astype(object)
+    cells = [[cell or None for cell in fitted(row, width)] for row in rows.values()]
+    return pd.DataFrame(cells, list(rows), range(width), object)
 
 
 def _checked_parts(archive: Archive) -> bytes:
@@ -101,6 +105,9 @@ def _checked_parts(archive: Archive) -> bytes:
                     scan_xml(part)
                 except ExpatError as error:
                     raise _damaged(error) from error
+                if name.endswith("sharedStrings.xml"):
+                    # openpyxl deletes each "x005F_" there, which turns this back into the escape.
+                    part = part.replace(b"x005F_", b"x005x005F_F_")
                 checked.writestr(name, part)
     return copy.getvalue()
 
@@ -115,7 +122,8 @@ def _values(sheet: Any) -> Iterator[tuple[Any, ...]]:
 
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
-        return value.replace("_x000D_", "")  # how Excel writes the first half of a line break
+        text = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value)
+        return text.replace("\r\n", "\n").replace("\r", "\n")
     if isinstance(value, timedelta):
         return f"{value.total_seconds()} seconds"
     if isinstance(value, float) and value.is_integer():

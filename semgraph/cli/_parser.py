@@ -1,0 +1,176 @@
+"""The commands' arguments. An option has the name of the reader's keyword that it sets."""
+
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from pathlib import Path
+from typing import Any, NoReturn
+
+from semgraph import __version__
+
+_TAG = """\
+Suggest a label for every question in a bank, and mark the questions whose
+labels would teach most. All, some or none of the bank may be labelled."""
+_TAG_EXAMPLE = """\
+example:
+  semgraph tag bank.csv --out tags.xlsx
+  (open tags.xlsx, fill in the yellow cells of the column "label", and save it)
+  semgraph tag tags.xlsx --out tags-2.xlsx"""
+_REPORT = """\
+Turn students' answers into one web page that works offline: the questions to
+check, the students who may need help, reliability, and mastery by skill."""
+_REPORT_EXAMPLE = """\
+examples:
+  semgraph report grades.csv --out report.html
+  semgraph report log.csv --questions bank.xml --no-names --out report.html"""
+
+
+class _Parser(ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(
+            formatter_class=RawDescriptionHelpFormatter, allow_abbrev=False, **settings
+        )
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}. See '{self.prog} --help'.\n")
+
+
+def make_parser() -> ArgumentParser:
+    parser = _Parser(
+        prog="semgraph",
+        description="Tag a question bank, or report on a quiz. Your files stay on this computer.",
+        epilog="'semgraph tag --help' and 'semgraph report --help' say more.",
+    )
+    parser.add_argument("--version", action="version", version=f"semgraph {__version__}")
+    commands = parser.add_subparsers(dest="command", title="commands", required=True)
+    summary = "suggest labels for a question bank, as a workbook"
+    _add_tag(commands.add_parser("tag", help=summary, description=_TAG, epilog=_TAG_EXAMPLE))
+    summary = "report on students' answers, as a web page"
+    _add_report(
+        commands.add_parser("report", help=summary, description=_REPORT, epilog=_REPORT_EXAMPLE)
+    )
+    return parser
+
+
+def _add_tag(parser: ArgumentParser) -> None:
+    about = "a CSV, TSV, Excel, Moodle XML, GIFT or QTI file, or what this command wrote"
+    _add_files(parser, about, "the .xlsx or .csv file to write")
+    parser.add_argument(
+        "--ask",
+        type=_count,
+        default=50,
+        metavar="N",
+        help="how many questions to mark for labelling (default: 50)",
+    )
+    labels = parser.add_argument_group("labels")
+    labels.add_argument(
+        "--label-names",
+        type=_path,
+        metavar="FILE",
+        help="labels to suggest before any question has them: one per line, or a table with the "
+        "columns 'label' and 'description'",
+    )
+    _add_choice(
+        labels,
+        "tag-separator",
+        "what stands between several tags in one cell (default: | or ; where cells look like that)",
+        without="read each cell as one label",
+        metavar="MARK",
+    )
+    columns = parser.add_argument_group("columns of a table (found by their usual names)")
+    _add_choice(columns, "text", "the questions")
+    _add_choice(columns, "label", "their labels", without="start with no labels")
+    _add_choice(columns, "id", "their ids", without="number the questions from 0")
+    _add_reading(parser).add_argument(
+        "--sep", metavar="MARK", help=r"what stands between the columns, such as ; or \t"
+    )
+    cache = parser.add_argument_group("cache (numbers that speed up later rounds, but no text)")
+    cache.add_argument(
+        "--cache-dir", type=_path, metavar="FOLDER", help="default: your user's cache folder"
+    )
+    cache.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
+
+
+def _add_report(parser: ArgumentParser) -> None:
+    about = "a CSV, TSV or Excel table of answers, or an export of Moodle, Canvas or DataShop"
+    _add_files(parser, about, "the .html file to write")
+    parser.add_argument(
+        "--questions",
+        dest="bank",
+        type=_path,
+        metavar="FILE",
+        help="the questions' texts and labels, in any file that 'semgraph tag' reads or writes",
+    )
+    parser.add_argument("--title", metavar="TEXT", help="the report's heading")
+    parser.add_argument(
+        "--no-names", dest="names", action="store_false", help="leave out students' names and ids"
+    )
+    columns = parser.add_argument_group("columns of a table (found by their usual names)")
+    _add_choice(columns, "student", "who answered", without="number the students")
+    _add_choice(columns, "activity", "which question was answered")
+    _add_choice(columns, "score", "the marks earned")
+    _add_choice(columns, "max-score", "the marks available", without="")
+    _add_choice(columns, "time", "when it was answered", without="")
+    _add_choice(columns, "seconds", "how long it took", without="")
+    _add_choice(columns, "skill", "the question's skills", without="")
+    columns.add_argument(
+        "--question-columns",
+        nargs="+",
+        metavar="COLUMN",
+        help="the columns of scores, in a table with one row per student",
+    )
+    bank = parser.add_argument_group("columns of the --questions table")
+    _add_choice(bank, "text", "the questions")
+    _add_choice(bank, "label", "their labels", without="")
+    _add_choice(bank, "id", "their ids, as the answers name them")
+    reading = _add_reading(parser)
+    reading.add_argument(
+        "--time-format", metavar="FORMAT", help='how times are written, such as "%%d/%%m/%%Y"'
+    )
+    reading.add_argument("--seconds-unit", metavar="UNIT", help="the durations' unit, such as ms")
+    reading.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="either . or ,")
+
+
+def _add_files(parser: ArgumentParser, about_file: str, about_out: str) -> None:
+    parser.add_argument("file", type=_path, metavar="FILE", help=about_file)
+    parser.add_argument(
+        "-o", "--out", type=_path, help=f"{about_out} (default: a new one beside FILE)"
+    )
+    parser.add_argument("--traceback", action="store_true", help="show where an error arose")
+
+
+def _add_reading(parser: ArgumentParser) -> Any:
+    group = parser.add_argument_group("reading FILE (seldom needed)")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
+    group.add_argument("--encoding", metavar="NAME", help="the text's encoding, such as cp1251")
+    group.add_argument(
+        "--no-merge-labels",
+        dest="merge_labels",
+        action="store_false",
+        help="keep apart labels that differ only in case or spaces",
+    )
+    return group
+
+
+def _add_choice(
+    group: Any, name: str, about: str, without: str | None = None, metavar: str = "COLUMN"
+) -> None:
+    """``--name VALUE``, and ``--no-name`` if it can be done ``without``."""
+    hint = f" (--no-{name}: ignore them)" * (without == "")
+    option = group.add_argument(f"--{name}", metavar=metavar, help=about + hint)
+    if without is not None:
+        group.add_argument(
+            f"--no-{name}",
+            dest=option.dest,
+            action="store_const",
+            const=False,
+            help=without or SUPPRESS,
+        )
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
+    return int(text)

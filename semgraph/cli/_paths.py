@@ -1,0 +1,50 @@
+"""Where a command may write. All of this is checked before the long work starts."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from itertools import count
+from pathlib import Path
+
+
+def check_inputs(*paths: Path | None) -> list[Path]:
+    """The paths that were given, each of which must be a file."""
+    inputs = [path for path in paths if path is not None]
+    for path in inputs:
+        if not path.exists():
+            raise ValueError(f"There is no file {str(path)!r}. Check its name and its folder.")
+        if path.is_dir():
+            raise ValueError(f"{str(path)!r} is a folder. Name a file in it, or zip a QTI package.")
+    return inputs
+
+
+def check_output(out: Path, inputs: Iterable[Path], suffixes: Sequence[str]) -> None:
+    # samefile sees through links, other spellings, and file systems that ignore case.
+    target = out.resolve()
+    if target.exists() and any(map(target.samefile, inputs)):
+        new = free_name(out if out.suffix.lower() in suffixes else out.with_suffix(suffixes[0]))
+        raise ValueError(
+            f"{str(out)!r} is also an input, and semgraph never overwrites its input. "
+            f"Write a new file instead, with --out {quoted(new)}"
+        )
+    if target.is_dir():
+        raise ValueError(f"{str(out)!r} is a folder. Give --out the name of a file.")
+    if out.suffix.lower() not in suffixes:
+        raise ValueError(f"--out must end in {' or '.join(suffixes)}; got {str(out)!r}.")
+    if not target.parent.is_dir():
+        raise ValueError(f"There is no folder {str(target.parent)!r}. Make it, or change --out.")
+    if not all(os.access(path, os.W_OK) for path in (target.parent, target) if path.exists()):
+        raise ValueError(f"You may not write {str(out)!r}. Choose another place with --out.")
+
+
+def free_name(path: Path) -> Path:
+    """``tags.xlsx`` if there is no such file, or else the first free one of ``tags-2.xlsx``, …"""
+    numbered = re.fullmatch(r"(.+)-([1-9]\d?)", path.stem)  # a year is not a round's number
+    stem, last = (numbered[1], int(numbered[2])) if numbered else (path.stem, 1)
+    names = (path.with_stem(f"{stem}-{n}") if n > last else path for n in count(last))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def quoted(argument: object) -> str:
+    """An argument as someone would type it. Double quotes are the ones that every shell reads."""
+    return str(argument) if re.fullmatch(r"[\w./:-]+", str(argument)) else f'"{argument}"'

@@ -1,0 +1,96 @@
+"""``semgraph tag``."""
+
+import os
+import re
+import shutil
+import warnings
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from semgraph.cli._messages import step
+from semgraph.cli._paths import check_inputs, check_output, free_name, quoted
+from semgraph.workbook import SUFFIXES, count_lost_labels, read_bank, summarise, tag, write_tags
+
+
+def run(options: Namespace) -> Iterator[str]:
+    """Write the workbook, and yield the lines to print."""
+    inputs = check_inputs(options.file, options.label_names)
+    out = options.out or _default_out(options.file)
+    check_output(out, inputs, SUFFIXES)
+    with step("Reading the questions"):
+        bank = read_bank(
+            options.file,
+            label_names=options.label_names,
+            tag_separator=options.tag_separator,
+            merge_labels=options.merge_labels,
+            text=options.text,
+            label=options.label,
+            id=options.id,
+            sheet=options.sheet,
+            encoding=options.encoding,
+            sep=options.sep and options.sep.replace(r"\t", "\t"),
+        )
+    cache_dir = None if options.no_cache else _usable_cache(options.cache_dir)
+    tagged = tag(bank, n_to_label=options.ask, cache_dir=cache_dir, step=step)
+    with step(f"Writing {out}"):
+        if n_lost := count_lost_labels(out, bank):
+            _keep_copy(out, n_lost)
+        write_tags(tagged, out)
+    yield from summarise(tagged)
+    yield f"Wrote {out}."
+    if n_marked := tagged.questions["label_next"].count():
+        yield f"Fill in 'label' where 'label_next' is TRUE ({n_marked} in all), save, and run:"
+        yield f"  semgraph tag {' '.join(map(quoted, _next_arguments(options, out)))}"
+
+
+def _default_out(file: Path) -> Path:
+    """``bank.csv`` gives ``bank-tags.xlsx``, and that gives ``bank-tags-2.xlsx``."""
+    is_round = re.search(r"\btags(-\d+)?$", file.stem) and file.suffix.lower() in SUFFIXES
+    return free_name(file if is_round else file.with_name(f"{file.stem}-tags.xlsx"))
+
+
+def _usable_cache(folder: Path | None) -> Path | None:
+    folder = folder or user_cache_path("semgraph", appauthor=False)
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    if folder.is_dir() and os.access(folder, os.W_OK):
+        return folder
+    warnings.warn(
+        f"The cache folder {str(folder)!r} cannot be written, so later rounds will be no faster. "
+        "Choose another with --cache-dir.",
+        stacklevel=1,
+    )
+    return None
+
+
+def _keep_copy(out: Path, n_lost: int) -> None:
+    """Running the first command again must not destroy what was typed into its workbook."""
+    copy = free_name(out.with_stem(f"{out.stem}-backup"))
+    shutil.copy2(out, copy)
+    warnings.warn(
+        f"{str(out)!r} had labels that the input lacks ({n_lost} in all), so it was kept as "
+        f"{str(copy)!r}. To go on from those labels, run semgraph tag on that file.",
+        stacklevel=1,
+    )
+
+
+def _next_arguments(options: Namespace, out: Path) -> list[object]:
+    """The next round's files, and the options that the written file does not remember."""
+    is_csv = out.suffix.lower() == ".csv"
+    values = {
+        "--out": free_name(out),
+        "--label-names": is_csv and options.label_names,
+        "--tag-separator": options.tag_separator,
+        "--cache-dir": options.cache_dir,
+    }
+    switches = {
+        "--no-tag-separator": options.tag_separator is False,
+        "--no-merge-labels": not options.merge_labels,
+        "--no-cache": options.no_cache,
+    }
+    pairs = (part for pair in values.items() if pair[1] for part in pair)
+    return [out, *pairs, *filter(switches.get, switches)]
