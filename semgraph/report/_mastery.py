@@ -64,7 +64,8 @@ def estimate_mastery(quiz: Quiz, pairs: pd.DataFrame) -> Mastery | None:
     is_weak_spot = lags & (n_answers >= ENOUGH_ANSWERS) & (score < LEVELS[-1])
 
     skills = _summarise(score).assign(name=names, n_questions=np.bincount(skill))
-    order = np.argsort(skills["score"].to_numpy(), kind="stable")
+    # A skill of one hard question would otherwise head the list, though it says the least.
+    order = np.lexsort([skills["score"], skills["n_questions"] < ENOUGH_ANSWERS])
     skills = skills.iloc[order].reset_index(drop=True)
     return Mastery(skills, score[:, order], n_answers[:, order], is_weak_spot[:, order])
 

@@ -25,7 +25,10 @@ class Skills:
 
     @property
     def by_question(self) -> dict[int, list[str]]:
-        return self.pairs.groupby("question")["skill"].agg(list).to_dict()
+        skills: dict[int, list[str]] = {}
+        for question, skill in self.pairs.itertuples(index=False):
+            skills.setdefault(question, []).append(skill)
+        return skills
 
 
 def find_skills(attempts: pd.DataFrame, log: Log, bank: pd.DataFrame) -> Skills:
@@ -36,11 +39,13 @@ def find_skills(attempts: pd.DataFrame, log: Log, bank: pd.DataFrame) -> Skills:
     labelled = _pairs(bank["label"])
     if logged["skill"].nunique() > 1:
         return Skills(logged, "log")
-    if labelled["skill"].nunique() > 1:
-        return Skills(labelled, "bank")
     texts = bank["text"].dropna().map(str)
     texts = texts[texts.str.strip() != ""]
-    if texts.nunique() < MIN_TEXTS:
+    has_texts = texts.nunique() >= MIN_TEXTS
+    is_barely_labelled = has_texts and labelled["question"].nunique() < len(texts) / 2
+    if labelled["skill"].nunique() > 1 and not is_barely_labelled:
+        return Skills(labelled, "bank")
+    if not has_texts:
         return Skills(_pairs(None), "nothing")
     try:
         return Skills(_pairs(discover_topics(texts)), "topics")

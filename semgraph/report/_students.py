@@ -23,7 +23,8 @@ class Standing:
     """Every student, weakest first, and the shares of the marks with which they are compared.
 
     ``table`` is indexed by the students' numbers. It has ``label``, ``n``, the shares ``first``
-    and ``latest``, the estimate ``level`` from ``low`` to ``high``, and the word ``certainty``.
+    and ``latest``, the estimate ``level`` from ``low`` to ``high``, and the ``chance`` of being
+    behind with its word, ``certainty``. Those who did well enough on later tries ``caught_up``.
     """
 
     table: pd.DataFrame
@@ -34,6 +35,12 @@ class Standing:
     def margin(self) -> float:
         """Half of a typical student's range."""
         return float((self.table["high"] - self.table["low"]).median() / 2)
+
+    @property
+    def histogram(self) -> list[int]:
+        """The number of students in each tenth of the marks."""
+        percent = (100 * self.table["first"].dropna()).round()
+        return np.histogram(percent, bins=10, range=(0, 100))[0].tolist()
 
 
 def rank_students(quiz: Quiz, labels: pd.Series | None) -> Standing:
@@ -61,9 +68,10 @@ def rank_students(quiz: Quiz, labels: pd.Series | None) -> Standing:
     }
     table = pd.DataFrame(columns)
     table["certainty"] = words[np.digitize(table["chance"], list(CERTAINTY.values()))]
+    table["caught_up"] = (table["latest"] > table["first"]) & (table["latest"] >= help_line)
     order = ["level", "first"] if quiz.can_compare_students else ["first", "n"]
     table = table.sort_values([*order, "latest"])
-    numbered = [f"Student {place}" for place in range(1, len(table) + 1)]
+    numbered = [f"Anonymous {place}" for place in range(1, len(table) + 1)]
     table["label"] = numbered if labels is None else labels
     return Standing(table, float(level(0)), float(help_line))
 
@@ -71,8 +79,9 @@ def rank_students(quiz: Quiz, labels: pd.Series | None) -> Standing:
 def name_students(attempts: pd.DataFrame, log: Log) -> pd.Series:
     """Each student's name, or their id if they have none, or both where two share a name."""
     ids = pd.Series(log.student_ids, dtype=object)
+    readable = ids.map(lambda key: f"Student {key}" if key.isdigit() else key)
     if "name" not in attempts:
-        return ids
+        return readable
     names = attempts["name"].groupby(log.student).first().astype(object).fillna("").map(str)
-    names = names.where(names.str.strip() != "", ids)
+    names = names.where(names.str.strip() != "", readable)
     return names.mask(names.duplicated(keep=False), names + " (" + ids + ")")
