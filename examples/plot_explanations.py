@@ -2,7 +2,8 @@
 Explanations and maps
 =====================
 
-What the bank holds, and why a question gets its label.
+A map shows what the bank holds, and a question's neighbours show why it gets its label. Each region
+of the map is a community, named by the words that set it apart.
 """
 
 import tempfile
@@ -19,13 +20,14 @@ print(
 )
 
 # %%
-# One prediction, and the questions that are most like it.
+# The star is a new question. The questions most like it are listed beside the map.
 
 plot.explanation(clf, "Why do prices rise when a harvest fails?")
 plt.show()
 
 # %%
-# The map can also be explored in a browser, offline.
+# The map can also be explored in a browser, offline. There it can mark the suspect labels, the
+# near-duplicates and the unlabelled rows.
 
 with tempfile.TemporaryDirectory() as folder:
     print("Wrote", plot.interactive_map(clf, f"{folder}/map.html").name)

@@ -15,12 +15,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
-from semgraph import LeidenClassifier, SentenceEmbedder, datasets
+from semgraph import LeidenClassifier, QuestionEmbedder, datasets
 
 texts, subjects = datasets.load_questions(return_X_y=True)
 train, test, y_train, y_test = train_test_split(texts, subjects, test_size=0.4, random_state=0)
 
-pipeline = Pipeline([("embed", SentenceEmbedder()), ("clf", LeidenClassifier())])
+pipeline = Pipeline([("embed", QuestionEmbedder()), ("clf", LeidenClassifier())])
 grid = [
     {"clf": [LeidenClassifier()], "clf__readout": ["kernel", "majority"]},
     {"clf": [SVC()], "clf__C": [1, 10]},

@@ -9,10 +9,10 @@ import matplotlib.pyplot as plt
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 
-from semgraph import LeidenClassifier, SentenceEmbedder, datasets, evaluation, plot
+from semgraph import LeidenClassifier, QuestionEmbedder, datasets, evaluation, plot
 
 texts, y = datasets.load_questions(return_X_y=True)
-X = SentenceEmbedder().fit_transform(texts)
+X = QuestionEmbedder().fit_transform(texts)
 models = {
     "Leiden": LeidenClassifier(),
     "SVM": SVC(),

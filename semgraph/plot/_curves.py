@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.ticker import StrMethodFormatter
 
 from semgraph._core.parameters import check_count, check_option
-from semgraph.plot._style import Display, axes, legend, literal, look
+from semgraph.plot._style import Display, axes, legend, look, write
 
 _GROWTH_METRICS = {
     "macro_f1": "Macro-F1",
@@ -35,7 +35,7 @@ def growth(rounds: pd.DataFrame, metric: str = "macro_f1", *, ax: Any = None) ->
     Returns
     -------
     display : Display
-        With one line an estimator.
+        With one line per estimator.
 
     Examples
     --------
@@ -71,7 +71,7 @@ def framelet_filters(level: int = 2, *, ax: Any = None) -> Display:
     Returns
     -------
     display : Display
-        With one line a band.
+        With one line per band.
 
     Examples
     --------
@@ -96,7 +96,7 @@ def level_sweep(scores: Any, metric: str = "AUC", *, ax: Any = None) -> Display:
     Parameters
     ----------
     scores : Series, DataFrame or dict
-        Scores indexed by level, with one column a data set or model.
+        Scores indexed by level, with one column per data set or model.
     metric : str, default="AUC"
         The scores' name.
     ax : Axes, default=None
@@ -105,7 +105,7 @@ def level_sweep(scores: Any, metric: str = "AUC", *, ax: Any = None) -> Display:
     Returns
     -------
     display : Display
-        With one line a column.
+        With one line per column.
 
     Examples
     --------
@@ -119,7 +119,7 @@ def level_sweep(scores: Any, metric: str = "AUC", *, ax: Any = None) -> Display:
     table = pd.DataFrame(pd.Series(scores) if is_one else scores).sort_index()
     display = _lines(table, ax, has_legend=list(table) != [0])
     display.ax_.set(xlabel="Level", xticks=table.index)
-    display.ax_.set_ylabel(metric, **literal())
+    write(display.ax_.yaxis.label, metric)
     return display
 
 
@@ -130,6 +130,6 @@ def _lines(table: pd.DataFrame, ax: Any, has_legend: bool = True, **style: Any) 
         for number, (name, column) in enumerate(table.items())
     }
     if has_legend:
-        legend(ax, lines, loc="upper left", bbox_to_anchor=(1, 1))
+        legend(ax, lines)
     ax.grid(alpha=0.25)
     return Display(ax, lines)

@@ -1,52 +1,38 @@
 """The map of a bank as one HTML file that works offline."""
 
-import re
-from html import escape
+import json
+from importlib.resources import files
 from os import PathLike
 from pathlib import Path
+from string import Template
 from typing import Any
 
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier
+
 from semgraph._core.extras import require
-from semgraph.plot._layout import landmarks, map_table
-from semgraph.plot._style import COLOURS, shorten
+from semgraph._core.files import atomic_write
+from semgraph._core.parameters import check_count
+from semgraph.plot._bank_map import BankMap, map_bank, name_regions
+from semgraph.plot._words import readable, spell
 
-_SYMBOLS = [
-    "circle",
-    "triangle-up",
-    "square",
-    "diamond",
-    "triangle-down",
-    "cross",
-    "star",
-    "x",
-    "triangle-left",
-    "triangle-right",
-]
-
-#: Up to 70 characters that end at a space if they can. textwrap would take most of a map's time.
-_LINE = re.compile(r".{1,70}$|.{0,69} |.{70}")
-
-# Plotly has no search box, so this marks the matching points as selected.
-_PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><title>Semantic map</title>
-<link rel="icon" href="data:,">
-<body style="margin:0; height:100vh; display:flex; flex-direction:column; font:14px sans-serif">
-<p style="margin:10px"><input id="search" type="search" placeholder="Search" aria-label="Search"
- size="40"> <output id="count"></output></p>
-<div style="flex:1; min-height:0">PLOT</div>
-<script>
-const map = document.getElementById("map"), search = document.getElementById("search");
-const texts = map.data.map(trace => trace.hovertext.map(text => text
-  .replace(/<[^>]*>/g, "").replaceAll("&lt;", "<").replaceAll("&gt;", ">")
-  .replaceAll("&amp;", "&").toLowerCase()));
-search.oninput = () => {
-  const words = search.value.trim().toLowerCase();
-  const hits = texts.map(all => all.flatMap((text, i) => text.includes(words) ? [i] : []));
-  document.getElementById("count").textContent = words && `${hits.flat().length} found`;
-  Plotly.restyle(map, {selectedpoints: hits.map(found => words ? found : null)});
-};
-</script></html>
-"""
+#: Plotly's names for Matplotlib's markers.
+_SYMBOLS = {
+    "o": "circle",
+    "^": "triangle-up",
+    "s": "square",
+    "D": "diamond",
+    "v": "triangle-down",
+    "P": "cross",
+    "*": "star",
+    "X": "x",
+    "<": "triangle-left",
+    ">": "triangle-right",
+}
+#: Points are written as whole numbers up to this, which is short and allows a deep zoom.
+_GRID = 100_000
+_LONGEST_TEXT = 1000
 
 
 def interactive_map(
@@ -54,13 +40,15 @@ def interactive_map(
     path: str | PathLike[str],
     *,
     labels: Any = None,
+    level: int | None = None,
     n_names: int = 25,
+    checks: bool = True,
     coordinates: Any = None,
 ) -> Path:
     """Write a map to explore: hover for a row's text, search, zoom, and hide labels.
 
-    The file needs no network, and **holds the bank's texts**. Communities are named by their
-    distinctive words.
+    A menu marks the suspect labels, the near-duplicates or the unlabelled rows. Colours and names
+    are as in :func:`semantic_map`. The file needs no network, and **holds the bank's texts**.
 
     Parameters
     ----------
@@ -69,9 +57,16 @@ def interactive_map(
     path : str or path
         The HTML file to write.
     labels : array-like of shape (n_samples,), default=None
-        What to colour by. By default the labels, or else the communities.
+        What to colour by, in the order of the bank's rows. By default the labels, or the
+        communities if there are none.
+    level : int, default=None
+        The depth at which paths such as ``"course > chapter > lesson"`` are coloured, where 1 is
+        the top. By default, the first at which they differ.
     n_names : int, default=25
-        Name the largest communities on the map. Every row's hover text has its own.
+        The most regions to name at once. Smaller ones are named as the reader zooms in, and every
+        row's hover text has its own.
+    checks : bool, default=True
+        Whether to include the model's ``suspect_labels`` and ``near_duplicates``.
     coordinates : array-like of shape (n_samples, 2), default=None
         Where the rows lie. By default, :func:`layout`.
 
@@ -89,73 +84,83 @@ def interactive_map(
     ...     plot.interactive_map(clf, f"{folder}/map.html").name
     'map.html'
     """
-    plotly = require("plotly.io", "plot")
-    points, table = map_table(model, 2, coordinates, labels)
-    names = {
-        row.community: shorten(", ".join(row.words) or f"community {row.community}", 32)
-        for row in model.describe(n_words=2).itertuples()
+    check_count("n_names", n_names, minimum=0)
+    plotly = require("plotly.offline", "plot")
+    bank = map_bank(model, 2, coordinates, labels, level)
+    regions = name_regions(model, bank)
+    content = {
+        "title": bank.key.title,
+        "mostNames": int(n_names),
+        "rows": _rows(bank, regions),
+        "groups": _groups(bank, regions),
+        "regions": regions.reset_index().to_dict("records"),
+        "marks": _marks(model, checks),
     }
-    hovers = [_hover(row, names[row.community]) for row in table.itertuples()]
-    size = 8 if len(points) < 2000 else 5 if len(points) < 20_000 else 3
-    traces = [
+    here = files(__package__)
+    page = Template((here / "map.html").read_text("utf-8")).substitute(
+        # Without a "<", nothing in a text can end the element that holds it.
+        content=json.dumps(content, separators=(",", ":")).replace("<", r"\u003c"),
+        plotly=plotly.get_plotlyjs(),
+        script=(here / "map.js").read_text("utf-8"),
+    )
+    with atomic_write(path) as file:
+        file.write(page.encode())
+    return Path(path).expanduser()
+
+
+def _rows(bank: BankMap, regions: pd.DataFrame) -> dict[str, list[Any]]:
+    """Columns, from which the page makes each row's hover text."""
+    rows, points = bank.rows, bank.points - bank.points.min(axis=0)
+    x, y = (_GRID * points / np.ptp(points, axis=0).clip(min=1e-30)).round().astype(int).T
+    label_codes, labels = pd.factorize(np.array(list(map(spell, rows["label"].tolist())), object))
+    return {
+        "x": x.tolist(),
+        "y": y.tolist(),
+        "id": list(map(str, rows["id"].tolist())),
+        "text": [readable(text)[:_LONGEST_TEXT] for text in rows["text"].tolist()],
+        "region": regions.index.get_indexer(rows["community"]).tolist(),
+        "label": label_codes.tolist(),
+        "labels": labels.tolist(),
+    }
+
+
+def _groups(bank: BankMap, regions: pd.DataFrame) -> list[dict[str, Any]]:
+    """The legend's entries. The unlabelled rows come first, so that they are drawn beneath."""
+    names = bank.group_names(regions)
+    return [
         {
-            "type": "scattergl",
-            "mode": "markers",
-            "name": _as_text(shorten(label, 40)),
-            "x": points[rows, 0].round(3),
-            "y": points[rows, 1].round(3),
-            "hovertext": [hovers[row] for row in rows],
-            "hoverinfo": "text",
-            "marker": {
-                "size": size,
-                "color": COLOURS[number % len(COLOURS)],
-                "symbol": _SYMBOLS[number // len(COLOURS) % len(_SYMBOLS)],
-            },
-            "selected": {"marker": {"size": size + 4}},
-            "unselected": {"marker": {"color": "#dddddd", "opacity": 0.3}},
+            "name": names[group],
+            "colour": bank.looks[group]["color"],
+            "symbol": _SYMBOLS[bank.looks[group]["marker"]],
+            "rank": int(group % len(names)),
+            "rows": rows.tolist(),
         }
-        for number, (label, rows) in enumerate(table.groupby("label").indices.items())
+        for group, rows in bank.rows.groupby(bank.key.group_of_row).indices.items()
     ]
-    captions = [
-        {
-            "x": x,
-            "y": y,
-            "text": _as_text(names[i]),
-            "showarrow": False,
-            "bgcolor": "rgba(255,255,255,0.8)",
-        }
-        for i, x, y in landmarks(points, table["community"], n_names, room=[0.2, 0.05]).itertuples()
-    ]
-    layout = {
-        "annotations": captions,
-        "dragmode": "pan",
-        "hovermode": "closest",
-        "hoverlabel": {"align": "left", "bgcolor": "white"},
-        "legend": {"itemsizing": "constant"},
-        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
-        "xaxis": {"visible": False},
-        "yaxis": {"visible": False},
-    }
-    # Plotly's default toolbar can offer to upload the chart, so its buttons are listed.
-    config = {
-        "scrollZoom": True,
-        "displaylogo": False,
-        "modeBarButtons": [["pan2d", "zoom2d", "resetScale2d", "toImage"]],
-    }
-    figure = {"data": traces, "layout": layout}
-    plot = plotly.to_html(figure, config, full_html=False, div_id="map", validate=False)
-    file = Path(path).expanduser()
-    file.write_text(_PAGE.replace("PLOT", plot), encoding="utf-8")
-    return file
 
 
-def _hover(row: Any, community: str) -> str:
-    """Lines keep their spaces, so that taking the tags out gives back the text to search."""
-    text = shorten(row.text, 1000) if isinstance(row.text, str) else ""
-    lines = "<br>".join(map(_as_text, _LINE.findall(text)))
-    about = f"{row.label} · id {row.id} · community {row.community}: {community}"
-    return f"{lines} <br><i>{_as_text(about)}</i>"
+def _marks(model: Any, checks: bool) -> dict[str, dict[int, str]]:
+    """For each choice in the menu, the rows that it marks, with a note for their hover texts."""
+    table, marks = model.to_frame(), {}
+    ids = pd.Index(table["id"])
 
+    def by_row(found: pd.DataFrame, notes: list[str]) -> dict[int, str]:
+        return dict(zip(ids.get_indexer(found["id"]).tolist(), notes, strict=True))
 
-def _as_text(words: str) -> str:
-    return escape(words, quote=False)
+    if checks and is_classifier(model) and table["label"].notna().any():
+        found = model.suspect_labels()
+        notes = [
+            f"Suspect label. Suggested: {spell(label) or 'none'}" for label in found["suggested"]
+        ]
+        marks["Suspect labels"] = by_row(found, notes)
+    if checks:
+        found = model.near_duplicates()
+        sizes = found.groupby("group")["id"].transform("size")
+        notes = [
+            f"One of {size} in duplicate group {group}: {kind}"
+            for size, group, kind in zip(sizes, found["group"], found["kind"].tolist(), strict=True)
+        ]
+        marks["Near-duplicates"] = by_row(found, notes)
+    if is_classifier(model):
+        marks["Unlabelled rows"] = dict.fromkeys(np.flatnonzero(table["label"].isna()).tolist(), "")
+    return marks

@@ -5,7 +5,6 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import pandas as pd
 from sklearn.utils.extmath import randomized_svd
 
 from semgraph._core.extras import require
@@ -32,7 +31,7 @@ def layout(model: Any, n_components: int = 2) -> np.ndarray:
     Returns
     -------
     coordinates : ndarray of shape (n_samples, n_components)
-        One point a row.
+        One point per row.
 
     Examples
     --------
@@ -82,37 +81,12 @@ def _project(neighbors: Any, n_components: int) -> np.ndarray:
         return umap.fit_transform(linear)
 
 
-def map_table(
-    model: Any, n_components: int, coordinates: Any, labels: Any
-) -> tuple[np.ndarray, pd.DataFrame]:
-    """Each row's point, and its ``id``, ``label``, ``community`` and ``text``."""
-    n_rows = len(_neighbors_of(model).of_row)
-    points = layout(model, n_components) if coordinates is None else np.asarray(coordinates, float)
-    if points.shape != (n_rows, n_components):
-        raise ValueError(
-            f"coordinates must have shape {(n_rows, n_components)}; got {points.shape}."
-        )
-    table = model.to_frame()
-    if labels is not None:
-        if np.shape(labels) != (n_rows,):
-            raise ValueError(f"labels must have one value for each of the {n_rows} rows.")
-        table["label"] = pd.Series(np.asarray(labels, object)).fillna("(none)").astype(str)
-    elif "label" not in table:
-        table["label"] = table["community"]
-    return points, table
-
-
-def landmarks(points: np.ndarray, communities: pd.Series, n: int, room: Any) -> pd.DataFrame:
-    """The middles of the ``n`` largest communities that are ``room`` apart, as a share of the map.
-
-    A median stays on its community when UMAP tears a few rows away, where a mean would not.
-    """
-    middles = (
-        pd.DataFrame(points).groupby(communities).median().loc[communities.value_counts().index]
-    )
-    scaled = middles.to_numpy() / (np.ptp(points, axis=0) + 1e-9)
-    kept: list[int] = []
-    for i, middle in enumerate(scaled):
-        if len(kept) < n and (np.abs(scaled[kept] - middle) > room).any(axis=1).all():
-            kept.append(i)
-    return middles.iloc[kept]
+def check_coordinates(model: Any, n_components: int, coordinates: Any) -> np.ndarray:
+    """The user's point for each row, or else the layout's."""
+    shape = (len(_neighbors_of(model).of_row), n_components)
+    points = np.asarray(layout(model, n_components) if coordinates is None else coordinates, float)
+    if points.shape != shape:
+        raise ValueError(f"coordinates must have shape {shape}; got {points.shape}.")
+    if not np.isfinite(points).all():
+        raise ValueError("coordinates must be finite; got NaN or infinity.")
+    return points

@@ -8,7 +8,11 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodF
 
 from semgraph._core.ids import check_ids, id_keys
 from semgraph.evaluation._metrics import predicted_targets
-from semgraph.plot._style import COLOURS, Display, axes, legend, literal, shorten
+from semgraph.plot._style import COLOURS, Display, axes, legend, write
+from semgraph.plot._words import shorten
+
+#: Odds of 400 to 1. A question that does not discriminate can have any difficulty at all.
+_LOG_ODDS_SHOWN = 6
 
 
 def student(model: Any, X: pd.DataFrame, y: Any, student: Any, *, ax: Any = None) -> Display:
@@ -23,7 +27,7 @@ def student(model: Any, X: pd.DataFrame, y: Any, student: Any, *, ax: Any = None
         The tables from :func:`~semgraph.make_histories`, with the model's targets.
     student : str or int
         The student's id.
-    ax : Axes, or one a target, default=None
+    ax : Axes, or one per target, default=None
         Where to draw.
 
     Returns
@@ -59,11 +63,11 @@ def student(model: Any, X: pd.DataFrame, y: Any, student: Any, *, ax: Any = None
             drawn["90% interval"] = panel.fill_between(
                 attempts, *bounds, color=COLOURS[4], alpha=0.3, linewidth=0
             )
-        panel.set_ylabel(str(name).capitalize(), **literal())
+        write(panel.yaxis.label, str(name).capitalize())
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
-        legend(panel, drawn, loc="upper left", bbox_to_anchor=(1, 1))
+        legend(panel, drawn)
         artists[name] = drawn
-    np.ravel(ax)[0].set_title(f"Student {shorten(student, 60)}", loc="left", **literal())
+    write(np.ravel(ax)[0].set_title("", loc="left"), f"Student {shorten(student, 60)}")
     np.ravel(ax)[-1].set_xlabel("Attempt")
     return Display(ax, artists)
 
@@ -75,7 +79,7 @@ def distributions(y: Any, *, ax: Any = None) -> Display:
     ----------
     y : DataFrame or Series
         The second table from :func:`~semgraph.make_histories`, or one of its columns.
-    ax : Axes, or one a target, default=None
+    ax : Axes, or one per target, default=None
         Where to draw.
 
     Returns
@@ -105,7 +109,7 @@ def distributions(y: Any, *, ax: Any = None) -> Display:
             panel.xaxis.set(major_locator=LogLocator(subs=subs), minor_formatter=NullFormatter())
             panel.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         artists[name] = panel.hist(values, bins, color=COLOURS[0])[2]
-        panel.set_xlabel(str(name).capitalize(), **literal())
+        write(panel.xaxis.label, str(name).capitalize())
         panel.set_ylabel("Attempts")
     return Display(ax, artists)
 
@@ -114,11 +118,13 @@ def ability_difficulty(model: Any, *, ax: Any = None) -> Display:
     """Draw the students' abilities above the questions' difficulties, on their common scale.
 
     A student has even odds on the questions directly below them, and better odds to the left.
+    Values beyond ±6 are counted in the outermost bars.
 
     Parameters
     ----------
-    model : classifier
-        A fitted :class:`~semgraph.SheafletSignedClassifier` or :class:`~semgraph.RaschClassifier`.
+    model : estimator
+        A fitted :class:`~semgraph.ItemResponseModel`, :class:`~semgraph.RaschClassifier` or
+        :class:`~semgraph.SheafletSignedClassifier`.
     ax : Axes, default=None
         Where to draw.
 
@@ -135,6 +141,7 @@ def ability_difficulty(model: Any, *, ax: Any = None) -> Display:
     ['Student ability', 'Question difficulty']
     """
     sides = {"Student ability": model.ability_, "Question difficulty": model.difficulty_}
+    sides = {name: side.clip(-_LOG_ODDS_SHOWN, _LOG_ODDS_SHOWN) for name, side in sides.items()}
     ax = axes(ax, size=(7.5, 4))
     bins = np.histogram_bin_edges(pd.concat(sides), 36)
     bars = {}
@@ -144,5 +151,5 @@ def ability_difficulty(model: Any, *, ax: Any = None) -> Display:
     ax.axhline(0, color="k", linewidth=0.8)
     ax.yaxis.set_major_formatter(lambda share, _: f"{100 * abs(share):g}%")
     ax.set(xlabel="Log-odds", ylabel="Share")
-    legend(ax, bars, loc="upper left", bbox_to_anchor=(1, 1))
+    legend(ax, bars)
     return Display(ax, bars)

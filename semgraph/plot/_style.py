@@ -1,23 +1,20 @@
-"""What the plots share: colours, literal text, and the object that they return."""
+"""What the plots share: colours, legends, axes, and the object that they return."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib import font_manager
+
+from semgraph.plot._fonts import literal
+from semgraph.plot._words import wrap
 
 #: Okabe and Ito's palette for colour-blind readers, with a darker yellow that shows on white.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#333333", "#B8A800"]
 MARKERS = "o^sDvP*X<>"
-_CJK_FONTS = [
-    "Noto Sans CJK JP",
-    "Noto Sans CJK SC",
-    "Microsoft YaHei",
-    "PingFang SC",
-    "Hiragino Sans GB",
-]
+#: For whatever is background: unlabelled rows, and curves that were not asked for.
+GREY = "#C4C4C4"
+_LEGEND_WIDTH = 44
 
 
 @dataclass(eq=False, repr=False)
@@ -54,29 +51,20 @@ def look(number: int) -> dict[str, str]:
     return {"color": COLOURS[colour], "marker": MARKERS[turn % len(MARKERS)]}
 
 
-def literal() -> dict[str, Any]:
-    """Text properties under which ``$5 and $10`` and Chinese appear as typed."""
-    family = [*plt.rcParams["font.family"], *_installed_cjk_fonts()]
-    return {"parse_math": False, "usetex": False, "fontfamily": family}
-
-
-@cache
-def _installed_cjk_fonts() -> list[str]:
-    return [name for name in _CJK_FONTS if name in font_manager.get_font_names()]
-
-
-def shorten(text: Any, width: int) -> str:
-    """One line of at most ``width`` characters."""
-    line = " ".join(str(text).split())
-    return line if len(line) <= width else line[: width - 1] + "…"
-
-
-def legend(ax: Any, artists: dict[Any, Any], **options: Any) -> Any:
-    """A legend whose entries are the user's words."""
-    box = ax.legend(artists.values(), ["x"] * len(artists), frameon=False, **options)
-    for text, name in zip(box.get_texts(), artists, strict=True):
-        text.set(text=shorten(name, 34), **literal())
+def legend(ax: Any, artists: dict[Any, Any], title: str = "", **options: Any) -> Any:
+    """A legend to the right of the axes, whose entries are the user's words."""
+    place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "alignment": "left"}
+    box = ax.legend(artists.values(), ["x"] * len(artists), frameon=False, **place | options)
+    box.set_title(title, prop={"weight": "bold"})
+    for text, name in zip([box.get_title(), *box.get_texts()], [title, *artists], strict=True):
+        write(text, wrap(name, _LEGEND_WIDTH, max_lines=4))
     return box
+
+
+def write(artist: Any, words: Any) -> Any:
+    """Put the user's words in a Matplotlib text, such as a title."""
+    artist.set(text=str(words), **literal(str(words)))
+    return artist
 
 
 def axes(ax: Any, n: int = 1, size: tuple[float, float] = (6.4, 4), **options: Any) -> Any:

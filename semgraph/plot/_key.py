@@ -1,0 +1,90 @@
+"""A map's key: which label each row is drawn as, and which labels share a colour."""
+
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from semgraph._core.labels import is_blank_label
+from semgraph._core.parameters import check_count
+from semgraph.plot._words import sort_naturally
+
+UNLABELLED = "(no label)"
+_USUAL_SEPARATOR = " > "
+
+
+@dataclass(frozen=True)
+class Key:
+    """The ``labels`` in natural order, and the ``groups`` of them that each have one colour.
+
+    ``tags`` has the code of every label of every row, indexed by row. A row is drawn as its rarest
+    label, ``label_of_row``, which is -1 if it has none. The ``title`` is the start that all paths
+    share, and the ``short_names`` are their ends.
+    """
+
+    labels: list[Any]
+    short_names: list[str]
+    tags: pd.Series
+    label_of_row: np.ndarray
+    groups: list[str]
+    group_of_label: np.ndarray
+    title: str
+
+    @property
+    def group_of_row(self) -> np.ndarray:
+        """Each row's group, or -1."""
+        return np.append(self.group_of_label, -1)[self.label_of_row]
+
+
+def make_key(cells: pd.Series, separator: str | None, level: int | None) -> Key:
+    """The key for one label, or one collection of tags, per row.
+
+    Paths are grouped at ``level``, or else at the first level where they differ.
+    """
+    given = cells.explode()
+    given = given[~is_blank_label(given.to_numpy())]
+    labels = sort_naturally(given.unique())
+    tags = pd.Series(pd.Index(labels, dtype=object).get_indexer(given), given.index)
+    names = list(map(str, labels))
+    separator = separator or _guess_separator(names)
+    paths = [name.split(separator) if separator else [name] for name in names]
+    levels = zip(*(path[:-1] for path in paths), strict=False)
+    n_shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, levels)))
+    if level is not None:
+        check_count("level", level)
+        if separator is None:
+            raise ValueError(
+                f"level={level} needs labels that are paths, such as 'algebra > sets'."
+            )
+        n_shared = min(n_shared, level - 1)
+    join = (separator or "").join
+    uppers = [join(path[n_shared : level or n_shared + 1]) for path in paths]
+    group_of_label, groups = pd.factorize(np.array(uppers, object))
+    is_ambiguous = pd.Index([path[-1] for path in paths]).duplicated(keep=False)
+    return Key(
+        labels=labels,
+        short_names=[
+            join(path[n_shared:]) if is_repeated else path[-1]
+            for path, is_repeated in zip(paths, is_ambiguous, strict=True)
+        ],
+        tags=tags,
+        label_of_row=_rarest(tags, len(cells)),
+        groups=groups.tolist(),
+        group_of_label=group_of_label,
+        title=join(paths[0][:n_shared]) if paths else "",
+    )
+
+
+def _guess_separator(names: list[str]) -> str | None:
+    """Labels are paths if most look so. One such as "solve x > 2" among others is not."""
+    n_paths = sum(_USUAL_SEPARATOR in name for name in names)
+    return _USUAL_SEPARATOR if 2 * n_paths > len(names) else None
+
+
+def _rarest(tags: pd.Series, n_rows: int) -> np.ndarray:
+    """Of a row's tags, the rarest says most about it."""
+    codes = tags.to_numpy()
+    ranked = tags.iloc[np.lexsort([codes, np.bincount(codes)[codes]])]
+    return ranked[~ranked.index.duplicated()].reindex(range(n_rows), fill_value=-1).to_numpy()

@@ -1,0 +1,56 @@
+"""Users' words, made ready to show: free of markup, wrapped, and in the order people expect."""
+
+import re
+from collections.abc import Iterable
+from numbers import Real
+from textwrap import fill
+from typing import Any
+from unicodedata import east_asian_width, normalize
+
+from semgraph.text._markup import MEDIA, plain_text
+
+_DIGITS = re.compile(r"(\d{1,18})")
+#: A script outside an editor's paragraphs, which is not an equation, is what a question asks about.
+_QUOTES_SCRIPT = re.compile(r"(?!\s*<(?:p|div)\b)(?!.*math/tex).*</script>", re.I | re.S)
+
+
+def readable(text: Any) -> str:
+    """A question as its reader sees it, or nothing for a row that was given as a vector."""
+    if not isinstance(text, str):
+        return ""
+    if ("<" not in text and "&" not in text) or _QUOTES_SCRIPT.match(text):
+        return text
+    return MEDIA.sub(lambda found: found[0].partition(":")[0] + "]", plain_text(text))
+
+
+def spell(label: Any) -> str:
+    """A label, or a row's several tags, as text."""
+    if isinstance(label, list | tuple | set | frozenset):
+        return ", ".join(map(str, sort_naturally(label)))
+    return "" if label is None else str(label)
+
+
+def sort_naturally(values: Iterable[Any]) -> list[Any]:
+    """Sort so that 1.2 comes before 1.10, and apple before Zebra."""
+    return sorted(values, key=_natural_key)
+
+
+def _natural_key(value: Any) -> list[Any]:
+    if isinstance(value, Real):
+        return ["", value]
+    pieces = _DIGITS.split(normalize("NFKD", str(value)).casefold())
+    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
+
+
+def shorten(text: Any, width: int) -> str:
+    """One line of at most ``width`` characters."""
+    line = " ".join(str(text).split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def wrap(text: Any, width: int, max_lines: int) -> str:
+    """Lines about ``width`` Latin letters long. Chinese characters are twice as wide as those."""
+    line = shorten(text, width * max_lines)
+    n_wide = sum(east_asian_width(character) in "WF" for character in line)
+    width = max(width * len(line) // max(len(line) + n_wide, 1), 2)
+    return fill(line, width, max_lines=max_lines, placeholder="…")
