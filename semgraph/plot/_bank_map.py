@@ -1,10 +1,13 @@
 """What every map of a bank shows, whichever library draws it."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+from sklearn.preprocessing import minmax_scale
 
 from semgraph.plot._colours import choose_looks
 from semgraph.plot._key import UNLABELLED, Key, make_key
@@ -13,6 +16,10 @@ from semgraph.plot._style import COLOURS, GREY
 
 #: A label names a community of which it has this share of the rows.
 _NAMING_SHARE = 0.3
+#: Regions nearer than this share of the map compete for a name, so that islands get theirs too.
+_APART = 0.1
+# Finding words is most of a map's time. Like a layout, they hold until the bank's rows change.
+_WORDS: WeakKeyDictionary[Any, pd.Series] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -68,14 +75,13 @@ def _check_labels(labels: Any, n_rows: int) -> pd.Series:
 
 
 def name_regions(model: Any, bank: BankMap) -> pd.DataFrame:
-    """Each community's ``name`` and central ``row``, by id and largest first.
+    """Each community's ``name`` and central ``row``, by id, in the order to name them in.
 
     The name is its commonest label where the colours cannot tell that, and else its distinctive
     words. A bank of vectors has no words, which leaves the label or the community's number.
     """
     key, communities = bank.key, bank.rows["community"]
-    words = model.describe(n_words=2, n_examples=1).set_index("community")["words"]
-    names = words.map(", ".join).astype(object)
+    names = _distinctive_words(model).copy()
     if not bank.by_community:
         pairs = pd.DataFrame({"community": communities[key.tags.index], "label": key.tags})
         commonest = pairs.value_counts().reset_index().drop_duplicates("community")
@@ -86,8 +92,40 @@ def name_regions(model: Any, bank: BankMap) -> pd.DataFrame:
         chosen = commonest["label"][is_used].astype(int)
         names.update(chosen.map(key.short_names.__getitem__))
     names = names.mask(names == "", "community " + names.index.astype(str))
-    central = _central_rows(bank.points, communities)
-    return pd.DataFrame({"name": names, "row": central[names.index]})
+    central, sizes = (
+        _central_rows(bank.points, communities)[names.index],
+        communities.value_counts(),
+    )
+    order = _spread_out(minmax_scale(bank.points)[central], sizes[names.index].to_numpy())
+    return pd.DataFrame({"name": names, "row": central}).iloc[order]
+
+
+def _distinctive_words(model: Any) -> pd.Series:
+    neighbors = model.neighbors_
+    if neighbors not in _WORDS:
+        words = model.describe(n_words=4, n_examples=1).set_index("community")["words"]
+        _WORDS[neighbors] = words.map(_two_words).astype(object)
+    return _WORDS[neighbors]
+
+
+def _two_words(words: list[str]) -> str:
+    """The first word, and the next that is not a form of it, as "pounds" is of "pound"."""
+    others = (word for word in words[1:] if not _are_forms(word, words[0]))
+    return ", ".join([*words[:1], *islice(others, 1)])
+
+
+def _are_forms(first: str, second: str) -> bool:
+    return first.startswith(second) or second.startswith(first)
+
+
+def _spread_out(points: np.ndarray, sizes: np.ndarray) -> list[int]:
+    """The points' order by size, with a discount for being near an earlier one."""
+    distances, order = np.full(len(points), _APART), []
+    for _ in points:
+        order.append(int(np.argmax(distances * sizes)))
+        distances = np.minimum(distances, np.linalg.norm(points - points[order[-1]], axis=1))
+        distances[order[-1]] = -1
+    return order
 
 
 def _central_rows(points: np.ndarray, communities: pd.Series) -> pd.Series:

@@ -10,6 +10,8 @@ from semgraph.plot._style import COLOURS, MARKERS, look
 
 #: Small markers are told apart by colour alone, so a map adds wine, violet, lime and brown.
 _PALETTE = [*COLOURS, "#882255", "#8A4FFF", "#7FD13B", "#8C510A"]
+#: Up to this many groups all look different. It leaves the last ones a choice of colours.
+MOST_LOOKS = 80
 _N_NEIGHBORS = 6
 _SAMPLED_POINTS = 5000
 #: Colours this far apart in RGB, such as the orange and the yellow, are a third as bad as one.
@@ -22,7 +24,6 @@ def choose_looks(points: np.ndarray, groups: np.ndarray) -> list[dict[str, str]]
     """The ``color`` and ``marker`` of each group, given each point's group, numbered from zero.
 
     The most crowded group chooses first, and takes the colour least like those of its neighbours.
-    No two look the same until the colours and markers run out.
     """
     n_groups = groups.max(initial=-1) + 1
     if n_groups <= len(COLOURS):
@@ -30,7 +31,7 @@ def choose_looks(points: np.ndarray, groups: np.ndarray) -> list[dict[str, str]]
     contacts = _contacts(points, groups)
     rgb = to_rgba_array(_PALETTE)
     likeness = np.exp(-((rgb[:, None] - rgb) ** 2).sum(axis=2) / _CONFUSABLE**2)
-    most_uses = 1 if n_groups <= len(_PALETTE) else max(len(MARKERS), -(-n_groups // len(_PALETTE)))
+    most_uses = 1 if n_groups <= len(_PALETTE) else len(MARKERS) * -(-n_groups // MOST_LOOKS)
     clashes, uses, looks = np.zeros((n_groups, len(_PALETTE))), np.zeros(len(_PALETTE), int), {}
     for group in np.argsort(-np.diff(contacts.indptr), kind="stable"):
         colour = np.where(uses < most_uses, clashes[group] + _REUSE * uses, np.inf).argmin()

@@ -93,7 +93,7 @@ def interactive_map(
         "mostNames": int(n_names),
         "rows": _rows(bank, regions),
         "groups": _groups(bank, regions),
-        "regions": regions.reset_index().to_dict("records"),
+        "regions": regions.rename_axis("community").reset_index().to_dict("records"),
         "marks": _marks(model, checks),
     }
     here = files(__package__)

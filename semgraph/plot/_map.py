@@ -14,13 +14,13 @@ from mpl_toolkits.mplot3d.art3d import Line3DCollection
 from semgraph._core.parameters import check_count
 from semgraph.graph._edges import edge_list
 from semgraph.plot._bank_map import BankMap, map_bank, name_regions
+from semgraph.plot._colours import MOST_LOOKS
 from semgraph.plot._key import UNLABELLED
 from semgraph.plot._placement import Room
 from semgraph.plot._style import COLOURS, Display, axes, legend, write
 from semgraph.plot._words import wrap
 
 _MAX_EDGES = 20_000
-_MAX_LEGEND = 80
 _LEGEND_ROWS = 40
 _POINTS_PER_INCH = 72
 _NAME_STYLE = {
@@ -69,8 +69,8 @@ def semantic_map(
     edges : bool, default=True
         Draw the edges, or an even sample of 20,000 of them.
     n_centroids : int, default=30
-        The most regions to name, from the largest down. One is passed over if its name is
-        already there, or would cover another name or a small group of rows.
+        The most regions to name, with large and far-flung ones first. One is passed over if its
+        name is already there, or would cover another name or a small group of rows.
     coordinates : array-like of shape (n_samples, n_components), default=None
         Where the rows lie. By default, :func:`layout`.
     ax : Axes, default=None
@@ -104,7 +104,7 @@ def semantic_map(
     is_named = n_centroids > 0
     regions = name_regions(model, bank) if is_named else None
     entries = _legend_entries(bank, regions)
-    if len(entries) <= (len(COLOURS) if bank.by_community and is_named else _MAX_LEGEND):
+    if len(entries) <= (len(COLOURS) if bank.by_community and is_named else MOST_LOOKS):
         _draw_legend(ax, entries, bank.key.title, is_own_figure)
     if regions is not None:
         artists["centroids"] = _draw_names(ax, bank, regions, n_centroids)

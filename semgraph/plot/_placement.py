@@ -1,7 +1,5 @@
 """Room for names on a map, beside the points that they name. Lengths are in points of type."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 _CELL = 2
@@ -9,7 +7,7 @@ _CELL = 2
 _MOST_HIDDEN = 0.15
 #: A name moves this far to hide one community's worth of points less.
 _DETOUR = 1500
-_GAPS = [5, 12, 20, 30, 42, 56, 72, 90, 115]
+_GAPS = [5, 12, 20, 30, 42, 56, 72, 90]
 _ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 #: Room for the markers' own width around a name.
 _MARGIN = 3
@@ -39,9 +37,12 @@ class Room:
         is_free = ((low >= 0) & (high <= self._frame)).all(axis=1) & (hidden <= _MOST_HIDDEN)
         is_free &= ~_overlap(low, high, self._taken[:, 0], self._taken[:, 1])
         is_free &= ~_overlap(low, high, self._lines, self._lines)
-        for best in _cheapest(gaps + _DETOUR * hidden, is_free):
+        ranked = np.argsort(gaps + _DETOUR * hidden, kind="stable")
+        for best in ranked[is_free[ranked]]:
             line = np.linspace(anchor, anchor + offsets[best], 30)
-            if not _overlap(line, line, self._taken[:, 0], self._taken[:, 1]).any():
+            is_blocked = _overlap(line, line, self._taken[:, 0], self._taken[:, 1])
+            is_crossed = _overlap(line - _CELL, line + _CELL, self._lines, self._lines)
+            if not (is_blocked | is_crossed).any():
                 self._taken = np.concatenate([self._taken, [[low[best], high[best]]]])
                 self._lines = np.concatenate([self._lines, line])
                 return offsets[best]
@@ -53,10 +54,6 @@ class Room:
         right, top = (high.clip(0, self._frame) // _CELL).astype(int).T + 1
         totals = self._totals
         return totals[right, top] - totals[left, top] - totals[right, bottom] + totals[left, bottom]
-
-
-def _cheapest(costs: np.ndarray, is_free: np.ndarray) -> Iterator[int]:
-    return (place for place in np.argsort(costs, kind="stable") if is_free[place])
 
 
 def _overlap(low: np.ndarray, high: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:

@@ -57,7 +57,7 @@ const FONT = { family: "sans-serif", size: 12, color: "#222" };
 const LINE_HEIGHT = 1.3 * FONT.size;
 const CELL = 3;
 const MARGIN = 6; // for the markers' own width
-const GAPS = [6, 16, 28, 42, 58, 78, 100, 125, 155];
+const GAPS = [6, 16, 28, 42, 58, 78, 100, 125];
 const N_ANGLES = 24;
 const MOST_HIDDEN = 0.15; // of any community, so that a small one is never covered
 const DETOUR = 2000; // a name moves this far to hide one community's worth of points less
@@ -111,11 +111,11 @@ function boxesAround(anchor, lines) {
   );
 }
 
-/** The line from an anchor to its box, as a row of boxes without size. */
+/** The line from an anchor to its box, as a row of small boxes. */
 function pointer(anchor, { dx, dy }) {
   return Array.from({ length: 30 }, (_, step) => {
     const [x, y] = [anchor.x + (dx * step) / 30, anchor.y + (dy * step) / 30];
-    return { left: x, right: x, top: y, bottom: y };
+    return { left: x - 1.5, right: x + 1.5, top: y - 1.5, bottom: y + 1.5 };
   });
 }
 
@@ -136,7 +136,7 @@ function placeNames() {
       .filter((box) => box.right <= view.width && box.bottom <= view.height)
       .filter((box) => hiddenBy(box) <= MOST_HIDDEN && isClear(box, taken) && isClear(box, pointers))
       .sort((a, b) => a.gap - b.gap + DETOUR * (hiddenBy(a) - hiddenBy(b)))
-      .find((box) => pointer(anchor, box).every((dot) => isClear(dot, taken)));
+      .find((box) => pointer(anchor, box).every((dot) => isClear(dot, taken) && isClear(dot, pointers)));
     if (!best) continue;
     taken.push(best);
     pointers.push(...pointer(anchor, best));
