@@ -21,7 +21,6 @@ from semgraph.sequence._standing import (
     Standing,
     by_order,
     by_pathways,
-    find_newcomers,
     find_progress,
     with_attempts,
 )
@@ -101,11 +100,10 @@ class Request:
 def advise(predictor: Predictor, log: Log, request: Request, device: torch.device) -> pd.DataFrame:
     """The table of ``recommend``."""
     students, tables = log.latest(), []
-    newcomers = find_newcomers(predictor.norms, request.catalogue)
     for block in row_blocks(len(students), max(1, _CELLS_A_BLOCK // len(request.catalogue))):
         progress = find_progress(log, students[block], predictor.norms, request.catalogue)
         if request.order is None:
-            standing = by_pathways(progress, predictor.pathways, newcomers)
+            standing = by_pathways(progress, predictor.pathways, predictor.norms, request.catalogue)
         else:
             standing = by_order(progress, request.order)
         standing = with_attempts(standing, progress, request.wait)[:, request.options]

@@ -66,8 +66,7 @@ class Norms:
         return replace(
             self,
             catalogue=catalogue,
-            skills=self.skills
-            and Skills.gather(None, log, Skills.gather(skills, None, self.skills)),
+            skills=self.skills and Skills.gather(skills, log, self.skills),
             tally=self.tally.plus(Tally.of(activities, log.counted_outcomes(), len(catalogue))),
             last_stamp=max(self.last_stamp, float(log.rows.time.max())),
         )

@@ -62,13 +62,13 @@ class Pathways:
                 counts = _commonest(counts + found)
         return type(self)(counts)
 
-    def strengths(self, activities: np.ndarray, options: np.ndarray) -> np.ndarray:
-        """How often each option follows each activity (-1 is the start), against its commonest."""
+    def strengths(self, activities: np.ndarray, n_activities: int) -> np.ndarray:
+        """How often each activity follows these (-1 is the start), against the commonest."""
         is_known = activities + 1 < self.counts.shape[0]
         rows = self.counts[(activities + 1) * is_known]
         commonest = rows.max(axis=1).toarray().reshape(-1, 1)
-        rows.resize((len(activities), max(rows.shape[1], options.max() + 1)))
-        return rows[:, options].toarray() * is_known[:, None] / commonest.clip(min=1)
+        rows.resize((len(activities), n_activities))
+        return rows.toarray() * is_known[:, None] / commonest.clip(min=1)
 
     def to_state(self) -> State:
         return {"counts": self.counts}

@@ -77,11 +77,14 @@ class ScoreScale:
         current = self.maxima_of(ids, None)
         has_grown = (best > _BONUS * current) & (best <= _FAR * levels[-1]) & (not self.is_stated)
         maxima = np.where(has_grown | (places < 0) & (best > 0), fitting, current)
-        if self.takes_maxima:
-            given = _given_maxima(marks, activity, len(ids))
-            maxima = np.where(np.isnan(given), maxima, given)
-        kept = ~np.isin(np.arange(len(self.ids)), places)
-        ids, maxima = np.append(self.ids[kept], ids), np.append(self.maxima[kept], maxima)
+        given = _given_maxima(
+            marks if self.takes_maxima else marks._replace(maxima=None), activity, len(ids)
+        )
+        maxima = np.where(np.isnan(given), maxima, given)
+        is_shown = (best > 0) | ~np.isnan(given)
+        kept = ~np.isin(np.arange(len(self.ids)), places[is_shown])
+        ids = np.append(self.ids[kept], ids[is_shown])
+        maxima = np.append(self.maxima[kept], maxima[is_shown])
         return replace(self, ids=ids, maxima=maxima, codes=codes)
 
     @cached_property

@@ -94,14 +94,15 @@ def by_order(progress: Progress, order: np.ndarray) -> np.ndarray:
     return standing
 
 
-def by_pathways(progress: Progress, pathways: Pathways, newcomers: "Newcomers") -> np.ndarray:
+def by_pathways(
+    progress: Progress, pathways: Pathways, norms: Norms, catalogue: Catalogue
+) -> np.ndarray:
     """The standing of unattempted activities, from where other students went."""
     if not pathways.is_ordered:
         return np.full(progress.steps_ago.shape, Standing.OPEN)
-    everything = np.arange(progress.steps_ago.shape[1])
     strength, nearness = np.zeros((2, *progress.steps_ago.shape), np.float32)
     for activities in progress.latest.T[::-1]:
-        found = pathways.strengths(activities, everything)
+        found = pathways.strengths(activities, len(catalogue))
         # The newest activity that others have gone on from is the one that places the student.
         strength = np.where(found.any(axis=1, keepdims=True), found, strength)
         nearness += found
@@ -109,6 +110,7 @@ def by_pathways(progress: Progress, pathways: Pathways, newcomers: "Newcomers") 
     standing = np.select(
         [on_path, nearness > 0], [Standing.ON_PATH, Standing.NEAR_PATH], Standing.OFF_PATH
     )
+    newcomers = _find_newcomers(norms, catalogue)
     is_hosted = (on_path @ newcomers.hosts.T > 0) | (newcomers.hosts.sum(axis=1) == 0)
     is_offered = is_hosted & ~on_path[:, newcomers.places]
     standing[:, newcomers.places] = np.where(
@@ -133,14 +135,14 @@ def with_attempts(standing: np.ndarray, progress: Progress, wait: int) -> np.nda
     )
 
 
-class Newcomers(NamedTuple):
+class _Newcomers(NamedTuple):
     """Activities too new to be on any path, and for each the older ones that are most like it."""
 
     places: np.ndarray
     hosts: sparse.csr_array
 
 
-def find_newcomers(norms: Norms, catalogue: Catalogue) -> Newcomers:
+def _find_newcomers(norms: Norms, catalogue: Catalogue) -> _Newcomers:
     counts = norms.tally.padded(len(catalogue)).counts.max(axis=1)
     is_new = counts <= _NEW_FRACTION * np.median(counts[counts > 0])
     new, old = np.flatnonzero(is_new), np.flatnonzero(~is_new)
@@ -155,6 +157,6 @@ def find_newcomers(norms: Norms, catalogue: Catalogue) -> Newcomers:
     order = order[host[order] >= 0]
     order = order[ranks_within(row[order]) <= _N_HOSTS]
     cells = (row[order], host[order])
-    return Newcomers(
+    return _Newcomers(
         new, sparse.csr_array((np.ones(len(order), "f"), cells), (len(new), len(counts)))
     )
