@@ -4,7 +4,7 @@ import sqlite3
 import tempfile
 from contextlib import closing
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -58,25 +58,29 @@ def skills(options):
 
 def gaps(options):
     """600 students with a general and 8 special abilities, and 80 answers each."""
-    for seed in range(options.seeds):
+    for spread, seed in product([0.9, 1.0], range(options.seeds)):
         rng = np.random.default_rng(seed)
-        general, special = rng.normal(0, 0.8, (600, 1)), rng.normal(0, 0.9, (600, 8))
+        general, special = rng.normal(0, 0.8, (600, 1)), rng.normal(0, spread, (600, 8))
         skill = np.arange(160) % 8
         difficulty = np.linspace(-1.3, 0.7, 8)[skill] + rng.normal(0, 0.6, 160)
         student, activity = np.repeat(np.arange(600), 80), rng.integers(160, size=600 * 80)
         chance = expit((general + special)[student, skill[activity]] - difficulty[activity])
         log = pd.DataFrame({"student": student, "activity": activity, "skill": skill[activity]})
-        log["score"] = rng.random(len(log)) < chance
-        X, y = make_histories(log, time=None)
-        table = STGNNRegressor(progress=False).fit(X, y).mastery(X)
-
-        def correlation(estimates):
-            pair = (np.asarray(part) for part in (estimates.fillna(estimates.mean()), special))
-            return np.corrcoef([(p - p.mean(axis=1, keepdims=True)).ravel() for p in pair])[0, 1]
-
-        ours = correlation(table.pivot_table("gap", "student", "skill"))
-        shares = correlation(log.pivot_table("score", "student", "skill"))
-        print(f"seed {seed}: within a student, gap {ours:.4f}; the share right {shares:.4f}")
+        log["score"] = 1.0 * (rng.random(len(log)) < chance)
+        X, y = make_histories(log, time=None, repeats="retries")
+        # The gap does not use the network, so one epoch will do.
+        mastery = STGNNRegressor(max_epochs=1, progress=False).fit(X, y).mastery(X)
+        log["residual"] = log.score - log.groupby("activity").score.transform("mean")
+        cells = log.groupby(["student", "skill"])
+        estimates = {
+            "gap": mastery.set_index(["student", "skill"]).gap,
+            "shrunk residuals": cells.residual.sum() / (cells.size() + 6),
+            "share right": cells.score.mean(),
+        }
+        for name, estimate in estimates.items():
+            pair = (estimate.unstack().fillna(estimate.mean()).to_numpy(), special)
+            within = [(table - table.mean(axis=1, keepdims=True)).ravel() for table in pair]
+            report(f"special deviation {spread}, seed {seed}: {name}", np.corrcoef(within)[0, 1])
 
 
 def tracing(options):
@@ -155,13 +159,10 @@ def small(options):
         )
     records = []
     for name, log in logs.items():
-        X, y = make_histories(log, seconds=None)
+        X, y = make_histories(log, seconds=None, repeats="retries")
         is_early, pairs = log.groupby("student").cumcount() < 40, X[["student", "activity"]]
-        for size, seed in np.ndindex(3, options.seeds):
-            size, students = (
-                (7, 20, 50)[size],
-                np.random.default_rng(seed).permutation(log.student.unique()),
-            )
+        for size, seed in product([7, 20, 50], range(options.seeds)):
+            students = np.random.default_rng(seed).permutation(log.student.unique())
             in_class = log.student.isin(students[:size])
             train = in_class & is_early
             model = STGNNRegressor(progress=False, random_state=seed).fit(X[train], y.score[train])
@@ -176,8 +177,9 @@ def small(options):
                 ours, *peers = (log_loss(y.score[test], guess) for guess in guesses)
                 records.append([name, judged_on, size, ours - peers[0], ours - peers[1]])
     table = pd.DataFrame(records, columns=["log", "judged on", "students", "Rasch", "constant"])
-    print("Log-loss above each peer's, in the worst trial")
-    print(table.groupby(["log", "judged on", "students"]).max().unstack().round(3).to_string())
+    print("Log-loss above each peer's, on average and in the worst trial")
+    summary = table.groupby(["log", "judged on", "students"]).agg(["mean", "max"])
+    print(summary.round(3).to_string())
 
 
 def peak_of_a_fit(folder, n_rows):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -24,9 +24,11 @@ from semgraph.sequence._summaries import Summaries, as_table
 _EMBEDDED_FROM = 100
 #: The share of activities that each training fold sees as new, to learn what to do with those.
 _HIDDEN_SHARE = 0.05
-#: A large log is described this many steps at a time. The first block fits the scalers, and its
+#: A log is described this many steps at a time. The first few blocks fit the scalers, and their
 #: students are a fair sample, since they come in the order of their hashed ids.
-_STEPS_A_BLOCK = 2**18
+_STEPS_A_BLOCK, _SAMPLED_BLOCKS = 2**16, 4
+#: The tables of a log with more steps than this are kept in half precision, to save memory.
+_MOST_PRECISE_STEPS = 2**19
 
 
 class _Tables(NamedTuple):
@@ -62,13 +64,14 @@ class STGNNEncoder:
         tables = _training_tables(
             log, norms, norms.fold_difficulties(log, hidden), outcomes, is_summarised
         )
-        block, first = next(tables)
-        scalers = Scaler.fit(first.steps), Scaler.fit(first.rows)
+        sample = list(islice(tables, _SAMPLED_BLOCKS))
+        steps = Scaler.fit(np.vstack([part.steps for _, part in sample]))
+        rows = Scaler.fit(np.vstack([part.rows for _, part in sample]))
         n_skills = len(norms.skills.names) if norms.skills and is_summarised else 0
-        encoder = cls(is_summarised, outcomes, *scalers, np.empty(0, np.int64), n_skills)._grown(
+        encoder = cls(is_summarised, outcomes, steps, rows, np.empty(0, np.int64), n_skills)._grown(
             norms
         )
-        return encoder, encoder._join(log, norms, chain([(block, first)], tables), hidden)
+        return encoder, encoder._join(log, norms, chain(sample, tables), hidden)
 
     def updated(
         self, log: Log, norms: Norms, earlier: Tally, rng: np.random.Generator
@@ -100,9 +103,9 @@ class STGNNEncoder:
         parts: Iterator[tuple[np.ndarray, _Tables]],
         hidden: np.ndarray,
     ) -> STGNNInputs:
-        """The blocks' tables, scaled. A large log's are kept in half precision, to save memory."""
+        """The blocks' tables, scaled and end to end."""
         sequences = Sequences.gather(log, log.rows, norms.catalogue)
-        precision = np.float32 if len(sequences.first) <= _STEPS_A_BLOCK else np.float16
+        precision = np.float32 if len(sequences.first) <= _MOST_PRECISE_STEPS else np.float16
         steps = np.empty((len(sequences.first), len(self.steps.mean)), precision)
         rows = np.empty((len(log.rows), len(self.rows.mean)), precision)
         terms = np.empty((len(log.rows), N_TERMS * self.is_summarised), precision)

@@ -66,6 +66,7 @@ def test_training_in_blocks_describes_the_rows_alike(window, monkeypatch):
 
     whole = inputs()
     monkeypatch.setattr("semgraph.sequence._stgnn_encoder._STEPS_A_BLOCK", 100)
+    monkeypatch.setattr("semgraph.sequence._stgnn_encoder._MOST_PRECISE_STEPS", 100)
     in_blocks = inputs()
     assert in_blocks.summaries.dtype == np.float16
     for name in ("step_inputs", "summaries", "simple_terms"):
