@@ -95,7 +95,7 @@ class SequenceRegressor(HistoryRegressor):
         self.progress = progress
         self.random_state = random_state
 
-    def _design(self, log: Log, norms: Norms, rng: np.random.Generator) -> Design:
+    def _design(self, log: Log, norms: Norms, is_ordered: bool, rng: np.random.Generator) -> Design:
         check_option("architecture", self.architecture, ["bilstm", "transformer"])
         check_count("n_steps", self.n_steps)
         encoder = WindowEncoder(OutcomeScaler.fit(log.outcomes()), self.n_steps)

@@ -54,7 +54,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
     n_iter_ = fitted_attribute("network.n_epochs")
     best_epoch_ = fitted_attribute("network.best_epoch")
 
-    def _design(self, log: Log, norms: Norms, rng: np.random.Generator) -> Design:
+    def _design(self, log: Log, norms: Norms, is_ordered: bool, rng: np.random.Generator) -> Design:
         """The network that this estimator's parameters describe, and its training inputs."""
         raise NotImplementedError
 
@@ -88,7 +88,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         norms = Norms.fit(log, scales.of_histories, catalogue, self.skills, self.stamps)
         pathways = Pathways.empty().updated(log, norms.catalogue)
 
-        design = self._design(log, norms, rng)
+        design = self._design(log, norms, pathways.is_ordered, rng)
         lesson, held_out = (
             Lesson(design.inputs, truth, self.loss, self.batch_size),
             log.rows.fold == 0,

@@ -202,14 +202,14 @@ class STGNNRegressor(HistoryRegressor):
         )
         return self
 
-    def _design(self, log: Log, norms: Norms, rng: np.random.Generator) -> Design:
+    def _design(self, log: Log, norms: Norms, is_ordered: bool, rng: np.random.Generator) -> Design:
         check_option("use_target", self.use_target, [True, False])
         check_option("use_summaries", self.use_summaries, [True, False])
         if self.use_summaries and not self.use_target:
             raise ValueError(
                 "The summaries describe the target: use_target=False needs use_summaries=False."
             )
-        encoder, inputs = STGNNEncoder.fit(log, norms, self.use_summaries, rng)
+        encoder, inputs = STGNNEncoder.fit(log, norms, self.use_summaries, is_ordered, rng)
         architecture = {
             "width": norms.catalogue.vectors.shape[1],
             "n_embeddings": int(encoder.embeddings.max()),

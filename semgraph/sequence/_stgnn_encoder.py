@@ -19,6 +19,7 @@ from semgraph.sequence._sequences import N_FOLDS, Log, Sequences
 from semgraph.sequence._stgnn_inputs import STGNNInputs
 from semgraph.sequence._stgnn_network import STGNN
 from semgraph.sequence._summaries import Summaries, as_table
+from semgraph.sequence._transfer import Transfer, find_cues
 
 #: With fewer attempts than this, an embedding of an activity's own would only overfit.
 _EMBEDDED_FROM = 100
@@ -40,6 +41,33 @@ class _Tables(NamedTuple):
 
 
 @immutable
+class _Describer:
+    """Makes the unscaled tables. Without summaries, as in the paper, there are only outcomes."""
+
+    is_summarised: bool
+    outcomes: OutcomeScaler
+    transfer: Transfer | None
+
+    def __call__(self, summaries: Summaries, norms: Norms) -> _Tables:
+        outcomes = self.outcomes(summaries.sequences.outcomes)
+        if not self.is_summarised:
+            nothing = np.empty((len(summaries.rows), 0), np.float32)
+            return _Tables(outcomes, nothing, nothing)
+        steps = np.column_stack([outcomes, summaries.evidence, summaries.gaps()])
+        columns = summaries.columns()
+        if self.transfer is not None:
+            columns |= self.transfer.columns(find_cues(summaries, norms.scale), summaries.rows.fold)
+        return _Tables(steps, as_table(columns), simple_terms(columns, norms))
+
+    def in_blocks(
+        self, log: Log, norms: Norms, by_fold: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, _Tables]]:
+        return (
+            (block, self(summaries, norms)) for block, summaries in _summarise(log, norms, by_fold)
+        )
+
+
+@immutable
 class STGNNEncoder:
     """``embeddings`` gives each activity's place among the network's own, where 0 is none.
 
@@ -48,8 +76,7 @@ class STGNNEncoder:
 
     build: ClassVar[Builder] = STGNN
 
-    is_summarised: bool
-    outcomes: OutcomeScaler
+    describe: _Describer
     steps: Scaler
     rows: Scaler
     embeddings: np.ndarray
@@ -57,20 +84,26 @@ class STGNNEncoder:
 
     @classmethod
     def fit(
-        cls, log: Log, norms: Norms, is_summarised: bool, rng: np.random.Generator
+        cls, log: Log, norms: Norms, is_summarised: bool, is_ordered: bool, rng: np.random.Generator
     ) -> tuple[Self, STGNNInputs]:
         """The encoder, and the training rows as it describes them without their own outcomes."""
-        hidden, outcomes = _hide(norms, rng), OutcomeScaler.fit(log.outcomes())
-        tables = _training_tables(
-            log, norms, norms.fold_difficulties(log, hidden), outcomes, is_summarised
+        hidden = _hide(norms, rng)
+        by_fold = norms.fold_difficulties(log, hidden)
+        transfer = (
+            Transfer.joined(_transfers(log, norms, by_fold, hidden))
+            if is_summarised and is_ordered
+            else None
         )
+        describe = _Describer(
+            is_summarised, OutcomeScaler.fit(log.outcomes()), transfer and transfer.total()
+        )
+        in_training = replace(describe, transfer=transfer and transfer.of_others(hidden))
+        tables = in_training.in_blocks(log, norms, by_fold)
         sample = list(islice(tables, _SAMPLED_BLOCKS))
         steps = Scaler.fit(np.vstack([part.steps for _, part in sample]))
         rows = Scaler.fit(np.vstack([part.rows for _, part in sample]))
         n_skills = len(norms.skills.names) if norms.skills and is_summarised else 0
-        encoder = cls(is_summarised, outcomes, steps, rows, np.empty(0, np.int64), n_skills)._grown(
-            norms
-        )
+        encoder = cls(describe, steps, rows, np.empty(0, np.int64), n_skills)._grown(norms)
         return encoder, encoder._join(log, norms, chain(sample, tables), hidden)
 
     def updated(
@@ -79,11 +112,19 @@ class STGNNEncoder:
         """The same for later rows. The scalers stay, since the weights were trained on them."""
         encoder, hidden = self._grown(norms), _hide(norms, rng)
         by_fold = norms.fold_difficulties(log, hidden, earlier)
-        tables = _training_tables(log, norms, by_fold, self.outcomes, self.is_summarised)
-        return encoder, encoder._join(log, norms, tables, hidden)
+        inputs = encoder._join(log, norms, self.describe.in_blocks(log, norms, by_fold), hidden)
+        if (transfer := self.describe.transfer) is not None:
+            later = [part.total() for part in _transfers(log, norms, by_fold, hidden)]
+            describe = replace(self.describe, transfer=Transfer.joined([transfer, *later]))
+            encoder = replace(encoder, describe=describe)
+        return encoder, inputs
+
+    @property
+    def is_summarised(self) -> bool:
+        return self.describe.is_summarised
 
     def encode(self, sequences: Sequences, norms: Norms) -> STGNNInputs:
-        tables = _tables(norms.summaries(sequences), norms, self.outcomes, self.is_summarised)
+        tables = self.describe(norms.summaries(sequences), norms)
         embeddings = np.pad(self.embeddings, (0, len(sequences.catalogue) - len(self.embeddings)))
         steps, rows = self.steps(tables.steps), self.rows(tables.rows)
         skills = self._skills(norms, sequences.catalogue)
@@ -125,7 +166,8 @@ class STGNNEncoder:
     def to_state(self) -> State:
         return {
             "is_summarised": self.is_summarised,
-            "outcomes": self.outcomes.to_state(),
+            "outcomes": self.describe.outcomes.to_state(),
+            "transfer": self.describe.transfer and self.describe.transfer.to_state(),
             "steps": self.steps.to_state(),
             "rows": self.rows.to_state(),
             "embeddings": self.embeddings,
@@ -135,8 +177,11 @@ class STGNNEncoder:
     @classmethod
     def from_state(cls, state: State) -> Self:
         return cls(
-            state["is_summarised"],
-            OutcomeScaler.from_state(state["outcomes"]),
+            _Describer(
+                state["is_summarised"],
+                OutcomeScaler.from_state(state["outcomes"]),
+                state["transfer"] and Transfer.from_state(state["transfer"]),
+            ),
             Scaler.from_state(state["steps"]),
             Scaler.from_state(state["rows"]),
             state["embeddings"],
@@ -151,22 +196,22 @@ def _hide(norms: Norms, rng: np.random.Generator) -> np.ndarray:
     return hidden
 
 
-def _training_tables(
-    log: Log, norms: Norms, by_fold: np.ndarray, scaler: OutcomeScaler, is_summarised: bool
-) -> Iterator[tuple[np.ndarray, _Tables]]:
-    """Blocks of the rows, each with its tables."""
+def _summarise(
+    log: Log, norms: Norms, by_fold: np.ndarray
+) -> Iterator[tuple[np.ndarray, Summaries]]:
+    """Blocks of training rows, each with its summaries."""
     for block in log.rows.blocks(_STEPS_A_BLOCK):
-        sequences = Sequences.gather(log, log.rows[block], norms.catalogue)
-        yield block, _tables(norms.summaries(sequences, by_fold), norms, scaler, is_summarised)
+        yield (
+            block,
+            norms.summaries(Sequences.gather(log, log.rows[block], norms.catalogue), by_fold),
+        )
 
 
-def _tables(
-    summaries: Summaries, norms: Norms, scaler: OutcomeScaler, is_summarised: bool
-) -> _Tables:
-    outcomes = scaler(summaries.sequences.outcomes)
-    if not is_summarised:
-        nothing = np.empty((len(summaries.rows), 0), np.float32)
-        return _Tables(outcomes, nothing, nothing)
-    steps = np.column_stack([outcomes, summaries.evidence, summaries.gaps()])
-    columns = summaries.columns()
-    return _Tables(steps, as_table(columns), simple_terms(columns, norms))
+def _transfers(log: Log, norms: Norms, by_fold: np.ndarray, hidden: np.ndarray) -> list[Transfer]:
+    """The sums of the first few blocks, but for rows whose activity's difficulty is hidden."""
+    shares, parts = norms.scale.places(log.outcomes()[:, 0]), []
+    for block, summaries in islice(_summarise(log, norms, by_fold), _SAMPLED_BLOCKS):
+        rows = summaries.rows
+        counted = np.where(hidden[rows.fold, rows.activity], np.nan, shares[block])
+        parts.append(Transfer.of(find_cues(summaries, norms.scale), counted, rows.fold))
+    return parts

@@ -3,11 +3,14 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
 from toys import topics
 
-from semgraph import HistoryFeatures, SemanticKNNGraph, make_histories
+from semgraph import HistoryFeatures, SemanticKNNGraph, STGNNRegressor, make_histories
 from semgraph.datasets import make_student_log
+from semgraph.sequence._sequences import Sequences
 from semgraph.sequence._summaries import running_sums
+from semgraph.sequence._transfer import Cues, Transfer, find_cues
 
 
 @given(st.lists(st.integers(1, 40), min_size=1, max_size=5), st.sampled_from([1.0, 0.9, 0.5]))
@@ -94,3 +97,50 @@ def test_the_unit_of_the_stamps_changes_nothing():
         HistoryFeatures().fit_transform(make_histories(t)[0]) for t in (log, in_milliseconds)
     )
     np.testing.assert_allclose(first, second, atol=1e-5)
+
+
+def steps_log(n_students, n_activities=12):
+    """Everyone takes the activities in order, and each odd one goes as the one before it did."""
+    scores = np.random.default_rng(0).integers(2, size=(n_students, n_activities // 2)).repeat(2, 1)
+    student, activity = np.divmod(np.arange(scores.size), n_activities)
+    return pd.DataFrame({"student": student, "activity": activity, "score": scores.ravel()})
+
+
+def test_transfer_sums_equal_a_loop():
+    rng = np.random.default_rng(0)
+    keys, shares, folds = rng.integers(-1, 4, (60, 3)), rng.random(60), rng.integers(10, size=60)
+    cues = Cues(keys, rng.normal(size=(60, 3)), rng.random(60), rng.normal(size=60))
+    expected = np.zeros((10, 4, 5))
+    for row, column in zip(*np.nonzero(keys >= 0), strict=True):
+        value, level = cues.values[row, column], shares[row] - cues.edge[row]
+        product = (level - cues.usual[row]) * value
+        expected[folds[row], keys[row, column]] += [1, level, product, value**2, product**2]
+    halves = [
+        Transfer.of(Cues(*(part[half] for part in cues)), shares[half], folds[half])
+        for half in (slice(25), slice(25, None))
+    ]
+    found = Transfer.joined(halves).of_others(np.zeros((10, 1), bool))
+    np.testing.assert_allclose(found.sums, expected.sum(axis=0) - expected, atol=1e-3)
+
+
+def test_results_carry_over_between_the_steps_of_a_problem():
+    X, y = make_histories(steps_log(150), time=None)
+    model = STGNNRegressor(max_epochs=3).fit(X[:1200], y[:1200])
+    fitted, log = model._fitted, model._fitted.norms.read(X[1200:])
+    summaries = fitted.norms.summaries(Sequences.gather(log, log.rows, fitted.norms.catalogue))
+    cues = find_cues(summaries, fitted.norms.scale)
+    carried = fitted.encoder.describe.transfer.columns(cues, log.rows.fold)["from_recent"]
+    scores = y.score[1200:]
+    assert roc_auc_score(scores[1::2], carried[1::2]) > 0.99
+    assert roc_auc_score(scores[::2], carried[::2]) < 0.6
+    np.testing.assert_allclose(model.predict(X[1205:1206]), model.predict(X)[1205:1206], rtol=1e-4)
+
+
+def test_coin_flips_in_an_ordered_course_cannot_be_learnt_even_in_training():
+    log = steps_log(40, 60)
+    X, y = make_histories(
+        log.assign(score=np.random.default_rng(1).integers(2, size=2400)), time=None
+    )
+    model = STGNNRegressor(max_epochs=6).fit(X, y)
+    assert model._fitted.encoder.describe.transfer is not None
+    assert min(model.validation_curve_) > np.log(2) - 0.02

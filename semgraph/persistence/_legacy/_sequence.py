@@ -105,6 +105,7 @@ def _stgnn_state(old: dict[str, Any]) -> State:
         "rows": rows,
         "embeddings": old["_embedding"],
         "n_skills": 0,
+        "transfer": None,
     }
     return _predictor_state(old, encoder, n_skills=0)
 
