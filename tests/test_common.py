@@ -2,7 +2,6 @@
 
 import pickle
 import random
-from dataclasses import FrozenInstanceError
 
 import numpy as np
 import pandas as pd
@@ -211,8 +210,7 @@ def test_every_estimator_is_a_shallow_shell_around_one_value():
         assert len(bases) <= 3
         attributes = vars(clone(estimator).fit(*data))
         assert set(attributes) - set(estimator.get_params()) == {"_fitted"}
-        with pytest.raises(FrozenInstanceError):
-            attributes["_fitted"].anything = 1
+        assert type(attributes["_fitted"]).__dataclass_params__.frozen, estimator
 
 
 @on_vectors

@@ -8,6 +8,7 @@ pandas reads that.
 import re
 from contextlib import suppress
 from datetime import date
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -82,8 +83,12 @@ def parse_with_format(words: pd.Series, time_format: str) -> pd.Series:
 def parse_stamps(column: pd.Series, words: pd.Series) -> pd.Series:
     """The stamps in UTC, or NaT. ``words`` are the cells of ``column``, none of them blank."""
     codes, texts = pd.factorize(words.to_numpy(object))
-    cells = [_split(text) for text in texts]
-    rest_codes, rests = pd.factorize(np.array([cell.rest for cell in cells], object))
+    # A log has far fewer dates, and times of day, than stamps. So what follows a date is read once.
+    split = cache(_split)
+    starts = [0 if ":" in text[: (space := text.find(" "))] else max(space, 0) for text in texts]
+    cells = [split(text[start:]) for text, start in zip(texts, starts, strict=True)]
+    parts = zip(texts, starts, cells, strict=True)
+    rest_codes, rests = pd.factorize(np.array([t[:i] + cell.rest for t, i, cell in parts], object))
     rests = [fold(rest) for rest in rests]
     meanings = translate(re.findall(WORD, " ".join(rests)), date_words)
     days = [_read_day(rest, meanings) for rest in rests]

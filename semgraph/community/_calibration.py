@@ -37,16 +37,17 @@ class Verdict(NamedTuple):
 
 
 # The priors were chosen on held-out training rows of six banks, with from one row per label to
-# all of them, random and chosen. The first slope is in units of the scores' spread.
-_SLOPES = Prior((0.9, 2.75), (0.55, 0.7), ((0.01, None), (0, None)))
-_SURPRISE = Prior((-2.5, -5.0), (1.4, 0.5), ((None, None), (None, 0)))
+# all of them, random and chosen. The first slope is in units of the scores' spread, and its
+# mean is higher by one over the number of labels.
+_SLOPES = Prior((0.6, 2.75), (0.55, 1.2), ((0.01, None), (0, None)))
+_SURPRISE = Prior((-1.8, -5.0), (1.8, 0.5), ((None, None), (None, 0)))
 _TAGS = Prior((4, 0.5, 4, -0.5), (5, 1, 5, 2), ((0.1, None), (0, None), (0, None), (None, None)))
 #: Where most labels have one example, more labels are likely to be unseen. This share of them
 #: raises the log-odds of a surprise by up to this much.
-_UNSEEN_LOG_ODDS = 3.0
+_UNSEEN_LOG_ODDS = 2.3
 #: If every label has one example, held-out errors say nothing. Their weight falls by this power.
-_LONE_POWER = 0.1
-#: Folds lack a row of each label, so with n rows per label the slopes are raised by this over n.
+_LONE_POWER = 0.15
+#: Folds lack a row of each label, so with n rows per label the slopes are raised by this over √n.
 _MISSING_ROW_GAIN = 0.3
 
 
@@ -71,7 +72,7 @@ class LabelCalibration:
         lone_share = np.count_nonzero(totals == 1) / totals.sum()
         spread = max(float(np.sqrt(scores.var(axis=1).mean() * scores.shape[1])), _SCORE_NOISE)
         slopes = _fit_slopes(scores[~is_lone], shares[~is_lone], spread)
-        slopes *= 1 + _MISSING_ROW_GAIN / max(totals.max(), 2)
+        slopes *= 1 + _MISSING_ROW_GAIN / max(totals.max(), 2) ** 0.5
         weights = np.where(is_lone, (1 - lone_share) ** _LONE_POWER, 1)
         return cls(np.append(slopes, _fit_surprise(scores, shares, slopes, weights, lone_share)))
 
@@ -140,7 +141,8 @@ def _fit_slopes(scores: np.ndarray, shares: np.ndarray, spread: float) -> np.nda
         logs = log_softmax(np.einsum("t,tnk->nk", slopes, terms), axis=1)
         return -(shares * logs).sum(), np.einsum("tnk,nk->t", terms, np.exp(logs)) - observed
 
-    return _most_probable(loss, _SLOPES) * units
+    a, b = _SLOPES.mean
+    return _most_probable(loss, _SLOPES._replace(mean=(a + 1 / scores.shape[1], b))) * units
 
 
 def _fit_surprise(

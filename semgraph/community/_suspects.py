@@ -14,7 +14,7 @@ from semgraph.graph._index import NeighborIndex
 _VOTE_SHARPNESS = 10
 #: A label is suspect if calibrated chance gives one so unlikely less often than this, ...
 _RARITY = 0.05
-#: ... or if another label, or the opposite of a tag, is at least this probable.
+#: ... or if a label or a tag that the row lacks is at least this probable.
 _CERTAINTY = 0.8
 
 
@@ -61,7 +61,8 @@ def _voters(index: NeighborIndex, nodes: np.ndarray) -> sparse.csr_array:
 
 def _is_contradicted(probabilities: np.ndarray, given: np.ndarray, has_tags: bool) -> np.ndarray:
     if has_tags:
-        return np.abs(probabilities - given).max(axis=1) >= 1 - _RARITY
+        # Among hundreds of tags, a right one is often unlikely. That alone is no contradiction.
+        return (probabilities * ~given).max(axis=1) >= _CERTAINTY
     own = probabilities[given][:, None]
     as_unlikely = probabilities.sum(axis=1, where=probabilities <= own)
     return (as_unlikely < _RARITY) | (probabilities.max(axis=1) >= _CERTAINTY)

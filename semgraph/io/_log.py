@@ -27,6 +27,7 @@ _FOOTER = re.compile(
     r"(?:scores?|marks?|points)?"
 )
 _DECIMAL_COMMA = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[.\s]\d{3})+),\d+")
+_VERDICTS = {"correct": "1", "right": "1", "yes": "1", "incorrect": "0", "wrong": "0", "no": "0"}
 _THOUSANDS = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}\s]\d{{3}})+") for mark in ".,"}
 _CLOCK = re.compile(r"[\sT]\d\d?\s?[:.h时時시]\s?\d\d")
 _LONGEST_STAMP = 80
@@ -83,7 +84,10 @@ class Cells:
         return pd.Series([f"row {row}" for row in self.frame.index], self.frame.index)
 
     def scores(self, position: int) -> np.ndarray:
-        return read_scores(self.respelt(self[position]))
+        column = self.respelt(self[position])
+        if column.dtype.kind not in "biuf":
+            column = map_distinct(column, lambda cell: _VERDICTS.get(cell.lower(), cell))
+        return read_scores(column)
 
     def stamps(self, column: pd.Series) -> pd.Series:
         """Datetimes or numbers, missing where a cell is empty."""

@@ -81,6 +81,14 @@ def test_decimal_marks(file, cells, options, expected):
     assert read_attempts(file.text(text), **options)["score"].tolist() == expected
 
 
+def test_verdicts_are_scores(file):
+    cells = ["Correct", "incorrect", "YES", "no", "0.5", "-"]
+    log = read_attempts(
+        file.text("student,activity,score\n" + "".join(f"s,q,{c}\n" for c in cells))
+    )
+    assert log["score"].fillna(9).tolist() == [1, 0, 1, 0, 0.5, 9]
+
+
 def test_an_attempt_that_is_written_once_for_each_skill_is_one_row(file):
     lines = ["1,s,q1,1,add", "1,s,q1,1,carry", "2,s,q1,1,add", "2,s,q1,1,carry", "3,s,q2,0,add"]
     header = "order_id,user_id,problem_id,correct,skill_name\n"
