@@ -5,5 +5,6 @@ from semgraph import LeidenClassifier
 
 class OwnClassifier(LeidenClassifier):
     def fit(self, X, y):
+        super().fit(X, y)
         self.note_ = "fitted by a subclass"
-        return super().fit(X, y)
+        return self
