@@ -2,7 +2,7 @@
 Tagging a bank from a few labels
 ================================
 
-The bank starts with no labels. In each round the model chooses six questions, and a person labels
+The bank starts with no labels. In each round the model chooses ten questions, and a person labels
 them. Here the known subjects stand in for that person.
 """
 
@@ -17,8 +17,8 @@ bank, test, known, y_test = train_test_split(texts, subjects, test_size=120, ran
 
 clf = LeidenClassifier().fit(bank, ids=bank.index)
 accuracy = {}
-for n_labels in range(6, 31, 6):
-    ids = clf.next_to_label(6)["id"].to_numpy()
+for n_labels in range(10, 61, 10):
+    ids = clf.next_to_label(10)["id"].to_numpy()
     accuracy[n_labels] = clf.relabel(ids, known.loc[ids]).score(test, y_test)
 
 # %%

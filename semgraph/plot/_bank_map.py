@@ -1,9 +1,7 @@
 """What every map of a bank shows, whichever library draws it."""
 
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -12,14 +10,13 @@ from sklearn.preprocessing import minmax_scale
 from semgraph.plot._colours import choose_looks
 from semgraph.plot._key import UNLABELLED, Key, make_key
 from semgraph.plot._layout import check_coordinates
+from semgraph.plot._region_words import name_by_words
 from semgraph.plot._style import COLOURS, GREY
 
 #: A label names a community of which it has this share of the rows.
 _NAMING_SHARE = 0.3
 #: Regions nearer than this share of the map compete for a name, so that islands get theirs too.
 _APART = 0.1
-# Finding words is most of a map's time. Like a layout, they hold until the bank's rows change.
-_WORDS: WeakKeyDictionary[Any, pd.Series] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -81,7 +78,7 @@ def name_regions(model: Any, bank: BankMap) -> pd.DataFrame:
     words. A bank of vectors has no words, which leaves the label or the community's number.
     """
     key, communities = bank.key, bank.rows["community"]
-    names = _distinctive_words(model).copy()
+    names = name_by_words(model)
     if not bank.by_community:
         pairs = pd.DataFrame({"community": communities[key.tags.index], "label": key.tags})
         commonest = pairs.value_counts().reset_index().drop_duplicates("community")
@@ -98,24 +95,6 @@ def name_regions(model: Any, bank: BankMap) -> pd.DataFrame:
     )
     order = _spread_out(minmax_scale(bank.points)[central], sizes[names.index].to_numpy())
     return pd.DataFrame({"name": names, "row": central}).iloc[order]
-
-
-def _distinctive_words(model: Any) -> pd.Series:
-    neighbors = model.neighbors_
-    if neighbors not in _WORDS:
-        words = model.describe(n_words=4, n_examples=1).set_index("community")["words"]
-        _WORDS[neighbors] = words.map(_two_words).astype(object)
-    return _WORDS[neighbors]
-
-
-def _two_words(words: list[str]) -> str:
-    """The first word, and the next that is not a form of it, as "pounds" is of "pound"."""
-    others = (word for word in words[1:] if not _are_forms(word, words[0]))
-    return ", ".join([*words[:1], *islice(others, 1)])
-
-
-def _are_forms(first: str, second: str) -> bool:
-    return first.startswith(second) or second.startswith(first)
 
 
 def _spread_out(points: np.ndarray, sizes: np.ndarray) -> list[int]:

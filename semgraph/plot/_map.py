@@ -33,7 +33,7 @@ _NAME_STYLE = {
     "in_layout": False,
     "bbox": {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.7, "linewidth": 0},
 }
-_POINTER = {"arrowstyle": "-", "color": "0.25", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 0}
+_POINTER = {"arrowstyle": "-|>", "color": "0.25", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 2}
 
 
 def semantic_map(

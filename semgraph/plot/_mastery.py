@@ -18,7 +18,7 @@ _MAX_NAMED_STUDENTS = 60
 _MAX_NAMED_SKILLS = 120
 #: A gap's colours span at least this much either way, so that noise stays pale.
 _LEAST_GAP = 0.2
-_UNTRIED = {"marker": "o", "color": "0.2", "linestyle": "", "markeredgewidth": 0}
+_UNTRIED = {"marker": "o", "color": "0.2", "linestyle": "", "mec": "white", "mew": 0.4}
 
 
 def mastery(table: pd.DataFrame, value: str = "score", *, ax: Any = None) -> Display:
@@ -77,10 +77,10 @@ def mastery(table: pd.DataFrame, value: str = "score", *, ax: Any = None) -> Dis
     bar = ax.figure.colorbar(
         image, ax=ax, label=_CAPTIONS[value], format=PercentFormatter(1, 0), pad=0.02, aspect=30
     )
-    dot_size = np.clip(200 / len(students), 0.8, 3)
+    dot_size = np.clip(200 / len(students), 1, 4)
     (untried,) = ax.plot(*np.nonzero(attempts.T == 0), markersize=dot_size, **_UNTRIED)
     if (attempts == 0).any():
-        dot = Line2D([], [], markersize=3, label="not attempted", **_UNTRIED)
+        dot = Line2D([], [], markersize=4, label="not attempted", **_UNTRIED)
         ax.legend(
             handles=[dot], loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderpad=0
         )

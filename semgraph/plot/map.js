@@ -17,20 +17,21 @@ function wrap(text, width) {
 
 /** Plotly reads some tags and entities in every text, so each one goes through this. */
 function asText(lines) {
-  const escape = (line) => line.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-  return lines.map(escape).join("<br>");
+  const entities = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
+  return lines.map((line) => line.replace(/[&<>]/g, (sign) => entities[sign])).join("<br>");
 }
 
 /** A row's text, and the lines about it. */
 function describe(row) {
   const { community, name } = regions[rows.region[row]];
   const region = name === `community ${community}` ? name : `community ${community}: ${name}`;
-  const notes = Object.values(marks).map((marked) => marked[row]);
-  return [rows.text[row], rows.labels[rows.label[row]], `id ${rows.id[row]} · ${region}`, ...notes];
+  const notes = Object.values(marks).map((marked) => marked[row] ?? "");
+  const place = `id ${rows.id[row]} · ${region}`;
+  return [rows.text[row], rows.labels[rows.label[row]], place, ...notes];
 }
 
 function hoverText(row) {
-  const [text, label, place, ...notes] = describe(row).map((words) => asText(wrap(words ?? "", 70)));
+  const [text, label, place, ...notes] = describe(row).map((words) => asText(wrap(words, 70)));
   const styled = (tag) => (words) => words && `<${tag}>${words}</${tag}>`;
   const lines = [text, ...[label, place].map(styled("i")), ...notes.map(styled("b"))];
   return lines.filter(Boolean).join("<br>");
@@ -68,7 +69,8 @@ ruler.font = `${FONT.size}px ${FONT.family}`;
 function rowsInView() {
   const { xaxis, yaxis } = map._fullLayout;
   const places = new Map();
-  for (const row of groups.flatMap((group, i) => (map.data[i].visible === true ? group.rows : []))) {
+  const shown = groups.filter((_, i) => map.data[i].visible === true);
+  for (const row of shown.flatMap((group) => group.rows)) {
     const [x, y] = [xaxis.l2p(rows.x[row]), yaxis.l2p(rows.y[row])];
     if (x >= 0 && x <= xaxis._length && y >= 0 && y <= yaxis._length) places.set(row, { x, y });
   }
@@ -81,7 +83,9 @@ function measureHiding({ places, width, height }) {
   const sizes = regions.map(() => 0);
   for (const row of places.keys()) sizes[rows.region[row]]++;
   const totals = Array.from({ length: cell(width) + 2 }, () => new Float64Array(cell(height) + 2));
-  for (const [row, { x, y }] of places) totals[cell(x) + 1][cell(y) + 1] += 1 / sizes[rows.region[row]];
+  for (const [row, { x, y }] of places) {
+    totals[cell(x) + 1][cell(y) + 1] += 1 / sizes[rows.region[row]];
+  }
   for (let i = 1; i < totals.length; i++) {
     for (let j = 1; j < totals[i].length; j++) {
       totals[i][j] += totals[i - 1][j] + totals[i][j - 1] - totals[i - 1][j - 1];
@@ -92,6 +96,10 @@ function measureHiding({ places, width, height }) {
     const [top, bottom] = [cell(box.top), cell(box.bottom) + 1];
     return right[bottom] - left[bottom] - right[top] + left[top];
   };
+}
+
+function boxAt(x, y, halfWidth, halfHeight) {
+  return { left: x - halfWidth, right: x + halfWidth, top: y - halfHeight, bottom: y + halfHeight };
 }
 
 /** Boxes for these lines of text, in rings around an anchor. */
@@ -105,27 +113,26 @@ function boxesAround(anchor, lines) {
       const reach = gap + 1 / Math.max(Math.abs(cos) / halfWidth, Math.abs(sin) / halfHeight);
       const [dx, dy] = [reach * cos, reach * sin];
       const [x, y] = [anchor.x + dx, anchor.y + dy];
-      const [left, right, top, bottom] = [x - halfWidth, x + halfWidth, y - halfHeight, y + halfHeight];
-      return { gap, dx, dy, left, right, top, bottom };
+      return { gap, dx, dy, ...boxAt(x, y, halfWidth, halfHeight) };
     }),
   );
 }
 
 /** The line from an anchor to its box, as a row of small boxes. */
 function pointer(anchor, { dx, dy }) {
-  return Array.from({ length: 30 }, (_, step) => {
-    const [x, y] = [anchor.x + (dx * step) / 30, anchor.y + (dy * step) / 30];
-    return { left: x - 1.5, right: x + 1.5, top: y - 1.5, bottom: y + 1.5 };
-  });
+  return Array.from({ length: 30 }, (_, step) =>
+    boxAt(anchor.x + (dx * step) / 30, anchor.y + (dy * step) / 30, CELL / 2, CELL / 2),
+  );
 }
 
-const overlap = (a, b) => a.left < b.right && a.right > b.left && a.top < b.bottom && a.bottom > b.top;
+const overlap = (a, b) =>
+  a.left < b.right && a.right > b.left && a.top < b.bottom && a.bottom > b.top;
 
 function placeNames() {
   const view = rowsInView();
   const hiddenBy = measureHiding(view);
   const [taken, pointers, annotations] = [[], [], new Map()];
-  const isClear = (box, others) => !others.some((other) => overlap(box, other));
+  const isClear = (box) => [taken, pointers].every((boxes) => !boxes.some((b) => overlap(box, b)));
   for (const { name, row } of regions) {
     const anchor = view.places.get(row);
     if (annotations.size === mostNames) break;
@@ -134,9 +141,9 @@ function placeNames() {
     const best = boxesAround(anchor, lines)
       .filter((box) => box.left >= 0 && box.top >= 0)
       .filter((box) => box.right <= view.width && box.bottom <= view.height)
-      .filter((box) => hiddenBy(box) <= MOST_HIDDEN && isClear(box, taken) && isClear(box, pointers))
+      .filter((box) => hiddenBy(box) <= MOST_HIDDEN && isClear(box))
       .sort((a, b) => a.gap - b.gap + DETOUR * (hiddenBy(a) - hiddenBy(b)))
-      .find((box) => pointer(anchor, box).every((dot) => isClear(dot, taken) && isClear(dot, pointers)));
+      .find((box) => pointer(anchor, box).every(isClear));
     if (!best) continue;
     taken.push(best);
     pointers.push(...pointer(anchor, best));
@@ -149,7 +156,9 @@ function placeNames() {
       font: FONT,
       bgcolor: "rgba(255,255,255,0.7)",
       borderpad: 0,
-      arrowhead: 0,
+      arrowhead: 2,
+      arrowsize: 1.4,
+      standoff: 3,
       arrowwidth: 0.8,
       arrowcolor: "#444",
     });

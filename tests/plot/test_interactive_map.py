@@ -97,7 +97,9 @@ def test_the_menu_marks_suspects_duplicates_and_unlabelled_rows(open_map):
 
 
 def test_names_leave_small_clusters_in_sight_at_any_zoom(open_map, lessons):
-    page = open_map(LeidenClassifier().fit(lessons.X, lessons.labels), coordinates=lessons.points)
+    clf = LeidenClassifier().fit(lessons.X, lessons.labels)
+    page = open_map(clf, n_names=12, checks=False, coordinates=lessons.points)
+    assert page.locator("option").all_text_contents() == ["All rows", "Unlabelled rows (0)"]
     assert page.locator(".legendtext").all_text_contents() == list(map(str, range(1, 11)))
 
     def clear_names():
@@ -113,13 +115,7 @@ def test_names_leave_small_clusters_in_sight_at_any_zoom(open_map, lessons):
         return set(page.locator(".annotation-text").all_text_contents())
 
     before = clear_names()
-    assert len(before) == 25
+    assert len(before) == 12
     page.evaluate("Plotly.relayout(map, {'xaxis.range': [0, 50000]})")
-    expect(page.locator(".annotation")).not_to_have_count(25)
+    page.wait_for_function("() => map.layout.annotations.every(name => name.x <= 50000)")
     assert clear_names() - before
-
-
-def test_checks_can_be_left_out(open_map):
-    X, y = topics(40)
-    page = open_map(LeidenClassifier().fit(X, y), checks=False, coordinates=X[:, :2])
-    assert page.locator("option").all_text_contents() == ["All rows", "Unlabelled rows (0)"]

@@ -12,6 +12,7 @@ from toys import topics
 
 from semgraph import LeidenClassifier, LeidenClustering, plot
 from semgraph.plot._colours import choose_looks
+from semgraph.plot._region_words import choose_words
 from semgraph.plot._words import readable, sort_naturally
 
 AWKWARD = ["<script>alert(1)</script>", "$5 and $10", "什么是基因", r"_\frac{$a^} %{x} <b>"]
@@ -183,6 +184,29 @@ def test_awkward_texts_appear_as_typed(written):
 )
 def test_questions_are_shown_without_their_markup(text, shown):
     assert readable(text) == shown
+
+
+def test_names_pass_over_phrasing_and_forms_of_one_word():
+    lists = [
+        ["following", "pounds", "pound", "cost"],
+        ["tax", "following", "rate"],
+        ["following"],
+        [],
+    ]
+    assert choose_words(lists) == ["pounds, cost", "tax, rate", "following", ""]
+
+
+def test_regions_are_named_by_their_words_as_the_bank_changes():
+    texts = [f"{words} {n}" for words in ["Volcano lava", "Violin sonata"] for n in range(8)]
+    model = LeidenClustering(3, resolution=0.1).fit(texts)
+
+    def words():
+        names = plot.semantic_map(model).artists_["centroids"].values()
+        return {word for name in names for word in name.get_text().split(", ")}
+
+    assert words() == {"volcano", "lava", "violin", "sonata"}
+    model.remove(range(8))
+    assert words() == {"violin", "sonata"}
 
 
 def test_natural_order():

@@ -72,7 +72,7 @@ def test_mastery_puts_each_value_under_its_names(value, written):
 
 
 def test_mastery_of_a_large_class_leaves_out_the_names():
-    pairs = pd.MultiIndex.from_product([range(2000), "ab"], names=["student", "skill"])
+    pairs = pd.MultiIndex.from_product([range(2000), ["a", "b"]], names=["student", "skill"])
     display = plot.mastery(pairs.to_frame(index=False).assign(attempts=1, score=0.5, gap=0))
     assert display.artists_["image"].get_array().shape == (2, 2000)
     assert not display.ax_.get_xticklabels()
