@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-from common import CACHE, report, run
+from common import CACHE, run
 from openpyxl import load_workbook
 
 from semgraph import LeidenClassifier, QuestionEmbedder
@@ -54,10 +54,10 @@ def loop(options):
     with TemporaryDirectory() as name:
         folder = Path(name)
         books = [folder / f"{i}.xlsx" for i in range(N_ROUNDS + 1)]
-        cache = ["--cache-dir", folder]
+        cache = ["--cache-dir", CACHE]
         bank[["text"]].to_csv(folder / "bank.csv")
-        report("first run, seconds", tag(folder / "bank.csv", "--out", books[0], *cache)[1])
-        written = (folder / "embeddings.sqlite").stat().st_mtime_ns
+        tag(folder / "bank.csv", "--out", books[0], *cache)
+        written = (CACHE / "embeddings.sqlite").stat().st_mtime_ns
         for i, peer in enumerate(python_loop(bank), 1):
             fill_in(books[i - 1], bank["label"])
             printed, seconds = tag(books[i - 1], "--out", books[i], *cache)
@@ -69,7 +69,7 @@ def loop(options):
                 f"estimate {estimate and estimate[1]}, {seconds:.1f} s",
                 flush=True,
             )
-        print("Embedded again:", (folder / "embeddings.sqlite").stat().st_mtime_ns != written)
+        print("Embedded again:", (CACHE / "embeddings.sqlite").stat().st_mtime_ns != written)
 
 
 if __name__ == "__main__":

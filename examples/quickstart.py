@@ -27,7 +27,7 @@ def semgraph(*arguments):
 
 def tag_the_sample_bank(folder):
     texts, subjects = load_questions(return_X_y=True)
-    given = subjects.groupby(subjects).head(5)
+    given = subjects.groupby(subjects).head(10)
     texts.to_frame("text").assign(label=given).to_csv(folder / "bank.csv", index=False)
     semgraph("tag", folder / "bank.csv", "--out", folder / "tags.xlsx")
 
