@@ -2,6 +2,7 @@ from . import datasets as datasets
 from . import evaluation as evaluation
 from . import io as io
 from . import plot as plot
+from . import report as report
 from ._core.exceptions import DataWarning as DataWarning
 from .community import ClusterClassifier as ClusterClassifier
 from .community import LeidenClassifier as LeidenClassifier

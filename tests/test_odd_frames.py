@@ -15,10 +15,12 @@ from sklearn.pipeline import make_pipeline
 from semgraph import (
     ClusterClassifier,
     HistoryFeatures,
+    ItemResponseModel,
     KeywordEmbedder,
     LeidenClassifier,
     LeidenClustering,
     PerTargetRegressor,
+    QuestionEmbedder,
     RaschClassifier,
     SemanticKNNGraph,
     SentenceEmbedder,
@@ -96,6 +98,7 @@ BANKS = [SemanticKNNGraph(), LeidenClustering(), LeidenClassifier(), ClusterClas
 
 @for_each(
     SentenceEmbedder(),
+    QuestionEmbedder(),
     KeywordEmbedder(),
     *(clone(bank).set_params(embedder=HashingVectorizer(n_features=8)) for bank in BANKS),
 )
@@ -137,7 +140,10 @@ def test_a_log(estimator, frame):
 
 
 @for_each(
-    RaschClassifier(), SheafletSignedClassifier(max_epochs=2), SignedGNNClassifier(max_epochs=2)
+    ItemResponseModel(),
+    RaschClassifier(),
+    SheafletSignedClassifier(max_epochs=2),
+    SignedGNNClassifier(max_epochs=2),
 )
 @given(frames(student=[1, 2, 3], activity=["a", "b"], right=[0, 1]))
 def test_answers(estimator, frame):
