@@ -39,7 +39,7 @@ def simulate(n_students, n_questions, learning=0.0):
             "student": np.repeat([f"s{n}@example.com" for n in range(n_students)], n_questions),
             "activity": np.tile([f"Q. {n}" for n in range(n_questions)], n_students),
             "score": (rng.random(chance.shape) < chance).ravel().astype(float),
-            "timestamp": pd.Timestamp("2026-03-02", tz="UTC") + pd.to_timedelta(step.ravel(), "m"),
+            "timestamp": pd.Timestamp("2026-03-02 09:00", tz="UTC") + pd.to_timedelta(step.ravel(), "m"),
             "max_score": 1.0,
         }
     )

@@ -86,7 +86,7 @@ def read_log(attempts: pd.DataFrame) -> Log:
             f"None of the {len(attempts)} attempts has a score, so there is nothing to report. "
             "Export the results again once some attempts are finished and marked."
         )
-    stamps = read_stamps(attempts["timestamp"]) if "timestamp" in attempts else None
+    stamps = _read_known_stamps(attempts)
     time = np.zeros(len(attempts)) if stamps is None else stamps_as_floats(stamps)
     columns = {"student": student, "question": question, "share": share.clip(0, 1)}
     rows = pd.DataFrame({**columns, "maximum": maximum, "time": time})
@@ -152,6 +152,14 @@ def _find_maxima(
     return maximum.to_numpy(), np.abs(points) > _LARGEST_BONUS * maximum.where(maximum > 0)
 
 
+def _read_known_stamps(attempts: pd.DataFrame) -> pd.Series | None:
+    """An attempt may lack its stamp, as one in progress does, and then counts as the latest."""
+    if "timestamp" not in attempts or attempts["timestamp"].isna().all():
+        return None
+    column = attempts["timestamp"].reset_index(drop=True)
+    return read_stamps(column.dropna()).reindex(column.index)
+
+
 def _count_unfinished(rows: pd.DataFrame, is_blank: np.ndarray) -> tuple[int, int]:
     """The sittings of several questions in which none has a score, and their rows."""
     theirs = np.isin(rows["student"], rows["student"][is_blank])
@@ -163,7 +171,7 @@ def _count_unfinished(rows: pd.DataFrame, is_blank: np.ndarray) -> tuple[int, in
 
 def _mark_order(rows: pd.DataFrame) -> pd.DataFrame:
     pair = rows["student"] * (rows["question"].max() + 1) + rows["question"]
-    if pair.is_unique:
+    if np.diff(np.sort(pair)).all():  # sorting is several times as fast as hashing here
         return rows.assign(is_first=True, is_latest=True)
     pair = pair.iloc[np.argsort(rows["time"].to_numpy(), kind="stable")]
     return rows.assign(is_first=~pair.duplicated(), is_latest=~pair.duplicated(keep="last"))
@@ -171,6 +179,6 @@ def _mark_order(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _dates(stamps: pd.Series | None) -> list[pd.Timestamp]:
     """The first and the last day, or the only one. A counter has none."""
-    if stamps is None or stamps.dtype.kind != "M" or stamps.isna().all():
+    if stamps is None or stamps.dtype.kind != "M":
         return []
     return sorted({stamps.min().normalize(), stamps.max().normalize()})

@@ -20,7 +20,8 @@ _FADING = 0.95
 _CLEAR_LAG = 1.28
 #: A skill's score is the mean over at most this many of its questions, the most answered ones.
 _SAMPLED_QUESTIONS = 30
-_N_STEPS, _LONGEST_STEP = 6, 1.0
+#: Newton's method squares its error at each step, so after one this short the rest do not show.
+_LAST_STEP, _LONGEST_STEP, _MOST_STEPS = 0.1, 1.0, 20
 
 
 @immutable
@@ -75,12 +76,14 @@ def fit_leads(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's most probable lead in log-odds over ``usual``, and its standard error."""
     lead, earned = np.zeros(n_cells), np.bincount(cell, weight * share, n_cells)
-    for _ in range(_N_STEPS):
+    for _ in range(_MOST_STEPS):
         chance = expit(usual + lead[cell])
         expected = weight * chance
         slope = earned - np.bincount(cell, expected, n_cells) - lead / _SPREAD**2
         bend = np.bincount(cell, expected * (1 - chance), n_cells) + _SPREAD**-2
-        lead += (slope / bend).clip(-_LONGEST_STEP, _LONGEST_STEP)
+        lead += (step := slope / bend).clip(-_LONGEST_STEP, _LONGEST_STEP)
+        if np.abs(step).max() < _LAST_STEP:
+            break
     return lead, bend**-0.5
 
 
@@ -94,10 +97,12 @@ def _weigh(answers: pd.DataFrame) -> np.ndarray:
     weight = np.ones(len(answers))
     if not answers["is_first"].all():
         weight /= answers.groupby(["cell", "question"])["share"].transform("size").to_numpy()
-    time = answers["time"].fillna(np.inf).groupby(answers["cell"])
-    if (time.min() < time.max()).any():
-        weight *= _FADING ** (time.rank(method="min", ascending=False).to_numpy() - 1)
-    return weight
+    moment, moments = pd.factorize(answers["time"].fillna(np.inf), sort=True)
+    cell = answers["cell"].to_numpy()
+    key = cell * len(moments) + moment
+    # Answers of one sitting share a stamp, so none of them is later than another.
+    n_later = np.bincount(cell).cumsum()[cell] - np.sort(key).searchsorted(key, "right")
+    return weight * np.exp(np.log(_FADING) * n_later)
 
 
 def _expected_scores(quiz: Quiz, pairs: pd.DataFrame, lead: np.ndarray) -> np.ndarray:

@@ -123,6 +123,7 @@ def _template() -> Template:
         loader=PackageLoader("semgraph.report"),
         autoescape=True,
         undefined=StrictUndefined,
+        optimized=False,  # folding constants takes longer than the one rendering that it speeds up
         trim_blocks=True,
         lstrip_blocks=True,
     )

@@ -1,0 +1,241 @@
+"""What the page says, read back from its HTML."""
+
+from io import BytesIO
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+
+from semgraph import DataWarning, LeidenClustering
+from semgraph.io import read_attempts, read_questions
+from semgraph.report import write_report
+
+MOODLE = b"""\
+Surname,First name,Email address,State,Started on,Completed,Time taken,Grade/5.00,Q. 1 /1.00,Q. 2 /4.00
+Aaa,Xx,aaa@example.com,Finished,9 March 2026  1:00 PM,9 March 2026  1:05 PM,5 mins,5.00,1.00,4.00
+Aaa,Xx,aaa@example.com,Finished,2 March 2026  1:00 PM,2 March 2026  1:05 PM,5 mins,1.00,0.00,1.00
+Bbb,Yy,bbb@example.com,In progress,2 March 2026  2:00 PM,-,-,-,-,-
+Ccc,Zz,ccc@example.com,Finished,3 March 2026  1:00 PM,3 March 2026  1:05 PM,5 mins,3.00,-,3.00
+"""  # noqa: E501
+
+
+def by_skill(attempts, n_skills=3):
+    number = attempts.activity.str[1:].astype(int)
+    return attempts.assign(skill=[(f"skill {n % n_skills}",) for n in number])
+
+
+def test_faulty_questions_come_first_with_their_reasons(simulate, page_of):
+    attempts = simulate(400)
+    attempts.loc[attempts.activity == "q3", "score"] = 1 - attempts.score
+    attempts.loc[attempts.activity == "q4", "score"] = 1.0
+    attempts.loc[attempts.activity == "q5", "score"] = np.arange(400) % 2
+    bank = pd.DataFrame({"text": ["<p>Is x<sup>2</sup> odd?</p>"], "answer": ["Yes"]}, ["q3"])
+    page = page_of(attempts, questions=bank)
+    assert page.texts("#questions td b") == ["q3", "q5", "q4"]
+    urgent = page.text("#questions .urgent")
+    assert "wrong answer key" in urgent
+    assert "Is x^2 odd? Marked as right: Yes" in urgent
+    weakest, _, strongest = (int(text[:-1]) for text in page.texts(".urgent .thirds text"))
+    assert weakest > strongest + 30
+    assert "3 of 24" in page.text("#summary")
+    assert "nothing under the id of 23 questions" in page.text("#notes")
+
+
+def test_a_wrong_key_does_not_count_against_students(simulate, page_of):
+    attempts = simulate()
+    is_flipped = attempts.activity == "q12"
+    page = page_of(attempts.assign(score=attempts.score.mask(is_flipped, 1 - attempts.score)))
+    assert page.rows(".students") == page_of(attempts[~is_flipped]).rows(".students")
+    assert "leave out the 1 question whose key" in page.text("#notes")
+
+
+def test_the_weakest_students_are_listed_surest_first(simulate, page_of):
+    rows = page_of(simulate(n_questions=40)).rows(".behind")
+    assert {"s0", "s1", "s2"} <= set(rows)
+    assert max(int(name[1:]) for name in rows) < 40
+    words, order = [cells[0] for cells in rows.values()], ["Almost certain", "Likely", "Possible"]
+    assert words[0] == "Almost certain"
+    assert words == sorted(words, key=order.index)
+
+
+def test_a_class_that_all_does_well_has_nobody_behind(simulate, page_of):
+    page = page_of(simulate(shift=7))
+    assert "Nobody is clearly behind" in page.text("#students")
+
+
+def test_a_class_that_all_struggles_is_told_so(simulate, page_of):
+    assert "whole class found this hard" in page_of(simulate(shift=-2)).text("#summary")
+    assert "whole class" not in page_of(simulate(shift=1)).html
+
+
+def test_a_student_who_caught_up_comes_last(simulate, page_of):
+    attempts = simulate().assign(timestamp=1)
+    again = attempts[attempts.student == "s0"].assign(score=1.0, timestamp=2)
+    name, cells = list(page_of(pd.concat([again, attempts])).rows(".behind").items())[-1]
+    assert (name, cells[-1]) == ("s0", "↑ 100%")
+
+
+def test_a_longer_quiz_is_more_reliable(simulate, page_of):
+    short, long = (page_of(simulate(200, n)) for n in (4, 80))
+    assert "would need to answer about" in short.text("#reliability")
+    assert "low" in short.texts("#summary strong")[2].lower()
+    assert long.texts("#summary strong")[2] == "Very good"
+
+
+def test_a_moodle_export_with_retries_points_and_unfinished_attempts(page_of):
+    page = page_of(read_attempts(BytesIO(MOODLE), with_names=True))
+    assert page.rows(".students") == {
+        "Aaa Xx": ["2", "20%", "100%"],
+        "Ccc Zz": ["1", "75%", "75%"],
+        "Bbb Yy": ["0", "–", "–"],
+    }
+    assert page.rows(".questions")["Q. 2"][:3] == ["2", "4", "50%"]
+    assert "No marks yet 1 student" in page.text("#students")
+    assert "1 attempt still in progress" in page.text("#notes")
+    assert "1 answer with no mark" in page.text("#notes")
+    assert "2 March 2026 to 9 March 2026" in page.text("header")
+
+
+@pytest.mark.parametrize("size", [(1, 1), (1, 30), (4, 60), (7, 4), (50, 1)])
+def test_too_little_data_is_said_and_nobody_is_singled_out(simulate, page_of, size):
+    page = page_of(by_skill(simulate(*size)))
+    assert "too little data" in page.text("#too-little")
+    assert not page.rows(".behind")
+    assert not page.texts("#reliability")
+
+
+def test_enough_data_gets_no_caution(simulate, page_of):
+    assert not page_of(simulate(25, 10)).texts("#too-little")
+
+
+@pytest.mark.parametrize("is_stated", [True, False])
+def test_points_give_what_shares_give(simulate, page_of, is_stated):
+    attempts = simulate()
+    points = attempts.assign(score=5 * attempts.score, **({"max_score": 5} if is_stated else {}))
+    page = page_of(points)
+    assert page.rows(".students") == page_of(attempts).rows(".students")
+    assert ("taken from the best scores" in page.text("#notes")) != is_stated
+
+
+@pytest.mark.parametrize(
+    ("score", "counts_as", "note"),
+    [(999, np.nan, "looks like a code"), (1.5, 1, "changed 1 answer"), (-0.25, 0, "changed 1 ")],
+)
+def test_odd_marks_are_owned_up_to(simulate, page_of, score, counts_as, note):
+    odd, plain = (simulate(30, 8).assign(max_score=1) for _ in range(2))
+    odd.loc[100, "score"], plain.loc[100, "score"] = score, counts_as
+    page = page_of(odd)
+    assert note in page.text("#notes")
+    assert page.rows(".students") == page_of(plain).rows(".students")
+
+
+@pytest.mark.parametrize("size", [(3, 6), (120, 24)])
+def test_without_names_the_file_is_the_same_whoever_the_students_are(simulate, page_of, size):
+    attempts = by_skill(simulate(*size))
+    attempts.loc[attempts.student == "s1", "score"] = np.nan
+    named = attempts.assign(student=attempts.student + "@example.com", name="N" + attempts.student)
+    assert "Ns0" in page_of(named).html
+    assert page_of(named, names=False).html == page_of(attempts, names=False).html
+    assert "example.com" not in page_of(named, names=False).html
+
+
+def test_namesakes_are_told_apart(simulate, page_of):
+    attempts = simulate(4, 3)
+    names = attempts.student.map({"s0": "Twin", "s1": "Twin", "s2": "Only"})
+    rows = page_of(attempts.assign(name=names)).rows(".students")
+    assert set(rows) == {"Twin (s0)", "Twin (s1)", "Only", "s3"}
+
+
+def test_skills_from_the_log_and_from_the_bank_agree(simulate, page_of):
+    attempts = by_skill(simulate())
+    attempts.loc[(attempts.student == "s119") & (attempts.skill == ("skill 1",)), "score"] = 0.0
+    rows = "".join(f"q{n},What is {n}?,skill {n % 3}\n" for n in range(24))
+    bank = read_questions(BytesIO(f"id,text,label\n{rows}".encode()))
+    page = page_of(attempts)
+    assert page.rows(".grid") == page_of(attempts.drop(columns="skill"), questions=bank).rows(
+        ".grid"
+    )
+    assert page.rows(".students")["s119"][-1] == "skill 1"
+    cells = dict(zip(page.texts(".turned"), map(int, page.rows(".grid")["s119"]), strict=False))
+    assert cells["skill 1"] < min(cells["skill 0"], cells["skill 2"]) - 20
+
+
+@pytest.fixture
+def untagged(questions):
+    texts, labels = questions
+    chosen = labels[labels.isin(labels.unique()[[0, -1]])].groupby(labels).head(12)
+    ids = [f"q{n}" for n in range(24)]
+    return pd.DataFrame({"text": texts[chosen.index].array, "truth": chosen.array}, ids)
+
+
+def test_texts_alone_give_topics(simulate, page_of, untagged):
+    page = page_of(simulate(), questions=untagged)
+    assert page.text("#mastery h2") == "Mastery by topic"
+    topics = pd.crosstab(np.array(page.texts(".questions .aside")), untagged.truth.to_numpy())
+    assert topics.max(axis=1).sum() >= 20
+    assert len(topics) <= 6
+
+
+def test_the_report_is_written_even_if_the_model_cannot_be_loaded(
+    simulate, page_of, untagged, monkeypatch
+):
+    def fail(*arguments):
+        raise OSError("The model is not downloaded.")
+
+    monkeypatch.setattr(LeidenClustering, "fit", fail)
+    with pytest.warns(DataWarning, match="without topics"):
+        assert "could not be loaded" in page_of(simulate(), questions=untagged).text("#notes")
+
+
+def test_ids_match_as_they_read_and_a_foreign_bank_is_named(simulate, page_of):
+    attempts = simulate(12, 2).replace({"q0": "7", "q1": "8"})
+    bank = pd.DataFrame({"text": ["Seven?", "Eight?"]}, [7, 8])
+    assert page_of(attempts, questions=bank).texts(".questions .wording") == ["Seven?", "Eight?"]
+    with pytest.warns(DataWarning, match="look like '0' and '7'"):
+        page_of(attempts, questions=bank.reset_index(drop=True))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "error", "message"),
+    [
+        (lambda log: log.drop(columns="score"), ValueError, r"lacks the columns \['score'\]"),
+        (lambda log: log.assign(score=np.nan), ValueError, "None of the 6 attempts has a score"),
+        (lambda log: log[:0], ValueError, "None of the 0 attempts"),
+        (lambda log: log.assign(student=log.student.mask(log.index == 4)), ValueError, "row 4"),
+        (lambda log: "grades.csv", TypeError, "read_attempts"),
+    ],
+)
+def test_bad_input_leaves_the_old_file(simulate, tmp_path, spoil, error, message):
+    path = tmp_path / "report.html"
+    path.write_text("old")
+    with pytest.raises(error, match=message):
+        write_report(spoil(simulate(3, 2)), path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+ROWS = st.tuples(
+    st.integers(0, 11),
+    st.integers(0, 6),
+    st.sampled_from([0, 0.5, 1, np.nan]),
+    st.sampled_from([0, 1, 2, np.nan]),
+    st.sampled_from([1, 1, 2, 0, np.nan]),
+    st.sampled_from([(), ("a",), ("a", "b"), None]),
+)
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=25, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+@given(rows=st.lists(ROWS, max_size=20) | st.lists(ROWS, min_size=100, max_size=150))
+def test_any_log_gives_a_page_with_no_holes(page_of, rows):
+    columns = ["student", "activity", "score", "timestamp", "max_score", "skill"]
+    attempts = pd.DataFrame([(0, 0, 1, 0, 1, ()), *rows], columns=columns)
+    attempts.index = attempts.index % 3
+    before = attempts.copy()
+    page = page_of(attempts)
+    assert len(page.rows(".students")) == attempts.student.nunique()
+    assert "nan" not in page.html.lower()
+    targets = {f"#{node.id}" for node in page.tree.css("section")}
+    assert {link.attributes["href"] for link in page.tree.css("a")} <= targets
+    pd.testing.assert_frame_equal(attempts, before)
