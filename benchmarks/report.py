@@ -10,7 +10,7 @@ from common import CACHE, report, run, stopwatch
 from playwright.sync_api import sync_playwright
 from scipy.special import expit
 
-from semgraph import ItemResponseModel, STGNNRegressor, make_histories
+from semgraph import ItemResponseModel, make_histories
 from semgraph.report import write_report
 from semgraph.report._marks import read_log
 from semgraph.report._mastery import estimate_mastery
@@ -39,7 +39,8 @@ def simulate(n_students, n_questions, learning=0.0):
             "student": np.repeat([f"s{n}@example.com" for n in range(n_students)], n_questions),
             "activity": np.tile([f"Q. {n}" for n in range(n_questions)], n_students),
             "score": (rng.random(chance.shape) < chance).ravel().astype(float),
-            "timestamp": pd.Timestamp("2026-03-02 09:00", tz="UTC") + pd.to_timedelta(step.ravel(), "m"),
+            "timestamp": pd.Timestamp("2026-03-02 09:00", tz="UTC")
+            + pd.to_timedelta(step.ravel(), "m"),
             "max_score": 1.0,
         }
     )
@@ -78,15 +79,17 @@ def speed(options):
                 with stopwatch(totals):
                     write_report(attempts, path, questions=bank)
         in_fits = np.median(fits) * len(fits) / len(totals)
-        report(f"2,000 × 200 {name}: first report, s", totals[0])
-        report("  a later one, s", np.median(totals))
+        report(f"2,000 × 200 {name}: the report, s", np.median(totals))
         report("  its model fits, s", in_fits)
         report("  the ratio", np.median(totals) / in_fits)
+        report("  the ratio in the first run", totals[0] / fits[0])
         report("  the file, MB", path.stat().st_size / 1e6)
         report("  opening it in Chromium, s", seconds_to_open(path))
 
 
 def mastery(options):
+    from semgraph import STGNNRegressor  # here, as the report itself runs without torch
+
     for name, size in [("quiz", (200, 40, 0)), ("practice log", (200, 120, 2))]:
         attempts, truth, _ = simulate(*size)
         labels, times = bank_of(attempts).label, []

@@ -41,11 +41,15 @@ class Marks:
 
     @cached_property
     def first(self) -> pd.DataFrame:
-        return self.rows[self.rows["is_first"]]
+        return self.rows[self.rows["is_first"]] if self.n_retries else self.rows
+
+    @property
+    def latest(self) -> pd.DataFrame:
+        return self.rows[self.rows["is_latest"]] if self.n_retries else self.rows
 
     @property
     def n_retries(self) -> int:
-        return len(self.rows) - len(self.first)
+        return len(self.rows) - int(self.rows["is_first"].sum())
 
     @cached_property
     def maxima(self) -> np.ndarray:

@@ -76,8 +76,11 @@ def fit_leads(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's most probable lead in log-odds over ``usual``, and its standard error."""
     lead, earned = np.zeros(n_cells), np.bincount(cell, weight * share, n_cells)
+    odds_against = np.exp(
+        -usual
+    )  # so that each step takes one exponential per cell, not per answer
     for _ in range(_MOST_STEPS):
-        chance = expit(usual + lead[cell])
+        chance = 1 / (1 + odds_against * np.exp(-lead)[cell])
         expected = weight * chance
         slope = earned - np.bincount(cell, expected, n_cells) - lead / _SPREAD**2
         bend = np.bincount(cell, expected * (1 - chance), n_cells) + _SPREAD**-2
@@ -98,6 +101,8 @@ def _weigh(answers: pd.DataFrame) -> np.ndarray:
     if not answers["is_first"].all():
         weight /= answers.groupby(["cell", "question"])["share"].transform("size").to_numpy()
     moment, moments = pd.factorize(answers["time"].fillna(np.inf), sort=True)
+    if len(moments) == 1:
+        return weight
     cell = answers["cell"].to_numpy()
     key = cell * len(moments) + moment
     # Answers of one sitting share a stamp, so none of them is later than another.

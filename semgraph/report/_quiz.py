@@ -57,7 +57,7 @@ class Quiz:
         return bool((self.students["n"] > 1).sum() >= MIN_STUDENTS)
 
     def log_odds(self, ability: np.ndarray, question: np.ndarray) -> np.ndarray:
-        slope, difficulty = self.items[["discrimination", "difficulty"]].to_numpy().T
+        slope, difficulty = (self.items[c].to_numpy() for c in ("discrimination", "difficulty"))
         return slope[question] * (ability - difficulty[question])
 
     def expected_marks(self, ability: np.ndarray, questions: np.ndarray) -> np.ndarray:

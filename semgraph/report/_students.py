@@ -60,7 +60,7 @@ def rank_students(quiz: Quiz, labels: pd.Series | None) -> Standing:
     columns = {
         "n": quiz.students["n"],
         "first": marks.totals(marks.first),
-        "latest": marks.totals(marks.rows[marks.rows["is_latest"]]),
+        "latest": marks.totals(marks.latest),
         "level": level(ability),
         "low": level(ability - _RANGE * error),
         "high": level(ability + _RANGE * error),
