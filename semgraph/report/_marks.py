@@ -47,7 +47,7 @@ class Marks:
     def latest(self) -> pd.DataFrame:
         return self.rows[self.rows["is_latest"]] if self.n_retries else self.rows
 
-    @property
+    @cached_property
     def n_retries(self) -> int:
         return len(self.rows) - int(self.rows["is_first"].sum())
 
@@ -93,7 +93,7 @@ def read_log(attempts: pd.DataFrame) -> Log:
     stamps = _read_known_stamps(attempts)
     time = np.zeros(len(attempts)) if stamps is None else stamps_as_floats(stamps)
     columns = {"student": student, "question": question, "share": share.clip(0, 1)}
-    rows = pd.DataFrame({**columns, "maximum": maximum, "time": time})
+    rows = pd.DataFrame({**columns, "maximum": maximum, "time": time}, copy=False)
 
     n_unfinished, n_unfinished_rows = _count_unfinished(rows, np.isnan(points))
     oddities = Oddities(
@@ -112,7 +112,8 @@ def mean_by(
 ) -> np.ndarray:
     """The mean of each numbered group, or NaN if it is empty."""
     sizes = np.bincount(group, weights, n_groups)
-    totals = np.bincount(group, values if weights is None else values * weights, n_groups)
+    weighted = values if weights is None else values.to_numpy() * weights.to_numpy()
+    totals = np.bincount(group, weighted, n_groups)
     return totals / np.where(sizes > 0, sizes, np.nan)
 
 

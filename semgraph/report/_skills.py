@@ -62,7 +62,7 @@ def discover_topics(texts: pd.Series) -> pd.Series:
     model = LeidenClustering(n_neighbors).fit(texts.tolist())
     topics = model.describe(n_words=_WORDS_PER_TOPIC)
     names = {
-        topic.community: f"{place}. {', '.join(topic.words) or 'unnamed'}"
+        topic.community: f"Topic {place}: {', '.join(topic.words)}".rstrip(": ")
         for place, topic in enumerate(topics.itertuples(), 1)
     }
     return pd.Series(model.labels_, texts.index).map(names)
