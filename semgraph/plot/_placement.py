@@ -19,7 +19,7 @@ class Room:
     def __init__(self, frame: np.ndarray, points: np.ndarray, communities: np.ndarray) -> None:
         _, codes, sizes = np.unique(communities, return_inverse=True, return_counts=True)
         edges = [np.arange(0, length + 2 * _CELL, _CELL) for length in frame]
-        shares = np.histogram2d(*points.T, bins=edges, weights=1 / sizes[codes])[0]
+        shares = np.histogramdd(points, edges, weights=1 / sizes[codes])[0]
         self._frame = frame
         self._totals = np.pad(shares.cumsum(axis=0).cumsum(axis=1), [(1, 0), (1, 0)])
         self._taken = np.empty((0, 2, 2))
@@ -59,4 +59,4 @@ class Room:
 def _overlap(low: np.ndarray, high: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:
     """Whether each box from ``low`` to ``high`` meets any from ``lows`` to ``highs``."""
     across, up = ((low[:, [i]] < highs[:, i]) & (high[:, [i]] > lows[:, i]) for i in range(2))
-    return (across & up).any(axis=1)
+    return np.count_nonzero(across & up, axis=1) > 0
