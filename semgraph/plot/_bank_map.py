@@ -30,7 +30,7 @@ class BankMap:
     rows: pd.DataFrame
     points: np.ndarray
     key: Key
-    looks: list[dict[str, str]]
+    looks: list[dict[str, Any]]
     by_community: bool
 
     def group_names(self, regions: pd.DataFrame | None) -> list[str]:

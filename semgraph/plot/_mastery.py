@@ -18,7 +18,13 @@ _MAX_NAMED_STUDENTS = 60
 _MAX_NAMED_SKILLS = 120
 #: A gap's colours span at least this much either way, so that noise stays pale.
 _LEAST_GAP = 0.2
-_UNTRIED = {"marker": "o", "color": "0.2", "linestyle": "", "mec": "white", "mew": 0.4}
+_UNTRIED: dict[str, Any] = {
+    "marker": "o",
+    "color": "0.2",
+    "linestyle": "",
+    "mec": "white",
+    "mew": 0.4,
+}
 
 
 def mastery(table: pd.DataFrame, value: str = "score", *, ax: Any = None) -> Display:
