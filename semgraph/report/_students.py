@@ -50,10 +50,11 @@ def rank_students(quiz: Quiz, labels: pd.Series | None) -> Standing:
     # A few falling questions could make the curve dip, and a range run backwards.
     curve = np.maximum.accumulate(quiz.expected_marks(_ABILITIES, answered))
 
-    def level(ability: np.ndarray | float) -> np.ndarray:
+    def level(ability: np.ndarray) -> np.ndarray:
         return np.interp(ability, _ABILITIES, curve)
 
-    help_line = min(level(_BEHIND), level(0) - _LEAST_SHORTFALL)
+    behind, typical = level(np.array([_BEHIND, 0]))
+    help_line = min(behind, typical - _LEAST_SHORTFALL)
     chance = ndtr((np.interp(help_line, curve, _ABILITIES) - ability) / error)
     is_judged = (n >= MIN_ANSWERS) & quiz.can_compare_students
     words = np.array(["", *CERTAINTY])
@@ -73,7 +74,7 @@ def rank_students(quiz: Quiz, labels: pd.Series | None) -> Standing:
     table = table.sort_values([*order, "latest"])
     numbered = [f"Anonymous {place}" for place in range(1, len(table) + 1)]
     table["label"] = numbered if labels is None else labels
-    return Standing(table, float(level(0)), float(help_line))
+    return Standing(table, float(typical), float(help_line))
 
 
 def name_students(attempts: pd.DataFrame, log: Log) -> pd.Series:
