@@ -59,7 +59,7 @@ def read_attempts(
         A ``strptime`` format for the stamps, needed where day and month are ambiguous.
     seconds_unit : str, default=None
         The unit of durations that are plain numbers, such as ``"ms"``. By default, it is seconds
-        unless the column's name says milliseconds.
+        unless the column's name says milliseconds or minutes.
     decimal : {".", ","}, default=None
         The decimal mark, needed where a number such as 1,250 could be read in two ways.
     sheet : str, default=None

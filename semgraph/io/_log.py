@@ -1,7 +1,7 @@
 """What the readers of attempts share: a user's choices, and cells as the columns of a log."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 from semgraph._core.cells import BLANKS
 from semgraph._core.columns import read_scores, read_stamps, refuse
 from semgraph.io._bank import merge_spellings
+from semgraph.io._files import warn
 from semgraph.io._table import Names, Table, map_distinct, plain_name, without_point_zero
 
 #: A number in a header, such as the 2.50 of "Q. 1 /2.50".
@@ -19,11 +20,11 @@ NUMBER = r"\d{1,9}(?:[.,]\d+)?"
 #: Words for a footer that may also be a student's name or initials.
 ALSO_NAMES = {"max", "min", "sd"}
 
-_NO_VALUE = {*BLANKS, "na", "n/a", "#n/a", "nan", "null", "none"}
+_NO_VALUE = {*BLANKS, "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}  # the last is SQL's \N
 _FOOTER = re.compile(
     r"(?:overall|class|group|grand|item|question)?"
     r"(?:totals?|sum|average|avg|mean|median|min|max|minimum|maximum|stdev|sd|count"
-    r"|summe|gesamt|mittelwert|durchschnitt|moyenne|promedio|gemiddelde|totale)"
+    r"|summe|somme|suma|soma|gesamt|totaal|mittelwert|durchschnitt|moyenne|promedio|gemiddelde|totale)"
     r"(?:scores?|marks?|points)?"
 )
 _DECIMAL_COMMA = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[.\s]\d{3})+),\d+")
@@ -31,6 +32,14 @@ _VERDICTS = {"correct": "1", "right": "1", "yes": "1", "incorrect": "0", "wrong"
 _THOUSANDS = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}\s]\d{{3}})+") for mark in ".,"}
 _CLOCK = re.compile(r"[\sT]\d\d?\s?[:.h时時시]\s?\d\d")
 _LONGEST_STAMP = 80
+#: A long number as a spreadsheet shortens it, such as 1.23457E+11.
+_ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
+#: Where a bar or a semicolon separates nothing: "P(A|B)", "solve |x| = 3" and "R&amp;D".
+_ONE_PIECE = (
+    r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}"
+    r"|(?<!\S)\|[^|\s](?:[^|]*[^|\s])?\|(?!\w)"
+    r"|&(?:amp|[lg]t|quot|#\d+);"
+)
 _YEAR = re.compile(r"\d{4}|\d[./-]\d\d?[./-]\d\d")
 
 
@@ -83,11 +92,21 @@ class Cells:
         """Ids for students who have none."""
         return pd.Series([f"row {row}" for row in self.frame.index], self.frame.index)
 
-    def scores(self, position: int) -> np.ndarray:
-        column = self.respelt(self[position])
-        if column.dtype.kind not in "biuf":
-            column = map_distinct(column, lambda cell: _VERDICTS.get(cell.lower(), cell))
-        return read_scores(column)
+    def scores(self, position: int, maximum: float | np.ndarray = np.nan) -> np.ndarray:
+        """Numbers. A percentage is a share of the ``maximum``, or of 1 where that is unknown."""
+        column = self[position]
+        if column.dtype.kind in "biuf":
+            return read_scores(column)
+        is_percent = map_distinct(column, lambda cell: str(cell).strip().endswith("%"))
+        is_percent = is_percent.to_numpy(bool)
+        bare = map_distinct(column, lambda cell: str(cell).strip().removesuffix("%"))
+        words = map_distinct(self.respelt(bare), lambda cell: _VERDICTS.get(cell.lower(), cell))
+        scores = read_scores(words)
+        if not is_percent.any():
+            return scores
+        if (is_open := ~is_percent & (np.abs(scores) > 0)).any():
+            refuse(column, is_open, "a plain score among percentages", "Write them all alike.")
+        return scores * np.where(np.isnan(maximum), 1, maximum) / 100
 
     def stamps(self, column: pd.Series) -> pd.Series:
         """Datetimes or numbers, missing where a cell is empty."""
@@ -165,9 +184,28 @@ def share(column: pd.Series, test: Callable[[str], Any]) -> float:
 def as_strings(column: pd.Series) -> pd.Series:
     """A column of repeated texts with pandas' usual type for strings."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
+        _check_not_rounded(column.dropna().unique())
         return column.infer_objects()
+    _check_not_rounded(column.cat.categories)
     names = pd.Series(without_point_zero(column.cat.categories.tolist())).array
     return pd.Series(names.take(column.cat.codes.to_numpy(), allow_fill=True), column.index)
+
+
+def _check_not_rounded(ids: Iterable[str]) -> None:
+    if rounded := next(filter(_ROUNDED_ID.fullmatch, ids), None):
+        warn(
+            f"Ids such as {rounded!r} look like long numbers that a spreadsheet has rounded, so "
+            "different ids may have become one. Export the file again, and read it as it comes."
+        )
+
+
+def _split_names(cell: str, separator: str) -> list[str]:
+    if separator == "~~":  # no name holds it, even between brackets
+        return [name.strip() for name in cell.split(separator)]
+    found = re.finditer(f"{_ONE_PIECE}|({re.escape(separator)})", cell)
+    cuts = [edge for match in found if match[1] for edge in match.span()]
+    edges = [0, *cuts, len(cell)]
+    return [cell[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
 
 def read_skills(column: pd.Series, separators: tuple[str, ...], merge: bool) -> pd.Series:
@@ -175,7 +213,7 @@ def read_skills(column: pd.Series, separators: tuple[str, ...], merge: bool) -> 
 
     def split(cell: str) -> tuple[str, ...]:
         # A bar at either end belongs to the name, as in "graph of |x|".
-        splits = ([name.strip() for name in cell.split(mark)] for mark in separators)
+        splits = (_split_names(cell, mark) for mark in separators if mark in cell)
         names = next((names for names in splits if len(names) > 1 and all(names)), [cell])
         return () if cell in BLANKS else tuple(dict.fromkeys(names))
 

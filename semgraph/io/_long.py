@@ -19,6 +19,20 @@ from semgraph.io._log import (
 )
 from semgraph.io._table import Table, Usual, map_distinct, plain_name
 
+_DURATIONS = ("duration", "timetaken", "timespent", "responsetime", "elapsedtime", "timeontask")
+_UNIT_WORDS = {
+    "s": "s sec secs seconds",
+    "ms": "ms msec millis milliseconds",
+    "min": "min mins minutes",
+}
+#: The unit that a header states, such as "Time taken (min)" or "Duration (in seconds)".
+_UNIT_OF = {"msfirstresponse": "ms", "milliseconds": "ms"} | {
+    name + link + word: unit
+    for name in _DURATIONS
+    for link in ("", "in")
+    for unit, words in _UNIT_WORDS.items()
+    for word in words.split()
+}
 USUAL: Usual = {
     "student": (
         "student",
@@ -45,12 +59,11 @@ USUAL: Usual = {
     "max_score": ("maxscore", "maxpoints maxmark maxmarks pointspossible outof maximum max"),
     "seconds": (
         "seconds",
-        "duration durations durationsec durationseconds timetaken timespent responsetime secs",
-        "durationms responsetimems timetakenms timespentms msfirstresponse milliseconds",
+        "duration timetaken timespent responsetime secs",
+        *(" ".join(name for name in _UNIT_OF if _UNIT_OF[name] == unit) for unit in _UNIT_WORDS),
     ),
     "skill": ("skill skills", "skillname kc knowledgecomponent concept", "skillid kcid"),
 }
-_MILLISECONDS = USUAL["seconds"][-1].split()
 _SMALLEST_EPOCH = 1e8  # seconds from 1970 to 1973: smaller numbers are no dates
 _SKILL_SEPARATORS = ("~~", "|", ";")
 _NEGATIVE = re.compile(r"-[0.]*[1-9]")
@@ -76,7 +89,9 @@ def read_long(table: Table, choices: Choices) -> pd.DataFrame:
     log: dict[str, Any] = {
         role: cells.ids(at[role]) for role in ("student", "activity") if role in at
     }
-    log |= {role: cells.scores(at[role]) for role in ("score", "max_score") if role in at}
+    if "max_score" in at:
+        log["max_score"] = cells.scores(at["max_score"])
+    log["score"] = cells.scores(at["score"], log.get("max_score", np.nan))
     if "time" in at:
         when = cells[at["time"]]
         if clock is not None:  # a workbook holds a date as its midnight
@@ -130,7 +145,7 @@ def _read_seconds(cells: Cells, position: int) -> np.ndarray:
             f"{is_negative.idxmax()}. They were read as unknown."
         )
         column = column.mask(is_negative)
-    unit = "ms" if cells.table.plain_header[position] in _MILLISECONDS else "s"
+    unit = _UNIT_OF.get(cells.table.plain_header[position], "s")
     return read_seconds(column, cells.choices.seconds_unit or unit)
 
 

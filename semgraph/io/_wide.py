@@ -1,6 +1,7 @@
 """A wide table, with one row per student and one column per question."""
 
 import re
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -39,11 +40,22 @@ _MAXIMUM_ROWS = {*USUAL["max_score"][0].split(), *USUAL["max_score"][1].split()}
 _WITH_MAXIMUM = re.compile(
     rf"(.*?\S)(?:\s+/\s*|(?<!\d)/|\s*\((?:/|max\.?\s*|out of ))({NUMBER})\)?"
 )
+_WITH_POINTS = re.compile(
+    rf"(.*?\S)\s*[(\[]({NUMBER})\s*(?:pts?\.?|points?|marks?)[)\]]", re.IGNORECASE
+)
+_SUMMARY_WORDS = {"total", "subtotal", "percent", "percentage", "average", "overall"}
+_BESIDE_SUMMARY = {
+    *("quiz", "test", "exam", "course", "part", "section", "final", "raw", "weighted", "out", "of"),
+    *("score", "points", "pts", "mark", "marks", "grade", "correct", "right"),
+}
 _SCORE = re.compile(
     r"[-+−]?[\d.,]*\d(?:e[-+]?\d+|%)?|true|false|(?:in)?correct|yes|no", re.IGNORECASE
 )
 _LARGEST_USUAL_SCORE = 100
 _ENOUGH_ROWS = 8  # with fewer, a question's scores equal the others' sum too often by chance
+_FEWEST_SUMMED = 2
+_MOST_TOTALS = 3  # such as the points, a percentage and a mark out of 20
+_ROUNDING = 0.02  # of a usual value: enough for whole percentages and marks with one decimal
 
 
 def read_wide(table: Table, choices: Choices) -> pd.DataFrame:
@@ -61,7 +73,8 @@ def read_wide(table: Table, choices: Choices) -> pd.DataFrame:
         questions = _question_columns(cells, {*at.values(), *who})
     else:
         questions = [table.find("questions", name) for name in choices.questions]
-    scores = np.column_stack([cells.scores(i) for i in questions])
+    maxima = {i: _maximum(stated, i) for i in questions}
+    scores = np.column_stack([cells.scores(i, maxima[i]) for i in questions])
     if choices.questions is None:
         questions, scores = _without_totals(table, questions, scores)
         _check_is_wide(cells, who, questions, scores)
@@ -72,15 +85,25 @@ def read_wide(table: Table, choices: Choices) -> pd.DataFrame:
     people = {"student": as_strings(students[is_student].fillna(cells.row_names()))}
     if "time" in at:
         people["timestamp"] = cells.stamps(cells[at["time"]])
-    activities, maxima = zip(*(split_maximum(table.header[i]) for i in questions), strict=True)
-    if len(stated.frame):
-        maxima = tuple(stated.scores(i)[0] for i in questions)
-    return stack(people, list(activities), scores, list(maxima), ~np.isnan(scores))
+    elif (is_repeat := people["student"].duplicated()).any() and not table.matching({"attempt"}):
+        warn(
+            f"Row {is_repeat.idxmax()} repeats the student {students[is_repeat.idxmax()]!r} "
+            f"({is_repeat.sum()} in all), and was read as their further attempt. If they are "
+            "different people, pass student= with a column of ids, or student=False."
+        )
+    activities = [split_maximum(table.header[i])[0] for i in questions]
+    return stack(people, activities, scores, [maxima[i] for i in questions], ~np.isnan(scores))
+
+
+def _maximum(stated: Cells, position: int) -> float:
+    """A question's maximum from the row that states it, or else from its header."""
+    in_row = stated.scores(position)[0] if len(stated.frame) else np.nan
+    return split_maximum(stated.table.header[position])[1] if np.isnan(in_row) else in_row
 
 
 def split_maximum(name: str) -> tuple[str, float]:
     """A header such as "Q1 /5" as the question's name and its maximum."""
-    found = _WITH_MAXIMUM.fullmatch(name[:1000])
+    found = _WITH_MAXIMUM.fullmatch(name[:1000]) or _WITH_POINTS.fullmatch(name[:1000])
     return (found[1], header_number(found[2])) if found else (name, np.nan)
 
 
@@ -152,14 +175,56 @@ def _question_columns(cells: Cells, taken: set[int]) -> list[int]:
 def _without_totals(
     table: Table, questions: list[int], scores: np.ndarray
 ) -> tuple[list[int], np.ndarray]:
-    """Leave out a total that has no usual name: a column that is the sum of all the others."""
+    """Leave out the totals that have no usual name, by a word in it or by their values."""
     points = np.nan_to_num(scores)
-    is_total = np.isclose(2 * points, points.sum(axis=1, keepdims=True), atol=0.02).all(axis=0)
-    if len(scores) < _ENOUGH_ROWS or len(questions) < 3 or is_total.sum() != 1:
-        return questions, scores
-    total = questions[is_total.argmax()]
-    warn(f"Column {table.header[total]!r} is the sum of the others, and was left out.")
-    return [i for i in questions if i != total], scores[:, ~is_total]
+    is_total = np.array([_names_a_total(table.header[i]) for i in questions])
+    if is_total.sum() > len(questions) / 2:  # a quiz on percentages, say
+        is_total[:] = False
+    if len(scores) >= _ENOUGH_ROWS:
+        is_total[~is_total] = _are_totals(points[:, ~is_total])
+    if is_total.any():
+        names = [table.header[i] for i in compress(questions, is_total)]
+        warn(
+            f"The columns {names} look like the sum of the others, or a share of it, and were "
+            "left out. If they are questions, pass questions= with all the columns of scores."
+        )
+    return list(compress(questions, ~is_total)), scores[:, ~is_total]
+
+
+def _names_a_total(header: str) -> bool:
+    """Such as "Quiz total" or "Total points (20)", but not "Average speed"."""
+    words = set(re.findall(r"[^\W\d_]{2,}", split_maximum(header)[0].casefold())) - _BESIDE_SUMMARY
+    return bool(words) and words <= _SUMMARY_WORDS
+
+
+def _are_totals(points: np.ndarray) -> np.ndarray:
+    """Which columns follow the sum of all the others, as a total, a mean or a percentage does.
+
+    One may stand anywhere. Several are sought together at the table's right and left ends.
+    """
+    n_columns = points.shape[1]
+    everything = points.sum(axis=1, keepdims=True)
+    if n_columns <= _FEWEST_SUMMED:
+        return np.zeros(n_columns, bool)
+    for size in range(min(_MOST_TOTALS, n_columns - _FEWEST_SUMMED), 1, -1):
+        for end in (np.arange(n_columns) >= n_columns - size, np.arange(n_columns) < size):
+            if _follow(points[:, end], points[:, ~end].sum(axis=1, keepdims=True)).all():
+                return end
+    is_total = _follow(points, everything - points)
+    return is_total & (is_total.sum() == 1)
+
+
+def _follow(columns: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    """Whether each column is a multiple of its sums, but for rounding."""
+    size = (sums**2).sum(axis=0)
+    multiples = sums * (columns * sums).sum(axis=0) / np.where(size > 0, size, 1)
+    # The range alone would be widened by a last row of sums.
+    usual = np.ma.median(np.ma.masked_equal(np.abs(columns), 0), axis=0).filled(0)
+    allowed = _ROUNDING * np.minimum(usual, np.ptp(columns, axis=0))
+    are_close = np.abs(columns - multiples).max(axis=0) <= allowed
+    # Two questions may be answered alike by everyone, but a total takes more values than that.
+    is_varied = (np.diff(np.sort(columns, axis=0), axis=0) > 0).sum(axis=0) >= 2
+    return are_close & is_varied
 
 
 def _check_is_wide(cells: Cells, who: list[int], questions: list[int], scores: np.ndarray) -> None:

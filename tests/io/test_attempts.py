@@ -149,7 +149,106 @@ def test_two_meanings_or_none(file, text, message):
         read_attempts(file.text(text))
 
 
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [
+        ("Duration (min)", 120),
+        ("Time taken (s)", 2),
+        ("Duration (in seconds)", 2),
+        ("elapsed_time_ms", 0.002),
+    ],
+)
+def test_a_header_states_the_unit_of_durations(file, header, seconds):
+    log = read_attempts(file.text(f"student,activity,score,{header}\na,q,1,2"))
+    assert log["seconds"].tolist() == [seconds]
+
+
+@pytest.mark.parametrize(
+    ("cell", "skills"),
+    [
+        ("P(A|B)", ("P(A|B)",)),
+        ("P(A|B)|Bayes", ("P(A|B)", "Bayes")),
+        ("solve |x - 1| = 3", ("solve |x - 1| = 3",)),
+        ("R&amp;D; intervals [0;1]", ("R&amp;D", "intervals [0;1]")),
+        ("a | b | c", ("a", "b", "c")),
+        ("a |b|c", ("a", "b", "c")),
+    ],
+)
+def test_a_separator_inside_a_skill_is_part_of_its_name(file, cell, skills):
+    log = read_attempts(file.text(f"student,activity,score,skill\na,q,1,{cell}"))
+    assert log["skill"].tolist() == [skills]
+
+
+@pytest.mark.parametrize(
+    ("text", "scores"),
+    [
+        ("student;activity;score\na;q;12,5 %\na;r;0\na;s;\\N", [0.125, 0, None]),
+        ("student,activity,score,max\na,q,80%,5\na,r,50%,", [4, 0.5]),
+        ("student,Q1 /5,Q2\na,80%,50%", [4, 0.5]),
+    ],
+)
+def test_a_percentage_is_a_share_of_the_maximum(file, text, scores):
+    assert [score for (score,) in rows(read_attempts(file.text(text)), "score")] == scores
+
+
+def test_a_plain_score_among_percentages_has_two_meanings(file):
+    with pytest.raises(ValueError, match="plain score among percentages in row 3: '1'"):
+        read_attempts(file.text("student,activity,score\na,q,80%\na,r,1"))
+
+
+@pytest.mark.parametrize("text", ["student,activity,score\n{},q,1", "student,Q1,Q2\n{},0,1"])
+def test_ids_that_a_spreadsheet_has_rounded(file, text):
+    with pytest.warns(DataWarning, match="different ids may have become one"):
+        read_attempts(file.text(text.format("1.23457E+11")))
+
+
 # Wide tables
+
+
+def test_maxima_in_points_and_a_row_that_states_only_some(file):
+    text = "Student,Q1 (5 pts),Q2 [10 marks],Q3\nPoints possible,,,2\na,3,7,1"
+    log = read_attempts(file.text(text))
+    assert rows(log, "activity", "max_score") == [("Q1", 5), ("Q2", 10), ("Q3", 2)]
+
+
+@pytest.mark.parametrize("name", ["Total points (2)", "Quiz total", "Percent correct"])
+def test_a_total_is_known_by_a_word_in_its_name(file, name):
+    with pytest.warns(DataWarning, match="were left out"):
+        log = read_attempts(file.text(f"Student,Q1,Average speed,Q3,{name}\na,1,0,0,1"))
+    assert log["activity"].tolist() == ["Q1", "Average speed", "Q3"]
+
+
+@pytest.mark.parametrize(
+    "totals", [["Prozent"], ["Punkte", "Prozent"], ["Punkte", "Prozent", "Note"]]
+)
+@pytest.mark.parametrize("are_first", [False, True])
+def test_percentages_and_several_totals_are_found_by_their_values(file, totals, are_first):
+    table = pd.DataFrame(np.random.RandomState(0).randint(2, size=(20, 7))).add_prefix("A")
+    questions, share = list(table), table.mean(axis=1)
+    table = table.assign(
+        Punkte=table.sum(axis=1), Prozent=(100 * share).round(), Note=(20 * share).round(1)
+    )
+    columns = totals + questions if are_first else questions + totals
+    with pytest.warns(DataWarning, match="sum of the others"):
+        log = read_attempts(file.text(table[columns].to_csv()))
+    assert log["activity"].unique().tolist() == questions
+
+
+def test_questions_that_everyone_answered_alike_are_no_totals(file):
+    log = read_attempts(file.text("Q1,Q2,Q3,Q4\n" + "1,1,1,1\n0,0,0,0\n" * 5))
+    assert log["activity"].nunique() == 4
+
+
+def test_a_row_of_sums_makes_no_question_look_like_a_total(file):
+    table = pd.DataFrame(np.random.RandomState(0).randint(2, size=(500, 6))).add_prefix("A")
+    table.loc["Kaikki"] = table.sum()
+    with pytest.warns(DataWarning, match="Row 502 holds the totals"):
+        assert len(read_attempts(file.text(table.to_csv()))) == 3000
+
+
+def test_two_rows_with_one_name(file):
+    with pytest.warns(DataWarning, match="Row 4 repeats the student 'Ann'"):
+        read_attempts(file.text("Name,Q1,Q2\nAnn,1,0\nBo,0,0\nAnn,1,1"))
 
 
 def test_wide_table_without_students(file):
@@ -182,7 +281,7 @@ def test_totals_in_any_language_are_found_by_their_values(file, summary):
     with pytest.warns(DataWarning) as caught:
         log = read_attempts(file.text(table.to_csv()))
     assert [str(warning.message)[:17] for warning in caught] == [
-        "Column 'Yhteensä'",
+        "The columns ['Yht",
         "Row 14 holds the ",
     ]
     assert log["score"].tolist() == expected
