@@ -15,12 +15,14 @@ _ISO_8601 = re.compile(
 )
 _ISO_SECONDS = (604_800, 86_400, 3600, 60, 1)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)$")
+#: Before three digits, a comma may mark thousands.
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")
 _TERM = re.compile(rf"({_AMOUNT}) ?({WORD})(?:,? and |,? |,|(?=\d)|$)")
 
 
 def parse_durations(texts: Sequence[str], unit: float) -> np.ndarray:
     """Each text in seconds, or NaN. "7:43" is mm:ss, or hh:mm if ``unit`` is a minute or more."""
-    texts = [" ".join(fold(text).split()) for text in texts]
+    texts = [_DECIMAL_COMMA.sub(".", " ".join(fold(text).split())) for text in texts]
     spelt = (text for text in texts if not text.startswith("p"))
     names = (name for text in spelt for _, name in _TERM.findall(_CLOCK.sub("", text)))
     units = translate(names, duration_words)

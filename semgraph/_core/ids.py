@@ -8,6 +8,7 @@ from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 from unicodedata import normalize
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -61,8 +62,8 @@ def check_ids(ids: Any, name: str = "ids") -> np.ndarray:
 
 
 def _clean(value: Any) -> int | str | None:
-    if isinstance(value, str):
-        return str(value) if value.strip() else None
+    if isinstance(value, str | UUID):
+        return str(value) if str(value).strip() else None
     if isinstance(value, Decimal):  # from a database
         return int(value) if value.is_finite() and value == int(value) else None
     if isinstance(value, bool) or not isinstance(value, Real):

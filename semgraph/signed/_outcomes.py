@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from semgraph._core.columns import read_scores
+from semgraph._core.columns import is_blank, read_scores, refuse
 from semgraph._core.ids import name_row
 from semgraph._core.labels import check_labels
 from semgraph._core.state import State, immutable
@@ -34,6 +34,10 @@ class Outcomes:
         spellings = np.sort(pd.unique(check_labels(y, name)))
         classes = spellings[~pd.Index(_meanings(spellings), object).duplicated()]
         names, meanings = classes.tolist(), _meanings(classes)
+        if len(names) > 2:  # of only two labels, "-" may be the opposite of "+"
+            column = pd.Series(y if isinstance(y, pd.Series) else np.ravel(y), name=name)
+            if (blanks := is_blank(column)).any():
+                refuse(column, blanks, "a blank", "Drop the rows that have no answer.")
         if len(names) != 2:
             remedy = "Cut partial credit at a pass mark, or model it with ItemResponseModel."
             if len(names) < 2:

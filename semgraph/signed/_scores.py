@@ -25,6 +25,8 @@ _STUDENTS_PER_BLOCK = 1024
 def read_shares(X: Any, y: Any) -> np.ndarray:
     """Each row's share of full marks, or NaN if it is blank. Without ``y``, ``X`` holds them."""
     if y is not None:
+        if names := match_columns(y, "score"):  # the targets from make_histories
+            y = y[names[0]]
         column = _as_column(y, "y")
         shares = read_scores(column)
         remedy = "Divide points by their maximum, or leave y out if X has score and max_score."

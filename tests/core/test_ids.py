@@ -1,3 +1,5 @@
+from uuid import UUID
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -51,3 +53,8 @@ def test_numbers_follow_what_an_id_reads_as_and_not_its_place():
     numbers = number_ids(ids)
     assert pd.factorize(numbers)[0].tolist() == [0, 1, 0, 0, 2]
     np.testing.assert_array_equal(number_ids(ids[::-1]), numbers[::-1])
+
+
+def test_a_uuid_from_a_database_is_its_string():
+    key = UUID(int=7)
+    assert check_ids([key, str(key)]).tolist() == [str(key)] * 2

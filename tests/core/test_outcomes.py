@@ -16,6 +16,8 @@ pytestmark = pytest.mark.filterwarnings("error")
     [
         ("PT1.5M", 90),
         ("PT1,5M", 90),
+        ("1,5 min", 90),
+        ("0:07:43,25", 463.25),
         ("PT0.25S", 0.25),
         ("P1DT1H1M1.5S", 90_061.5),
         ("P0Y0M0DT0H7M43S", 463),

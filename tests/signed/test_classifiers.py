@@ -525,9 +525,10 @@ def test_parameters_set_after_fit_change_no_prediction():
 
 
 @models("rasch", "default", "ids only", "paper", "sbcl")
+@pytest.mark.filterwarnings("ignore:.*differ only in case:semgraph.DataWarning")
 def test_a_row_predicts_the_same_alone_as_in_a_batch(model):
     model = clone(model).fit(FEW, Y_FEW)
-    students = st.sampled_from([0, "3", 19, 20, "new", "another"])
+    students = st.sampled_from([0, "3", 19, 20, "new", "New"])
 
     @given(st.lists(st.tuples(students, st.sampled_from([0, "7", 14, 15, 119])), min_size=1))
     def check(pairs):
@@ -535,6 +536,13 @@ def test_a_row_predicts_the_same_alone_as_in_a_batch(model):
         np.testing.assert_allclose(alone, model.predict_proba(pairs)[:1], atol=1e-6)
 
     check()
+
+
+def test_a_dash_is_a_blank_unless_it_is_one_of_two_labels():
+    pairs = [[0, 0], [0, 1], [1, 0]]
+    with pytest.raises(ValueError, match=r"a blank in row 2: '-'.*Drop the rows"):
+        RaschClassifier().fit(pairs, ["1.00", "0.00", "-"])
+    assert RaschClassifier(pos_label="+").fit(pairs, ["+", "-", "-"]).pos_label_ == "+"
 
 
 def test_in_scikit_learns_wrappers(tmp_path):

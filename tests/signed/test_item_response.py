@@ -229,7 +229,7 @@ def test_perfect_rows_and_columns_stay_moderate():
 
 def test_blanks_are_no_answers_and_nobody_is_left_out():
     blanks = pd.DataFrame(
-        {"student": [0, 500, 1], "activity": [0, 1, 50], "score": [" ", "", None]}
+        {"student": [0, 500, 1], "activity": [0, 1, 50], "score": ["-", " ", None]}
     )
     irt, plain = ItemResponseModel().fit(pd.concat([LOG, blanks])), fit(TABLE)
     pd.testing.assert_frame_equal(irt.items_.drop(50), plain.items_, atol=1e-4)
@@ -237,6 +237,12 @@ def test_blanks_are_no_answers_and_nobody_is_left_out():
     assert irt.students_.loc[500].tolist() == pytest.approx([0, 0, 1], abs=1e-4)
     assert irt.reliability_ == pytest.approx(plain.reliability_, abs=1e-4)
     assert irt.score(pd.concat([LOG, blanks])) == pytest.approx(plain.score(LOG), abs=1e-4)
+
+
+def test_the_score_is_taken_from_a_frame_of_targets():
+    targets = LOG[["score"]].assign(seconds=30.0)[["seconds", "score"]]
+    irt = ItemResponseModel().fit(LOG[["student", "activity"]], targets)
+    pd.testing.assert_frame_equal(irt.items_, ItemResponseModel().fit(LOG).items_)
 
 
 def test_a_students_attempts_at_a_question_count_once_in_any_order():
