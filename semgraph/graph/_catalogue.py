@@ -1,5 +1,6 @@
 """The activities that students can attempt, and how their contents relate."""
 
+import warnings
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from semgraph._core.exceptions import DataWarning
 from semgraph._core.ids import Roster, check_ids, find, id_keys
 from semgraph._core.state import State, immutable
 from semgraph.graph._knn_graph import SemanticKNNGraph, index_of
@@ -148,6 +150,20 @@ def _has_id_column(table: pd.DataFrame) -> bool:
     return bool(names & _ID_NAMES or numbered & set(_NOUNS))
 
 
+def _warn_of_unnamed_ids(table: pd.DataFrame) -> None:
+    """Distinct whole numbers beside texts may be the ids, while the index is only row numbers."""
+    if not isinstance(table.index, pd.RangeIndex) or table.index.name is not None:
+        return
+    for name, column in table.select_dtypes("integer").items():
+        if column.is_unique and "answer" not in str(name).lower():
+            warnings.warn(
+                f"The row numbers of activities were taken as its ids. If the ids are in the "
+                f"column {name!r}, pass activities.set_index({name!r}).",
+                DataWarning,
+                stacklevel=2,
+            )
+
+
 def _read(activities: Any) -> tuple[np.ndarray, Any]:
     if isinstance(activities, Mapping):
         activities = pd.Series(list(activities.values()), list(activities), dtype=object)
@@ -167,5 +183,6 @@ def _read(activities: Any) -> tuple[np.ndarray, Any]:
             )
         if not holds_texts(activities):
             return ids, activities.set_axis(range(activities.shape[1]), axis=1)
+        _warn_of_unnamed_ids(activities)
         activities = join_columns(activities)
     return ids, check_texts(activities, "activities")

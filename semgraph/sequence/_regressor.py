@@ -89,10 +89,8 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         pathways = Pathways.empty().updated(log, norms.catalogue)
 
         design = self._design(log, norms, pathways.is_ordered, rng)
-        lesson, held_out = (
-            Lesson(design.inputs, truth, self.loss, self.batch_size),
-            log.rows.fold == 0,
-        )
+        lesson = Lesson(design.inputs, truth, self.loss, self.batch_size)
+        held_out = log.rows.fold == 0
         network = train_network(design, lesson, held_out, schedule, rng)
         module = network.module(type(design.encoder).build, schedule.device)
         errors = lesson.error_quantiles(module, np.flatnonzero(held_out))

@@ -253,6 +253,8 @@ def test_a_history_may_hold_an_activity_before_the_catalogue_does():
 def test_a_catalogue_may_have_a_column_of_numeric_answers():
     table = pd.DataFrame({"text": ACTIVITIES.to_list(), "answer": range(100, 124)})
     assert HistoryFeatures(table).fit_transform(X).shape[0] == len(X)
+    with pytest.warns(DataWarning, match="set_index\\('number'\\)"):
+        HistoryFeatures(table.rename(columns={"answer": "number"})).fit(X)
 
 
 @pytest.mark.parametrize(
