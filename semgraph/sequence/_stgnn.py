@@ -18,6 +18,9 @@ from semgraph.sequence._update import tune_network, update_errors, update_scales
 
 #: The heads are averaged, and so are the weights of about the last fifty steps.
 _N_HEADS, _AVERAGING = 4, 0.98
+#: Adam moves every weight alike, so the projection of a wider vector moves further and learns
+#: single activities by heart. Vectors wider than a small sentence model's are scaled down to match.
+_USUAL_WIDTH, _LEAST_GAIN = 384, 0.25
 
 
 class STGNNPredictor(Predictor):
@@ -210,8 +213,10 @@ class STGNNRegressor(HistoryRegressor):
                 "The summaries describe the target: use_target=False needs use_summaries=False."
             )
         encoder, inputs = STGNNEncoder.fit(log, norms, self.use_summaries, is_ordered, rng)
+        width = norms.catalogue.vectors.shape[1]
         architecture = {
-            "width": norms.catalogue.vectors.shape[1],
+            "width": width,
+            "gain": max(_USUAL_WIDTH / max(width, _USUAL_WIDTH), _LEAST_GAIN),
             "n_embeddings": int(encoder.embeddings.max()),
             "n_skills": encoder.n_skills,
             "n_step_inputs": inputs.step_inputs.shape[1],

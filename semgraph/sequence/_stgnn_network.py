@@ -13,8 +13,11 @@ class ActivityEncoder(nn.Module):
     .. math:: h_i = \tanh\big(W_1 x_i + W_2 \textstyle\sum_j w_{ij} x_j / \sum_j w_{ij}\big) + e_i
     """
 
-    def __init__(self, width: int, n_embeddings: int, n_skills: int, size: int) -> None:
+    def __init__(
+        self, width: int, gain: float, n_embeddings: int, n_skills: int, size: int
+    ) -> None:
         super().__init__()
+        self.gain = gain
         # Projecting first keeps messages small. GraphConv is PyG's GraphSAGE with edge weights.
         self.project = nn.Linear(width, size, bias=False) if width else None
         self.sage = GraphConv(size, size) if width else None
@@ -37,7 +40,8 @@ class ActivityEncoder(nn.Module):
             encoded = encoded + nn.functional.embedding_bag(skills, self.skills, skill_starts)
         if self.project is None or self.sage is None:
             return encoded
-        return encoded + self.sage(self.project(vectors), edge_index, edge_weight).tanh()[nodes]
+        content = self.gain * self.project(vectors)
+        return encoded + self.sage(content, edge_index, edge_weight).tanh()[nodes]
 
     def named_weights(self) -> dict[str, Tensor]:
         weights: dict[str, Tensor] = {"activity_embeddings": self.embedding.weight}
@@ -88,6 +92,7 @@ class STGNN(nn.Module):
     def __init__(
         self,
         width: int,
+        gain: float,
         n_embeddings: int,
         n_skills: int,
         n_step_inputs: int,
@@ -100,7 +105,7 @@ class STGNN(nn.Module):
         super().__init__()
         self.use_target = use_target
         self.dropout = nn.Dropout(dropout)
-        self.activities = ActivityEncoder(width, n_embeddings, n_skills, size)
+        self.activities = ActivityEncoder(width, gain, n_embeddings, n_skills, size)
         self.gru = GRU((1 + use_target) * size + n_step_inputs, size)
         self.heads = Heads(n_heads, (1 + 2 * use_target) * size + n_summaries, size)
 

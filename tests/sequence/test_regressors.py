@@ -300,7 +300,7 @@ def test_graphsage_equals_the_dense_formula():
     weights = torch.tensor(catalogue.links.toarray())
     with torch.no_grad():
         found = encoder(**graph, embeddings=torch.zeros(4).long())
-        x = encoder.project(torch.tensor(catalogue.vectors))
+        x = encoder.gain * encoder.project(torch.tensor(catalogue.vectors))
         means = weights @ x / weights.sum(dim=1, keepdim=True)
         torch.testing.assert_close(
             found, (encoder.sage.lin_root(x) + encoder.sage.lin_rel(means)).tanh()[nodes]

@@ -107,7 +107,7 @@ def _stgnn_state(old: dict[str, Any]) -> State:
         "n_skills": 0,
         "transfer": None,
     }
-    return _predictor_state(old, encoder, n_skills=0)
+    return _predictor_state(old, encoder, n_skills=0, gain=1.0)
 
 
 def _window_state(old: dict[str, Any]) -> State:
