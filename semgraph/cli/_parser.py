@@ -68,13 +68,7 @@ def _add_tag(parser: ArgumentParser) -> None:
         help="labels to suggest before any question has them: one per line, or a table with the "
         "columns 'label' and 'description'",
     )
-    _add_choice(
-        labels,
-        "tag-separator",
-        "what stands between several tags in one cell (default: | or ; where cells look like that)",
-        without="read each cell as one label",
-        metavar="MARK",
-    )
+    _add_tag_separator(labels)
     columns = parser.add_argument_group("columns of a table (found by their usual names)")
     _add_choice(columns, "text", "the questions")
     _add_choice(columns, "label", "their labels", without="start with no labels")
@@ -121,6 +115,7 @@ def _add_report(parser: ArgumentParser) -> None:
     _add_choice(bank, "text", "the questions")
     _add_choice(bank, "label", "their labels", without="")
     _add_choice(bank, "id", "their ids, as the answers name them")
+    _add_tag_separator(bank)
     reading = _add_reading(parser)
     reading.add_argument(
         "--time-format", metavar="FORMAT", help='how times are written, such as "%%d/%%m/%%Y"'
@@ -148,6 +143,16 @@ def _add_reading(parser: ArgumentParser) -> Any:
         help="keep apart labels that differ only in case or spaces",
     )
     return group
+
+
+def _add_tag_separator(group: Any) -> None:
+    _add_choice(
+        group,
+        "tag-separator",
+        "what stands between several tags in one cell (default: | or ; where cells look like that)",
+        without="read each cell as one label",
+        metavar="MARK",
+    )
 
 
 def _add_choice(

@@ -10,11 +10,13 @@ from semgraph.cli._messages import step
 from semgraph.cli._paths import check_inputs, check_output, free_name
 from semgraph.io import read_attempts, read_questions
 from semgraph.report import write_report
+from semgraph.workbook import read_bank
 
 _ATTEMPT_KEYWORDS = (
     *("student", "activity", "score", "time", "max_score", "seconds", "skill"),
     *("time_format", "seconds_unit", "decimal", "sheet", "encoding", "merge_labels"),
 )
+_BANK_KEYWORDS = ("text", "label", "id", "tag_separator", "merge_labels")
 
 
 def run(options: Namespace) -> Iterator[str]:
@@ -53,8 +55,9 @@ def _own_questions(options: Namespace, attempts: pd.DataFrame) -> pd.DataFrame |
 
 def _read_questions(options: Namespace) -> pd.DataFrame:
     try:
-        return read_questions(
-            options.bank, options.text, options.label, options.id, merge_labels=options.merge_labels
-        )
+        keywords = {name: getattr(options, name) for name in _BANK_KEYWORDS}
+        bank = read_bank(options.bank, **keywords)
     except ValueError as error:
         raise ValueError(f"In {str(options.bank)!r}: {error}") from error
+    skills = [tuple(tags) if isinstance(tags, list) else tags for tags in bank.labels]
+    return bank.as_read.assign(label=skills)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,17 +19,22 @@ _PATH_SEPARATOR = " > "
 
 @dataclass(frozen=True)
 class Bank:
-    """``questions`` has ``id``, ``text`` and ``label``, as given, and is indexed from 0.
+    """The frame ``as_read`` by `read_questions`, and what its labels mean.
 
     ``labels`` has each row's label, or with a ``tag_separator`` its list of tags, or ``None``.
     """
 
-    questions: pd.DataFrame
+    as_read: pd.DataFrame
     labels: list[Any]
     label_texts: dict[str, str]
     tag_separator: str | None
 
-    @property
+    @cached_property
+    def questions(self) -> pd.DataFrame:
+        """``id``, ``text`` and ``label``, as given, indexed from 0."""
+        return self.as_read[["text", "label"]].reset_index().astype({"id": str})
+
+    @cached_property
     def is_labelled(self) -> pd.Series:
         return pd.Series([label is not None for label in self.labels])
 
@@ -58,18 +64,17 @@ def read_bank(
     if label_names is not None:
         label_texts = read_label_names(label_names)
     found = read_questions(path, sheet=sheet, merge_labels=False, **keywords)
-    questions = found[["text", "label"]].reset_index().astype({"id": str})
-    cells = questions["label"].dropna()
+    cells = found["label"].reset_index(drop=True).dropna()
     separator = find_tag_separator(set(cells)) if tag_separator is None else tag_separator or None
     tags = {row: _split(cell, separator) for row, cell in cells.items()}
     names = [*label_texts, *(tag for row in tags.values() for tag in row)]
     spelling = merge_spellings(names) if merge_labels else {}
-    labels: list[Any] = [None] * len(questions)
+    labels: list[Any] = [None] * len(found)
     for row, given in tags.items():
         if merged := list(dict.fromkeys(spelling.get(tag, tag) for tag in given)):
             labels[row] = merged if separator else merged[0]
     label_texts = {spelling.get(name, name): text for name, text in label_texts.items()}
-    return Bank(questions, labels, label_texts, separator)
+    return Bank(found, labels, label_texts, separator)
 
 
 def find_tag_separator(cells: Collection[str]) -> str | None:

@@ -31,10 +31,12 @@ def test_names_can_be_left_out(semgraph, log):
 
 def test_a_tagged_workbook_gives_the_texts_and_skills(semgraph, log, bank):
     log.assign(activity=log["activity"].map("q{}".format)).to_csv("log.csv", index=False)
-    bank[:6].assign(label=["Knots", "Sails"] * 3).to_csv("bank.csv")
+    bank[:6].assign(label=["Knots | Ropes", "Sails"] * 3).to_csv("bank.csv")
     semgraph("tag bank.csv --out tags.xlsx")
     semgraph("report log.csv --questions tags.xlsx --out report.html")
-    assert "Knots" in Path("report.html").read_text("utf-8")
+    page = Path("report.html").read_text("utf-8")
+    assert "Ropes" in page
+    assert "Knots | Ropes" not in page
 
 
 def test_the_columns_of_a_wide_table(semgraph, log):
