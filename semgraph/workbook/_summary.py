@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from semgraph.workbook._accuracy import MIN_LABELLED
+from semgraph.workbook._accuracy import MIN_LABELLED, Accuracy
 from semgraph.workbook._tables import Tagged
 
 #: Where more of the labels than this have one question, further ones are probably still unseen.
@@ -34,16 +34,23 @@ def _about_accuracy(tagged: Tagged) -> Iterator[str]:
         return
     if accuracy is None:
         yield "There are too few labels to estimate the accuracy, so check every suggestion."
-        yield f"An estimate needs {MIN_LABELLED} labelled questions, some with the same label."
+        yield f"An estimate needs {MIN_LABELLED} different labelled questions, and labels that recur."
         return
     strictly = " in every tag" * bool(tagged.bank.tag_separator)
     if accuracy.were_hidden:
-        basis = f"measured by hiding the labels of {_counted(accuracy.n_rows, 'question')}"
+        basis = f"give or take {_margin(accuracy)} points, from hiding {accuracy.n_rows:,} labels"
     else:
-        basis = f"the mean confidence for {_counted(accuracy.n_rows, 'unlabelled question')}"
+        basis = f"judged by the confidence for {_counted(accuracy.n_rows, 'unlabelled question')}"
     yield f"Estimated accuracy{strictly}: {accuracy.share:.0%}, {basis}."
     if not accuracy.were_hidden and (counts == 1).mean() > _MANY_LONE_LABELS:
         yield "That is rough: many labels have one question so far, and others may be missing."
+
+
+def _margin(accuracy: Accuracy) -> int:
+    """Two standard errors in points, with two more right and two more wrong (Agresti and Coull)."""
+    n = accuracy.n_rows + 4
+    share = (accuracy.share * accuracy.n_rows + 2) / n
+    return max(1, round(200 * (share * (1 - share) / n) ** 0.5))
 
 
 def _counted(n: int, noun: str) -> str:

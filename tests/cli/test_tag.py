@@ -73,7 +73,7 @@ def test_a_labelled_bank_is_checked(semgraph, bank):
     bank.loc["copy"] = bank.loc["q50"]
     bank.to_csv("bank.csv")
     result = semgraph("tag bank.csv --out tags.xlsx")
-    assert "hiding the labels of 121" in result.out
+    assert "hiding 121 labels" in result.out
     assert 0.7 < estimate(result) < 1
     assert "Fill in" not in result.out
     assert sheet("tags.xlsx", "suspect labels").loc[0, ["id", "suggested"]].tolist() == [
@@ -87,6 +87,16 @@ def test_a_labelled_bank_is_checked(semgraph, bank):
     notes = pd.read_csv("tags.csv", index_col="id")["note"]
     assert "point to mathematics" in notes[wrong]
     assert notes["copy"] == "Duplicate: group 1, same text."
+
+
+def test_the_estimate_allows_for_labels_that_are_still_unseen(semgraph, bank):
+    labels = bank["label"].groupby(bank["label"]).head(5)
+    labels.iloc[:12] = [f"lone {i}" for i in range(12)]
+    bank.assign(label=labels).to_csv("bank.csv")
+    result, table = semgraph("tag bank.csv"), sheet("bank-tags.xlsx")
+    confidence = table["confidence"][table["label"].isna()].mean()
+    assert 0.85 * confidence < estimate(result) < 0.95 * confidence
+    assert "That is rough" in result.out
 
 
 def test_copies_do_not_flatter_the_estimate(semgraph, bank):
