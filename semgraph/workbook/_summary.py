@@ -34,7 +34,7 @@ def _about_accuracy(tagged: Tagged) -> Iterator[str]:
         return
     if accuracy is None:
         yield "There are too few labels to estimate the accuracy, so check every suggestion."
-        yield f"An estimate needs {MIN_LABELLED} different labelled questions, and labels that recur."
+        yield f"An estimate needs {MIN_LABELLED} distinct labelled questions, and recurring labels."
         return
     strictly = " in every tag" * bool(tagged.bank.tag_separator)
     if accuracy.were_hidden:
