@@ -5,11 +5,13 @@ answers, headed by its id and text, and a column of points, headed by the points
 """
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from semgraph.io._files import warn
 from semgraph.io._log import NUMBER, Cells, Choices, as_strings, header_number, stack
 from semgraph.io._table import Table
 
@@ -27,6 +29,7 @@ class CanvasQuestion:
 
 def canvas_questions(header: list[str]) -> list[CanvasQuestion]:
     """The questions in a header, or none if it is not Canvas's."""
+    header = _without_counters(header)
     asked = {i: m for i, name in enumerate(header[:-1], 1) if (m := _QUESTION.fullmatch(name))}
     unmarked = [i for i in asked if not re.fullmatch(NUMBER, header[i])]
     if len(unmarked) == len(asked):
@@ -42,10 +45,27 @@ def canvas_questions(header: list[str]) -> list[CanvasQuestion]:
     ]
 
 
+def _without_counters(header: list[str]) -> list[str]:
+    """Undo pandas' renaming of repeated headers, which turns 1, 1, 1 into 1, 1.1, 1.2."""
+    seen: Counter[str] = Counter()
+    names = []
+    for name in header:
+        first, _, counter = name.rpartition(".")
+        names.append(first if first and seen[first] and counter == str(seen[first]) else name)
+        seen[names[-1]] += 1
+    return names
+
+
 def read_canvas(table: Table, choices: Choices) -> pd.DataFrame:
     choices.allow_only(("student", "time"), "Canvas's student analysis")
     cells = Cells(table, table.cells(), choices)
     questions = canvas_questions(table.header)
+    if (restored := _without_counters(table.header)) != table.header:
+        old, new = next(p for p in zip(table.header, restored, strict=True) if p[0] != p[1])
+        warn(
+            f"Headers such as {old!r} were read as {new!r}, since pandas numbers repeated headers "
+            "in this way. If those are the real points, read the file as Canvas wrote it."
+        )
     submitted = cells.stamp_columns(range(questions[0].points_column - 1))
     at = table.find_all({"student": ("id",), "time": ()}, choices.names)
     if submitted:

@@ -31,7 +31,10 @@ def is_moodle_grades(table: Table) -> bool:
     """Whether there is a grade out of some maximum, and an attempt's start and end before it."""
     out_of = [found[1] for found in map(_OUT_OF.fullmatch, table.header) if found]
     has_grade = any(not re.search(r"\d", name) for name in out_of)
-    return has_grade and any(sum(map(is_stamp, row)) >= 2 for row in table.head)
+    n_stamps = max((sum(map(is_stamp, row)) for row in table.head), default=0) if has_grade else 0
+    if n_stamps == 1:  # sorted by state, a report may open with many attempts that have no end
+        n_stamps = sum(share(column, is_stamp) > 0.5 for _, column in table.cells().items())
+    return n_stamps >= 2
 
 
 def read_moodle_grades(table: Table, choices: Choices) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from semgraph.io._files import warn
+from semgraph.io._google_forms import with_plain_marks
 from semgraph.io._log import (
     ALSO_NAMES,
     NUMBER,
@@ -43,6 +44,9 @@ _WITH_MAXIMUM = re.compile(
 _WITH_POINTS = re.compile(
     rf"(.*?\S)\s*[(\[]({NUMBER})\s*(?:pts?\.?|points?|marks?)[)\]]", re.IGNORECASE
 )
+_AN_ID = re.compile(r"\w[ _]id$", re.IGNORECASE)
+#: Such as "Q1 time" beside "Q1". These are outcomes, but no scores.
+_ABOUT_A_QUESTION = re.compile(r"(.+?)(?:time|seconds|secs|duration|rt|hints|attempts|tries)")
 _SUMMARY_WORDS = {"total", "subtotal", "percent", "percentage", "average", "overall"}
 _BESIDE_SUMMARY = {
     *("quiz", "test", "exam", "course", "part", "section", "final", "raw", "weighted", "out", "of"),
@@ -62,6 +66,9 @@ def read_wide(table: Table, choices: Choices) -> pd.DataFrame:
     choices.allow_only(("student", "time"), "a table with one column per question")
     cells = Cells(table, table.cells(), choices)
     at = table.find_all(_ROLES, choices.names)
+    if choices.questions is None:
+        cells = with_plain_marks(cells)
+        table = cells.table
     labels = _first_filled(cells.frame)
     is_maximum = _are_maxima(labels)
     stated = cells.rows(is_maximum)
@@ -157,11 +164,15 @@ def _student_columns(cells: Cells, at: dict[str, int]) -> list[int]:
 
 def _question_columns(cells: Cells, taken: set[int]) -> list[int]:
     questions, texts = [], []
+    known = {plain_name(split_maximum(header)[0]) for header in cells.table.header} - {""}
     for i, header in enumerate(cells.table.header):
         name = split_maximum(header)[0]
         if i not in taken and plain_name(name) not in _NO_QUESTION and not is_footer(name):
             scored = share(cells[i], _SCORE.fullmatch)
-            if scored >= 0.5:
+            about = _ABOUT_A_QUESTION.fullmatch(plain_name(name))
+            if _AN_ID.search(name) or (about and about[1] in known):
+                texts.append(header)
+            elif scored >= 0.5:
                 questions.append(i)
             elif scored < 0.5:  # an empty column is neither
                 texts.append(header)

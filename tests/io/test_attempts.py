@@ -246,6 +246,27 @@ def test_a_row_of_sums_makes_no_question_look_like_a_total(file):
         assert len(read_attempts(file.text(table.to_csv()))) == 3000
 
 
+def test_ids_and_each_questions_time_are_no_scores(file):
+    text = "Student,SIS User ID,Q1,Q1 time,Q2,Q2_hints,Reaction time\na,9001,1,12.5,0,3,1"
+    with pytest.warns(DataWarning, match="'SIS User ID', 'Q1 time', 'Q2_hints'"):
+        log = read_attempts(file.text(text))
+    assert log["activity"].tolist() == ["Q1", "Q2", "Reaction time"]
+
+
+def test_an_answer_in_google_forms_is_no_score(file):
+    header = ",".join(f"{q},{q} [Score],{q} [Feedback]" for q in ("Age", "Double it", "Why?"))
+    text = (
+        f"Timestamp,Username,Total score,{header}\n"
+        "2025/05/14 9:15:00 AM GMT+8,a,3.50 / 6,14,-- / 0,,4,1.00 / 1,,So,2.50 / 5,\n"
+        "2025/05/14 9:16:00 AM GMT+8,b,0.00 / 6,15,-- / 0,,5,0.00 / 1,,Hm,-- / 5,\n"
+    )
+    assert rows(read_attempts(file.text(text)), "student", "activity", "score", "max_score") == [
+        ("a", "Double it", 1, 1),
+        ("a", "Why?", 2.5, 5),
+        ("b", "Double it", 0, 1),
+    ]
+
+
 def test_two_rows_with_one_name(file):
     with pytest.warns(DataWarning, match="Row 4 repeats the student 'Ann'"):
         read_attempts(file.text("Name,Q1,Q2\nAnn,1,0\nBo,0,0\nAnn,1,1"))
@@ -336,6 +357,13 @@ def test_translated_moodle_without_addresses(file, day):
     assert rows(log, *log) == [("A Al 007", "F 1", 0.5, start, 2), ("A Al 008", "F 1", 2, start, 2)]
 
 
+def test_moodle_that_opens_with_many_attempts_in_progress(file):
+    header, finished, in_progress, *_ = MOODLE.splitlines()
+    log = read_attempts(file.text("\n".join([header, *[in_progress] * 60, finished])))
+    assert log["score"].dropna().tolist() == [1, 2.5]
+    assert log["timestamp"].count() == 122
+
+
 def test_moodle_without_marks(file):
     text = "\n".join(line.rsplit(",", 2)[0] for line in MOODLE.splitlines())
     with pytest.raises(ValueError, match="Marks for each question"):
@@ -364,6 +392,14 @@ def test_canvas(file):
     texts = read_questions(file.text(CANVAS))["text"]
     assert texts[log["activity"]].tolist() == ["Red, or blue?", "Why?", "Red, or blue?"]
     assert read_attempts(file.text(CANVAS), student="name")["student"][0] == "Al"
+
+
+@pytest.mark.parametrize("points", ["1", "1.0"])
+def test_canvas_that_went_through_pandas(file, points):
+    text = f"name,id,11: A,{points},12: B,{points},13: C,1.5,14: D,{points}\nAl,7,a,1,b,0,c,1,d,1"
+    with pytest.warns(DataWarning, match="pandas numbers repeated headers"):
+        log = read_attempts(file.text(pd.read_csv(file.text(text)).to_csv(index=False)))
+    assert log["max_score"].tolist() == [1, 1, 1.5, 1]
 
 
 def test_translated_and_anonymous_canvas(file):
