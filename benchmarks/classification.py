@@ -19,8 +19,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from semgraph import LeidenClassifier, SemanticKNNGraph, SentenceEmbedder
-from semgraph import clear_cache
+from semgraph import LeidenClassifier, SemanticKNNGraph, SentenceEmbedder, clear_cache
 
 
 def banking(options):

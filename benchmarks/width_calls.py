@@ -30,9 +30,9 @@ from umap import UMAP
 import semgraph as sg
 import semgraph.sequence
 import semgraph.signed
+from semgraph import clear_cache
 from semgraph.plot._layout import _LAYOUTS
 from semgraph.text._models import ENCODINGS
-from semgraph import clear_cache
 
 
 class Peer(NamedTuple):
