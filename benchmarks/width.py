@@ -21,8 +21,8 @@ import semgraph as sg
 import semgraph.sequence
 import semgraph.signed
 
-#: The first does no work, and the second has no files here to read.
-NOT_TIMED = ["LeidenClassifier.set_params", "datasets.fetch_eduqg"]
+#: The first two do no work, and the last has no files here to read.
+NOT_TIMED = ["LeidenClassifier.set_params", "SemanticKNNGraph.set_output", "datasets.fetch_eduqg"]
 timed, finished = set(NOT_TIMED), []
 
 
@@ -98,7 +98,7 @@ def texts(options):
         "1": [table[:1]],
         "100": [table[:100]],
         "2,000": [table[:2000]],
-        "20,000": [table[:20_000]],
+        "10,000": [table[:10_000]],
         "100 passages": [passages[:100]],
         "20 documents": [documents[:20]],
         "20 × 50 copies": [pd.concat([table[:20]] * 50)],
@@ -149,7 +149,16 @@ def tools(options):
 def untimed():
     """The public functions and methods that no table has, but for those inherited from others."""
     names = []
-    for prefix in ["", "datasets.", "evaluation.", "plot.", "sequence.", "signed."]:
+    for prefix in [
+        "",
+        "datasets.",
+        "evaluation.",
+        "io.",
+        "plot.",
+        "report.",
+        "sequence.",
+        "signed.",
+    ]:
         for name in (getattr(sg, prefix[:-1]) if prefix else sg).__all__:
             found = attrgetter(prefix + name)(sg)
             methods = [method for method in dir(found) if not method.startswith("_")]

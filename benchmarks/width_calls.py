@@ -31,6 +31,7 @@ import semgraph as sg
 import semgraph.sequence
 import semgraph.signed
 from semgraph import clear_cache
+from semgraph.plot._bank_map import _WORDS
 from semgraph.plot._layout import _LAYOUTS
 from semgraph.text._models import ENCODINGS
 
@@ -93,14 +94,26 @@ def on_a_bank(X, y, new, new_y):
     yield change(clf, "relabel", refit, [0], y[1:2])
     yield change(clf, "remove", refit, [0])
     yield from methods(clf, "describe near_duplicates suspect_labels", refit)
+    yield from methods(clf, "to_frame", refit)
+    yield from methods(clf, "suggest_labels", many, new)
     yield from storage(clf)
+
+    few = np.where(np.arange(len(y)) < 200, y.astype(object), None)
+    margins = Peer(
+        "margin sampling", lambda: LogisticRegression(C=10).fit(X[:200], y[:200]).predict_proba(X)
+    )
+    partly = clone(clf)
+    yield from methods(partly, "fit", brute, X, few, remark=", 200 labels")
+    yield from methods(partly, "predict", many, new, remark=", 200 labels")
+    yield change(partly, "relabel", margins, [0], y[1:2], remark=", 200 labels")
+    yield from methods(partly, "next_to_label", margins, 50)
 
 
 def on_texts(table):
     X, y = table.text.tolist(), table.label.tolist()
     sample = sg.datasets.load_questions(return_X_y=True)
     embedder, keywords = sg.SentenceEmbedder(progress=False), sg.KeywordEmbedder()
-    clf = sg.LeidenClassifier(embedder=embedder).fit(*sample)
+    clf = sg.LeidenClassifier(embedder=sg.QuestionEmbedder(progress=False)).fit(*sample)
     reference = SentenceTransformer(ENCODINGS["minilm"][0])
     encode = Peer("encode", lambda: reference.encode(X))
 
@@ -115,17 +128,25 @@ def on_texts(table):
     yield from methods(keywords, "fit_transform transform", encode, X, remark=", cached")
     yield from methods(keywords, "keywords", encode, X)
     yield uncached(clf, "predict", encode)
+    questions = sg.QuestionEmbedder(progress=False).fit(X)
+    yield uncached(questions, "transform", encode)
+    yield from methods(questions, "transform", encode, X, remark=", cached")
     yield uncached(embedder, "transform", encode)
     yield from methods(embedder, "transform", encode, X, remark=", cached")
     cached = Peer("own transform, cached", lambda: embedder.transform(X))
     yield from methods(embedder, "fit", cached, X)
     yield from methods(embedder, "get_feature_names_out", cached)
 
-    vectors = embedder.transform(X)
+    yield from methods(questions, "fit", cached, X)
+    yield from methods(questions, "get_feature_names_out", cached)
+
+    vectors = questions.transform(X)
     fit = Peer("the same on vectors", lambda: clone(clf).fit(vectors, y))
     yield from methods(clf, "fit", fit, X, y, remark=", cached")
     yield from methods(clf, "describe", Peer("word counts", lambda: CountVectorizer().fit(X)))
+    yield from methods(clf, "near_duplicates", fit)
     yield from storage(clf)
+    yield "clear_cache", clear_cache, encode
 
 
 def on_a_log(log, activities):
@@ -163,6 +184,10 @@ def on_a_log(log, activities):
     options = last.iloc[[0] * len(activities)].assign(activity=activities.index)
     each = Peer("its predict, each activity", lambda: boosting.predict(options))
     yield from methods(model, "recommend", each, last, remark=", one student")
+    skills = pd.Series(np.arange(len(activities)) % 12, activities.index)
+    yield from methods(model, "mastery", many, X, skills)
+    day = np.arange(len(X)) % 50 == 0
+    yield change(model, "partial_fit", fit, X[day], y[day], remark=", 2% more")
     more = activities[:1].set_axis(["new"])
     yield change(model, "add_activities", fit, more)
     yield from storage(model)
@@ -186,6 +211,10 @@ def on_answers(X, y, activities):
         yield change(model, "partial_fit", fit, X[:20], y[:20], remark=", 20 rows")
     yield change(sheaflet, "add_activities", fit, activities[:1].set_axis(["new"]))
     yield from storage(sheaflet)
+    items = sg.ItemResponseModel()
+    yield from methods(items, "fit", fit, X, y)
+    yield from methods(items, "predict", many, X)
+    yield from methods(items, "score", many, X, y)
     baseline = sg.SignedGNNClassifier(max_epochs=3, progress=False)
     yield from methods(baseline, "fit", fit, X, y, remark=", three steps")
     yield from methods(baseline, "predict_proba", many, X)
@@ -255,6 +284,21 @@ def on_tools(table, folder):
     scorer, score = evaluation.target_scorer("seconds", "mae"), partial(model.score, X, y)
     yield "evaluation.target_scorer", partial(scorer, model, X, y), Peer("own score", score)
 
+    bank, marks = CACHE / "width-bank.csv", CACHE / "width-marks.csv"
+    table.to_csv(bank, index=False)
+    attempts = pairs.assign(score=right)
+    attempts.to_csv(marks, index=False)
+    yield "io.read_questions", partial(sg.io.read_questions, bank), read
+    yield (
+        "io.read_attempts",
+        partial(sg.io.read_attempts, marks),
+        Peer("read_csv", partial(pd.read_csv, marks)),
+    )
+    items = sg.ItemResponseModel().fit(attempts)
+    write = partial(sg.report.write_report, attempts, CACHE / "width-report.html")
+    yield "report.write_report", write, Peer("its model's fit", partial(clone(items).fit, attempts))
+    mastery = model.mastery(X, {activity: activity % 8 for activity in set(X.activity)})
+
     rounds = grow()
     line = Peer("a line plot", _drawn(lambda: _new_axes().plot(range(10))))
     for name, draw in {
@@ -263,6 +307,8 @@ def on_tools(table, folder):
         "level_sweep": lambda: sg.plot.level_sweep({1: 0.7, 2: 0.8}),
         "student": lambda: sg.plot.student(model, X, y, 0),
         "distributions": lambda: sg.plot.distributions(y),
+        "mastery": lambda: sg.plot.mastery(mastery),
+        "item_curves": lambda: sg.plot.item_curves(items),
         "ability_difficulty": lambda: sg.plot.ability_difficulty(rasch),
     }.items():
         yield f"plot.{name}", _drawn(draw), line
@@ -270,8 +316,12 @@ def on_tools(table, folder):
 
 
 def _on_a_map(table):
-    clf = sg.LeidenClassifier().fit(table.text, table.label)
+    clf = sg.LeidenClassifier(embedder=sg.SentenceEmbedder()).fit(table.text, table.label)
     vectors = clf.embedder_.transform(table.text)
+    paths = sg.LeidenClassifier(path_separator="-").fit(vectors[:400], table.label[:400])
+    yield from methods(
+        paths, "classes_at", Peer("np.unique", partial(np.unique, paths.classes_)), 1
+    )
 
     def lay_out():
         _LAYOUTS.clear()
@@ -288,7 +338,9 @@ def _on_a_map(table):
         plotly.express.scatter(table, x, y, color="label", hover_name="text").write_html(page)
 
     peer = Peer("Plotly Express", express)
-    yield "plot.interactive_map", lambda: sg.plot.interactive_map(clf, page), peer
+    yield "plot.interactive_map", lambda: (_WORDS.clear(), sg.plot.interactive_map(clf, page)), peer
+    plain = partial(sg.plot.interactive_map, clf, page, checks=False)
+    yield "plot.interactive_map, again and without checks", plain, peer
 
 
 def _new_axes():

@@ -5,14 +5,17 @@ import numpy as np
 from semgraph.graph._neighbors import cosines
 from semgraph.text._vectors import Vectors
 
-#: Two typical rows have a kernel of ``exp(−this)``. Accuracy is flat from about 2 to 4.
+#: Two typical rows have a kernel of ``exp(−this)``. It was chosen, like the constants below, on
+#: held-out training rows of five banks.
 _TYPICAL_EXPONENT = 2.5
-#: Many labels have few rows each, which a strong penalty would shrink too far. So the automatic
-#: penalty is this over the number of labels, within the bounds.
-_PENALTY_SCALE, _PENALTY_BOUNDS = 2.0, (0.1, 0.4)
+#: The automatic penalty, for the kernel at its sharpest.
+PENALTY = 0.15
+#: A few broad labels have winding borders, which need a sharp kernel. Many labels have few rows
+#: each, which must reach further. So up to the first number of labels the kernel is at its
+#: sharpest, and from the second on it is half as sharp.
+_FEW_LABELS, _MANY_LABELS = 4, 16
 #: The penalty shrinks a small label's scores most, so they are raised by a power of its rarity.
-#: This one gave the best held-out accuracy and macro-F1, with 4 labels and with 191.
-BOOST_POWER = 0.15
+BOOST_POWER = 0.2
 #: Keeps the rarity of the smallest labels to about ten.
 _RARITY_FLOOR = 0.1
 #: Below ``exp(−this)`` come subnormal numbers, which are slow.
@@ -37,9 +40,10 @@ def kernel_sharpness(vectors: Vectors) -> float:
     return _TYPICAL_EXPONENT / max(float(typical_distance), 0.01)
 
 
-def automatic_penalty(totals: np.ndarray) -> float:
-    """The ridge penalty for labels with these numbers of rows."""
-    return float(np.clip(_PENALTY_SCALE / max(np.count_nonzero(totals), 1), *_PENALTY_BOUNDS))
+def softness(totals: np.ndarray) -> float:
+    """The factor on γ and on the automatic penalty, for labels with these numbers of rows."""
+    n_labels = np.clip(np.count_nonzero(totals), _FEW_LABELS, _MANY_LABELS)
+    return float(_FEW_LABELS / n_labels) ** 0.5
 
 
 def boost(totals: np.ndarray, power: float = BOOST_POWER) -> np.ndarray:

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from semgraph.text._languages import sample_languages
 from semgraph.text._markup import prose
 from semgraph.text._vectors import group_sums
-from semgraph.text._words import is_word, split_words, stop_words
+from semgraph.text._words import QUESTION_WORDS, is_word, split_words, stop_words
 
 #: A language that none of this many texts is in has too few for its stop words to stand out.
 _SAMPLE_TEXTS = 16
@@ -46,7 +46,11 @@ def distinctive_words(
         ranked = present[np.argsort(-scores, kind="stable")]
         languages = sample_languages(written[members.get(group, [])], _SAMPLE_TEXTS)
         stops = stop_words(frozenset(languages))
-        topical = (word for word in vocabulary[ranked[is_usable[ranked]]] if word not in stops)
+        topical = (
+            word
+            for word in vocabulary[ranked[is_usable[ranked]]]
+            if word not in stops and word not in QUESTION_WORDS
+        )
         words.append(list(islice(topical, n_words)))
     return words
 

@@ -13,7 +13,7 @@ from semgraph.community._communities import Communities
 from semgraph.community._exact_readout import ExactReadout, exact_limit
 from semgraph.community._examples import Examples, Readout
 from semgraph.community._folds import deal_folds
-from semgraph.community._kernel import automatic_penalty
+from semgraph.community._kernel import PENALTY, softness
 from semgraph.community._majority_readout import MajorityReadout
 from semgraph.community._nystroem_readout import NystroemReadout
 from semgraph.community._prototypes import choose_prototypes
@@ -117,7 +117,7 @@ class Lesson(NamedTuple):
     """All that a fit reads. The first ``examples`` are ``nodes``, in ``groups`` of near-copies.
 
     Any others describe labels, and are never left out. ``gamma`` is the kernel's sharpness.
-    Few labels must reach further, so it and the automatic penalty are multiplied by ``softness``.
+    Few labels must reach further, so the kernel has at most this ``softness``.
     """
 
     examples: Examples
@@ -136,9 +136,9 @@ def fit_readout(lesson: Lesson, settings: ReadoutSettings) -> Readout:
     examples = lesson.examples
     if settings.readout == "majority":
         return MajorityReadout.fit(examples, lesson.communities)
-    automatic = lesson.softness * automatic_penalty(examples.counts.sum(axis=0))
-    alpha = automatic if settings.alpha == "auto" else float(settings.alpha)
-    gamma = lesson.softness * lesson.gamma
+    factor = min(lesson.softness, softness(examples.counts.sum(axis=0)))
+    alpha = factor * PENALTY if settings.alpha == "auto" else float(settings.alpha)
+    gamma = factor * lesson.gamma
     if len(examples) <= exact_limit(settings.n_prototypes):
         return ExactReadout.fit(examples, gamma, alpha)
     prototypes = choose_prototypes(examples, settings.n_prototypes)

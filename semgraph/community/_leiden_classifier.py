@@ -74,7 +74,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         communities split by label, and the rows that those fit worst. ``"auto"`` takes every row
         up to 6,000, and past that 1,200 to 3,200, as the labels need.
     alpha : float or "auto", default="auto"
-        The kernel read-out's ridge penalty. ``"auto"`` is 2 / labels, kept between 0.1 and 0.4.
+        The kernel read-out's ridge penalty. ``"auto"`` is 0.15, or less with many labels.
     class_weight : dict or "balanced", default=None
         Multiplies each label's probability before they are normalised. ``"balanced"`` divides
         by the label's number of rows.

@@ -1,6 +1,5 @@
 """Whether a bank's newest nodes form communities of their own."""
 
-import leidenalg
 import numpy as np
 from scipy import sparse
 
@@ -22,6 +21,8 @@ def new_communities(
     n_new, n_fixed = index.n_nodes - len(earlier), earlier.max() + 1
     if n_new < SMALLEST_COMMUNITY:
         return np.full(n_new, -1)
+    import leidenalg
+
     vertex = np.concatenate([earlier, n_fixed + np.arange(n_new)])
     nodes, others, similarities = index.lists.first(index.n_neighbors).pairs()
     ends = np.minimum(vertex[nodes], vertex[others]), np.maximum(vertex[nodes], vertex[others])

@@ -5,7 +5,6 @@ import sys
 import threading
 from typing import Any
 
-import igraph
 import numpy as np
 from joblib import Parallel, delayed
 
@@ -58,6 +57,8 @@ def _membership(
     n: int, edges: np.ndarray, weights: np.ndarray, resolution: float, algorithm: str, seed: int
 ) -> np.ndarray:
     """igraph has one generator per process. This borrows it, and leaves the default in place."""
+    import igraph  # it imports matplotlib, which a model that is only loaded has no use for
+
     network = to_igraph(n, edges, weights)
     igraph.set_random_number_generator(random.Random(seed))
     try:
@@ -76,4 +77,6 @@ def _has_default_generator() -> bool:
     It keeps a reference to its generator's ``gauss``, and none to ``lognormvariate``. A trial
     draw would tell too, but would advance the user's generator.
     """
+    import igraph  # noqa: F401  (it takes up the default as it is imported)
+
     return sys.getrefcount(random.gauss) > sys.getrefcount(random.lognormvariate)

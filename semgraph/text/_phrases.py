@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from semgraph._core.state import State, immutable
 from semgraph.text._languages import language_of, main_languages
 from semgraph.text._markup import plain_text, prose
-from semgraph.text._words import is_word, join_words, split_words, stop_words
+from semgraph.text._words import QUESTION_WORDS, is_word, join_words, split_words, stop_words
 
 #: Phrases with weights that sum to one.
 Keywords: TypeAlias = list[tuple[str, float]]
@@ -20,7 +20,6 @@ Keywords: TypeAlias = list[tuple[str, float]]
 #: A word as GloVe's files and releases up to 0.2.0 have it.
 SPACED_WORD = re.compile(r"[^\W_]+(?:[-'][^\W_]+)*")
 _SPACED_TOKEN = re.compile(rf"{SPACED_WORD.pattern}|\S|\n")
-_QUESTION_WORDS = {"called", "did", "does", "explain", "false", "following", "true"}
 _MAX_WORDS = 3
 
 
@@ -96,6 +95,6 @@ def _plain_english_words(text: str) -> list[str]:
 
 
 def _phrases(words: list[str]) -> Iterator[tuple[str, ...]]:
-    for is_content, run in groupby(words, lambda word: bool(word) and word not in _QUESTION_WORDS):
+    for is_content, run in groupby(words, lambda word: bool(word) and word not in QUESTION_WORDS):
         kept = tuple(run) if is_content else ()
         yield from (kept[i : i + _MAX_WORDS] for i in range(0, len(kept), _MAX_WORDS))

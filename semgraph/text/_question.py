@@ -22,8 +22,8 @@ from semgraph.text._vectors import BLOCK_ROWS, unit_rows
 
 #: Spelling's share of a vector's squared length. A language model reads prose well and formulas
 #: badly, so the share rises with that of the characters that are not letters. These were the
-#: best on development rows of prose and of mathematics.
-_SYMBOL_SHARES, _SPELLING_SHARES = (0.07, 0.17), (0.4, 0.6)
+#: best on development rows of prose and of mathematics, with few labels and with all.
+_SYMBOL_SHARES, _SPELLING_SHARES = (0.07, 0.17), (0.25, 0.6)
 #: Enough to show in a cosine of two digits, and too little to change a text's neighbours.
 _FINGERPRINT_SHARE = 0.01
 

@@ -17,6 +17,8 @@ _TOKEN = regex.compile(rf"{_LETTERS}(?:[-']{_LETTERS})*|\S|\n")
 _CONTENT = regex.compile(r"\p{Han}|(?!\p{Hiragana}{2}$)(?=.*\p{L})..")
 #: A French or Italian article or pronoun that is written onto the next word.
 _ELIDED = regex.compile(r"\b(?:[cdjlmnst]|qu|un|(?:a|da|de|ne|su)ll)'(?=[aeiouyhàâèéêîôœ]\w)")
+#: These make a text a question, and say nothing of its topic.
+QUESTION_WORDS = frozenset({"called", "did", "does", "explain", "false", "following", "true"})
 #: Languages that have no list of stop words, and a close one that has.
 _RELATIVES = {"bs": "hr", "sr": "hr", "nn": "no", "an": "es", "ext": "es", "gl": "es"}
 #: Function words and question words that the lists lack.
