@@ -30,9 +30,12 @@ _YELLOW = "#FFF2B3"
 _WIDTHS = {"text": (30, 70), "example": (30, 70), "label": (24, 44), "read me": (110, 110)}
 _USUAL_WIDTHS = (8, 36)
 _FILTER_BUTTON = 4
-_SHARES = {*CONFIDENCE, "suspicion", "similarity"}
-#: Excel turns what is typed into other cells into numbers and dates, such as 1.10 into 1.1.
-_TYPED_AS_TEXT = {"id", "label", "description"}
+_NUMBER_FORMATS = {
+    **dict.fromkeys([*CONFIDENCE, "suspicion", "similarity"], "0%"),
+    # As text, since Excel would turn a typed 1.10 into 1.1, and 3/4 into a date.
+    **dict.fromkeys(["id", "label", "description"], "@"),
+    "label_next": '"TRUE";"TRUE";"FALSE"',  # LibreOffice would show 1
+}
 _EXAMPLE_CHARACTERS = 500  # the sheets after the first show the start of a long text
 
 
@@ -72,9 +75,13 @@ def _add_sheet(book: Workbook, name: str, table: pd.DataFrame) -> Worksheet:
 
 
 def _style(title: str) -> dict[str, Any]:
-    form = "0%" if title in _SHARES else "@" if title in _TYPED_AS_TEXT else "General"
-    # With the quote prefix, a text that starts with "=" is still text after it has been edited.
-    return {"num_format": form, "text_wrap": True, "valign": "top", "quote_prefix": title == "text"}
+    return {
+        "num_format": _NUMBER_FORMATS.get(title, "General"),
+        "text_wrap": True,
+        "valign": "top",
+        "align": "left",  # on the right, a confidence would seem to be the next suggestion's
+        "quote_prefix": title == "text",  # so "=x" is still text after it has been edited
+    }
 
 
 def _width(title: str, cells: pd.Series) -> int:
