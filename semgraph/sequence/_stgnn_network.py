@@ -80,7 +80,7 @@ class Heads(nn.Module):
             (self.first.weight, self.first.bias),
             *zip(self.weights, self.biases, strict=True),
         ]
-        weights = {}
+        weights: dict[str, Tensor] = {}
         for depth, (weight, bias) in enumerate(layers):
             weights |= {f"heads{depth}.weight": weight, f"heads{depth}.bias": bias}
         return weights

@@ -153,3 +153,18 @@ def test_released_models_go_on_learning(name):
     assert after < before - 0.1
     assert len(model.recommend(X, n=2)) == 80
     assert len(model.mastery(X, dict.fromkeys(range(6), "all"))) == 40
+
+
+def test_updates_extend_an_ordered_course():
+    student, activity = np.divmod(np.arange(30 * 60), 60)
+    scores = np.random.default_rng(0).integers(2, size=len(student))
+    log = pd.DataFrame({"student": student, "activity": activity, "score": scores})
+    X, y = make_histories(log, time=None)
+    early = activity < 30
+    model = STGNNRegressor(max_epochs=1).fit(X[early], y[early]).partial_fit(X[~early], y[~early])
+    model, refit = pickle.loads(pickle.dumps(model)), clone(model).fit(X, y)
+    ours, theirs = (m._fitted.pathways.counts.sum() for m in (model, refit))
+    assert ours == theirs
+    assert set(model.recommend(X[:35], n=20)["activity"]) == set(range(35, 55))
+    ours, theirs = (len(m._fitted.encoder.describe.transfer.keys) for m in (model, refit))
+    assert ours == theirs

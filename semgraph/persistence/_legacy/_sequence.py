@@ -73,12 +73,13 @@ def _rename(name: str) -> str:
 def _predictor_state(old: dict[str, Any], encoder: State, **architecture: Any) -> State:
     scale, weights = old["_scale"], old["_weights"]
     mean, deviation = old["_usual"]
+    low, high = old["score_range_"]
     return {
         "norms": _norms_state(old),
         "targets": {
             "names": old["target_names_"],
             "is_flat": old["_is_flat"],
-            "scale": _scale_state(*old["score_range_"], old["score_range"] is not None),
+            "scale": _scale_state(low, high, old["score_range"] is not None),
             "seconds_range": (float(scale["low"][1]), float(scale["high"][1])),
             "centre": scale["centre"],
             "spread": scale["spread"],
