@@ -1,7 +1,8 @@
 """Reading ``y``: one label or several tags per row, with some rows or all left unlabelled."""
 
 import warnings
-from collections.abc import Set
+from collections.abc import Mapping, Set
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from semgraph._core.exceptions import DataWarning
 from semgraph._core.ids import name_row
 from semgraph._core.labels import as_column, check_label_kind, is_blank_label
 from semgraph._core.state import immutable
+from semgraph.community._paths import tidy_paths
 
 #: The forms in which several tags come, and are given back.
 COLLECTIONS = {"list": list, "set": set, "tuple": tuple}
@@ -33,6 +35,19 @@ class GivenLabels:
     form: str | None
     columns: np.ndarray | None = None
 
+    def named(self, names: np.ndarray) -> Self:
+        """A matrix's labels, with ``names`` in place of its columns' numbers."""
+        return replace(self, values=names[self.values], columns=names)
+
+    def without_empty_paths(self, separator: str | None) -> Self:
+        """Blank columns that were joined into a path leave only separators, which is no label."""
+        is_empty = tidy_paths(self.values, separator) == ""
+        if not is_empty.any():
+            return self
+        rows, is_labelled = self.rows[~is_empty], self.is_labelled.copy()
+        is_labelled[np.setdiff1d(self.rows, rows)] = False
+        return replace(self, rows=rows, values=self.values[~is_empty], is_labelled=is_labelled)
+
     @classmethod
     def of(cls, labels: np.ndarray) -> Self:
         """From one checked label per row."""
@@ -44,15 +59,21 @@ def no_labels(n_rows: int) -> GivenLabels:
     return GivenLabels(np.empty(0, np.int64), np.empty(0, object), np.zeros(n_rows, bool), None)
 
 
-def read_labels(y: Any, unlabeled: Any, known: np.ndarray | None = None) -> GivenLabels:
-    """Read ``y``, in which ``unlabeled`` marks a row as blanks do. ``known`` are earlier labels."""
-    if np.isscalar(y) or isinstance(y, Set):
+def read_labels(
+    y: Any, unlabeled: Any, known: np.ndarray | None = None, form: str | None = None
+) -> GivenLabels:
+    """Read ``y``, in which ``unlabeled`` marks a row as blanks do.
+
+    ``known`` are a bank's earlier labels, and ``form`` is the form that they came in.
+    """
+    if y is None or np.isscalar(y) or isinstance(y, Set | Mapping):
         raise TypeError(f"y must be a list with one label per row; got {y!r:.60}.")
-    if _is_table(y):
+    if len(shape := getattr(y, "shape", ())) == 2 and shape[1] > 1:
         return _read_matrix(y, _as_matrix(y, unlabeled))
-    is_nested = isinstance(y, list | tuple) and any(map(_is_collection, y))
-    cells = np.fromiter(y, object, len(y)) if is_nested else as_column(y)
+    cells = _as_cells(y)
     if cells.dtype == object and any(map(_is_collection_type, set(map(type, cells)))):
+        if (table := _stack_indicators(cells, unlabeled, form)) is not None:
+            return _read_matrix(y, sparse.coo_array(table))
         return _read_collections(y, cells, unlabeled)
     is_labelled = ~_is_unlabelled(cells, unlabeled)
     rows = np.flatnonzero(is_labelled)
@@ -61,6 +82,14 @@ def read_labels(y: Any, unlabeled: Any, known: np.ndarray | None = None) -> Give
     if _is_auto(unlabeled):
         _check_minus_one(cells[rows], known)
     return GivenLabels(rows, check_label_kind(cells[rows], y, rows), is_labelled, "single")
+
+
+def _as_cells(y: Any) -> np.ndarray:
+    """One label, or one collection of tags, per row."""
+    if hasattr(y, "null_count") and hasattr(y, "to_list"):
+        y = y.to_list()  # polars would give whole numbers with blanks as rounded floats
+    is_nested = isinstance(y, list | tuple) and any(map(_is_collection, y))
+    return np.fromiter(y, object, len(y)) if is_nested else as_column(y)
 
 
 def _is_auto(unlabeled: Any) -> bool:
@@ -121,21 +150,38 @@ def _read_collections(y: Any, cells: np.ndarray, unlabeled: Any) -> GivenLabels:
     return GivenLabels(rows, check_label_kind(values, y, rows), is_labelled, form)
 
 
-def _is_table(y: Any) -> bool:
-    """Whether ``y`` has several columns. Lists of lists count if they hold only zeros and ones."""
-    if not isinstance(y, list | tuple):
-        shape = getattr(y, "shape", ())
-        return len(shape) == 2 and shape[1] > 1
-    widths = {len(row) if isinstance(row, list | tuple | np.ndarray) else 0 for row in y}
-    if len(widths) != 1 or widths <= {0, 1}:
-        return False
-    return all(np.isscalar(cell) and cell in (0, 1) for row in y for cell in row)
+def _stack_indicators(cells: np.ndarray, unlabeled: Any, form: str | None) -> np.ndarray | None:
+    """Equally long lists of zeros and ones as a table, with NaN for blanks. Others give ``None``.
+
+    ``[0, 1]`` may also be the tags 0 and 1, and it is in a bank whose labels were not a matrix.
+    """
+    is_row = np.array([_is_collection(cell) and len(cell) > 0 for cell in cells])
+    rows = cells[is_row]
+    widths = {0 if isinstance(row, Set) else len(row) for row in rows}
+    if len(widths) != 1 or (width := widths.pop()) < 2:
+        return None
+    others = cells[~is_row]
+    if _is_collection(unlabeled):
+        others = others[[not _is_collection(cell) for cell in others]]
+    if any(map(_is_collection, others)) or not _is_unlabelled(others, unlabeled).all():
+        return None
+    values = np.fromiter((value for row in rows for value in row), object, len(rows) * width)
+    if any(map(_is_collection_type, set(map(type, values)))):
+        return None
+    is_known = ~_is_unlabelled(values, unlabeled)
+    if not is_known.any() or not set(values[is_known]) <= {0, 1}:
+        return None
+    if form not in (None, *MATRICES) and all(set(row) == {0, 1} for row in rows) and width == 2:
+        return None
+    table = np.full((len(cells), width), np.nan)
+    table[is_row] = np.where(is_known, values, np.nan).reshape(-1, width)
+    return table
 
 
 def _as_matrix(y: Any, unlabeled: Any) -> sparse.coo_array:
     """A table of zeros and ones, with NaN for what is unknown."""
     problem = (
-        f"y has shape {np.shape(y)}, so it must be an indicator matrix of zeros and ones, with "
+        f"y has shape {y.shape}, so it must be an indicator matrix of zeros and ones, with "
         "NaN for an unlabelled row (or -1, with unlabeled=-1). To give tags by name, pass one "
         "list of tags per row."
     )
@@ -161,7 +207,7 @@ def _read_matrix(y: Any, matrix: sparse.coo_array) -> GivenLabels:
             f"y has both known and unknown tags in {name_row(y, int(is_partial.argmax()))}. "
             "Fill that row with zeros and ones, or leave all of it blank."
         )
-    is_frame = isinstance(y, pd.DataFrame)
+    is_frame = hasattr(y, "columns") and len(y.columns) == width
     columns = np.arange(width)
     if is_frame:
         columns = check_label_kind(np.asarray(y.columns, object), y.columns, columns)

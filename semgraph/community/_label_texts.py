@@ -29,6 +29,22 @@ def read_label_texts(label_texts: Any, separator: str | None) -> tuple[Any, list
     return np.array([label for label, _ in pairs], labels.dtype), [text for _, text in pairs]
 
 
+def check_described(names: np.ndarray | None, labels: np.ndarray) -> None:
+    """Require that the described ``names`` and the rows' ``labels`` are of one kind."""
+    if names is None or not len(labels) or (names.dtype == object) == (labels.dtype == object):
+        return
+    remedy = (
+        "Give y by name. Voting, stacking and cross_val_predict turn names into numbers, so there "
+        "give y as numbers from 0, and label_texts as a dict by those numbers."
+        if names.dtype == object
+        else "Give label_texts as a dict by label, or as a list of names."
+    )
+    raise ValueError(
+        f"label_texts describes labels such as {names.tolist()[0]!r}, but y has labels such as "
+        f"{labels[:1].tolist()[0]!r}. {remedy}"
+    )
+
+
 @immutable
 class LabelTexts:
     """The label ``labels[i]`` is described by ``texts[i]``, whose unit vector is ``vectors[i]``."""

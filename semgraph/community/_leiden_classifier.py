@@ -26,9 +26,9 @@ from semgraph.community._bank import (
 from semgraph.community._class_weight import check_weighted_labels
 from semgraph.community._estimators import BankEstimator, builds_own_graph
 from semgraph.community._fitted_bank import FittedBank
-from semgraph.community._given_labels import no_labels, read_labels
+from semgraph.community._given_labels import no_labels
 from semgraph.community._label_model import ReadoutSettings
-from semgraph.community._label_texts import LabelTexts, read_label_texts
+from semgraph.community._label_texts import LabelTexts, check_described, read_label_texts
 from semgraph.community._learning import learn_labels, learn_new_rows
 from semgraph.community._paths import check_separator, pick_level
 from semgraph.community._predictions import (
@@ -105,7 +105,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels, sorted.
+        The labels, sorted, or in the order of the columns if ``y`` was a frame of tags.
     class_counts_ : ndarray of shape (n_classes,)
         The number of rows of each label, which is 0 for one that only ``label_texts`` has.
     communities_ : ndarray of shape (n_samples,)
@@ -137,8 +137,8 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
     array(['history', 'mathematics'], dtype=object)
     """
 
-    classes_ = fitted_attribute("labels.classes")
-    class_counts_ = fitted_attribute("labels.totals")
+    classes_ = fitted_attribute("labels.ordered_classes")
+    class_counts_ = fitted_attribute("labels.ordered_totals")
 
     def __init__(
         self,
@@ -236,7 +236,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         check_pairing(X=X, y=y, ids=ids)
         new, known = fitted.reader.read(X, self), fitted.row_labels.classes
         n_rows = new.vectors.shape[0]
-        given = no_labels(n_rows) if y is None else read_labels(y, self.unlabeled, known)
+        given = no_labels(n_rows) if y is None else fitted.row_labels.read(y, self.unlabeled)
         check_length(given.is_labelled, n_rows, "y")
         check_not_swapped(given.values, new.texts, n_rows, known)
         labels = fitted.row_labels.declaring(_declared(classes), fix=True).extended(given)
@@ -269,7 +269,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         fitted = self._fitted
         check_pairing(ids=ids, y=y)
         rows = fitted.bank.rows.locate(ids, distinct=True)
-        given = read_labels(y, self.unlabeled, fitted.row_labels.classes)
+        given = fitted.row_labels.read(y, self.unlabeled)
         check_length(given.is_labelled, len(rows), "y")
         if len(rows):
             self._fitted = self._relearn(
@@ -355,7 +355,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         """
         fitted = self._fitted
         check_pairing(X=X, y=y, sample_weight=sample_weight)
-        truth = read_labels(y, self.unlabeled, fitted.row_labels.classes)
+        truth = fitted.row_labels.read(y, self.unlabeled)
         return accuracy(fitted, fitted.reader.read(X, self).vectors, truth, sample_weight)
 
     @available_if(builds_own_graph)
@@ -462,7 +462,9 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         labels = RowLabels.empty(self.path_separator).declaring(_declared(classes), fix=True)
         labels = labels.declaring(names)
         if y is not None:
-            labels = labels.extended(given := read_labels(y, self.unlabeled, labels.classes))
+            given = labels.read(y, self.unlabeled)
+            check_described(names, given.values)
+            labels = labels.extended(given)
         settings = self._settings(labels)
         linked = link_rows(X, y, ids, self._make("embedder"), settings)
         if y is None:

@@ -29,18 +29,19 @@ def check_separator(separator: Any) -> None:
 
 def tidy_paths(labels: np.ndarray, separator: str | None) -> np.ndarray:
     """Paths without stray spaces around their parts, and without empty parts."""
-    if separator is None or not len(labels):
+    if separator is None or labels.dtype != object:
         return labels
-    if labels.dtype != object:
-        raise ValueError(f"With path_separator={separator!r}, labels must be strings, not numbers.")
     codes, paths = pd.factorize(labels)
     parts = (filter(None, map(str.strip, path.split(separator))) for path in paths)
     return np.array(list(map(separator.join, parts)), object)[codes]
 
 
 def find_levels(classes: np.ndarray, separator: str | None) -> list[Level]:
-    """The levels from the top down. A path that ends early stays as it is below its end."""
-    if separator is None:
+    """The levels from the top down. A path that ends early stays as it is below its end.
+
+    Numbers have no levels. Voting, stacking and ``cross_val_predict`` turn paths into numbers.
+    """
+    if separator is None or classes.dtype != object:
         return []
     paths = [path.split(separator) for path in classes]
     depths = range(1, max(map(len, paths), default=0) + 1)
@@ -55,7 +56,7 @@ def pick_level(levels: list[Level], level: int | None) -> Level | None:
     check_count("level", level)
     if not levels:
         raise ValueError(
-            f"level={level} needs labels that are paths. Fit with path_separator=' > '."
+            f"level={level} needs labels that are paths. Fit on strings, with path_separator=' > '."
         )
     if level > len(levels):
         raise ValueError(f"level must be at most {len(levels)}, the longest path's; got {level}.")

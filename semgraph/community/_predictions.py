@@ -20,15 +20,17 @@ def predict_probabilities(fitted: FittedBank, cut: Level | None, vectors: Vector
     labels, model = fitted.labelled()
     probabilities = model.probabilities(fitted.scores(vectors))
     if cut is None:
-        return probabilities
+        return probabilities[:, labels.order]
     return cut.combine(probabilities, np.maximum if labels.has_tags else np.add)
 
 
 def predict_labels(fitted: FittedBank, cut: Level | None, vectors: Vectors) -> np.ndarray:
     """One label, collection of tags, or row of an indicator matrix per vector."""
     labels, model = fitted.labelled()
-    chosen, classes = model.judge(fitted.scores(vectors), labels).chosen, labels.classes
-    if cut is not None:
+    chosen = model.judge(fitted.scores(vectors), labels).chosen
+    if cut is None:
+        chosen, classes = chosen[:, labels.order], labels.ordered_classes
+    else:
         chosen, classes = cut.combine(chosen, np.logical_or), cut.names
     return chosen.astype(np.int64) if labels.form in MATRICES else labels.cells_of(chosen, classes)
 
@@ -37,7 +39,7 @@ def in_given_form(predicted: np.ndarray, labels: RowLabels, cut: Level | None, X
     """The rows from `predict_labels`, in the container that suits their form."""
     if labels.form == "frame":
         index = X.index if isinstance(X, pd.Series | pd.DataFrame) else None
-        return pd.DataFrame(predicted, index, labels.classes if cut is None else cut.names)
+        return pd.DataFrame(predicted, index, labels.ordered_classes if cut is None else cut.names)
     if labels.form == "sparse":
         return sparse.csr_array(predicted)
     return predicted.tolist() if labels.has_tags and predicted.ndim == 1 else predicted

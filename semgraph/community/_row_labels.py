@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from scipy import sparse
 
 from semgraph._core.labels import collect_classes, count_pairs, encode
 from semgraph._core.state import State, immutable
-from semgraph.community._given_labels import COLLECTIONS, MATRICES, GivenLabels
+from semgraph.community._given_labels import COLLECTIONS, MATRICES, GivenLabels, read_labels
 from semgraph.community._paths import Level, find_levels, tidy_paths
 
 #: Fewer rows than this may well be one text under several labels.
@@ -23,6 +23,7 @@ class RowLabels:
 
     A row that ``is_labelled`` may have no tag at all. The ``declared`` classes stay even without
     rows, and if the classes are ``fixed`` no other may join them. See `GivenLabels` for ``form``.
+    ``columns`` are the classes in the order of the frame that they came in, if they did.
     """
 
     classes: np.ndarray
@@ -33,11 +34,12 @@ class RowLabels:
     declared: np.ndarray
     is_fixed: bool
     separator: str | None
+    columns: np.ndarray
 
     @classmethod
     def empty(cls, separator: str | None = None) -> Self:
         none, names = np.empty(0, np.int64), np.empty(0, object)
-        return cls(names, none, none, none.astype(bool), None, names, False, separator)
+        return cls(names, none, none, none.astype(bool), None, names, False, separator, names)
 
     @property
     def has_tags(self) -> bool:
@@ -47,6 +49,22 @@ class RowLabels:
     @cached_property
     def totals(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.classes))
+
+    @cached_property
+    def order(self) -> np.ndarray | slice:
+        """The classes as users see them. Metrics compare frames by position, not by name."""
+        if not len(self.columns):
+            return slice(None)
+        first = encode(self.columns, self.classes)
+        return np.concatenate([first, np.setdiff1d(np.arange(len(self.classes)), first)])
+
+    @property
+    def ordered_classes(self) -> np.ndarray:
+        return self.classes[self.order]
+
+    @property
+    def ordered_totals(self) -> np.ndarray:
+        return self.totals[self.order]
 
     @cached_property
     def levels(self) -> list[Level]:
@@ -88,6 +106,14 @@ class RowLabels:
     def _collect(self, lists: Any, n_rows: int) -> np.ndarray:
         kind = COLLECTIONS.get(str(self.form), list)
         return np.fromiter((kind(tags.tolist()) for tags in lists), object, n_rows)
+
+    def read(self, y: Any, unlabeled: Any) -> GivenLabels:
+        """Read more labels. A matrix without names has the columns that `predict` gives."""
+        given = read_labels(y, unlabeled, self.classes, self.form)
+        if self.form in MATRICES and given.form in ("dense", "sparse"):
+            _check_columns(cast(np.ndarray, given.columns), self.classes)
+            given = given.named(self.ordered_classes)
+        return given.without_empty_paths(self.separator)
 
     def declaring(self, classes: np.ndarray | None, fix: bool = False) -> Self:
         """With classes that stay even without rows. To ``fix`` them is to allow no others."""
@@ -140,6 +166,9 @@ class RowLabels:
         values = tidy_paths(given.values, self.separator)
         wider = self.declaring(given.columns)._admitting(values, will_shrink)
         form = self.form if self.has_tags or given.form is None else given.form
+        if given.form == "frame" and not self.has_tags:
+            columns = tidy_paths(cast(np.ndarray, given.columns), self.separator)
+            wider = replace(wider, columns=pd.unique(columns))
         n_classes = max(len(wider.classes), 1)
         pairs = np.unique(given.rows * n_classes + encode(values, wider.classes))
         return replace(wider, form=form), *np.divmod(pairs, n_classes)
@@ -173,6 +202,7 @@ class RowLabels:
             "declared": self.declared,
             "is_fixed": self.is_fixed,
             "separator": self.separator,
+            "columns": self.columns,
         }
 
     @classmethod
@@ -186,6 +216,7 @@ class RowLabels:
             state["declared"],
             state["is_fixed"],
             state["separator"],
+            state["columns"],
         )
 
 

@@ -1,6 +1,7 @@
 """From what `Writer` wrote back to a model."""
 
 import zipfile
+from collections.abc import Sequence
 from functools import cached_property
 from inspect import signature
 from pathlib import Path
@@ -27,6 +28,7 @@ class Reader:
         self.builders: dict[str, Any] = {
             "tuple": lambda items: tuple(items),
             "set": lambda items: set(items),
+            "range": lambda start, stop, step: range(start, stop, step),
             "dict": lambda keys, values: dict(zip(keys, values, strict=True)),
             "array": self._array,
             "objects": lambda items, shape: np.fromiter(items, object, len(items)).reshape(shape),
@@ -95,7 +97,7 @@ def build_estimator(
 
 
 def build_table(
-    index: list[Any], index_name: Any, names: list[Any], columns: list[Any], is_series: bool
+    index: Sequence[Any], index_name: Any, names: list[Any], columns: list[Any], is_series: bool
 ) -> pd.Series | pd.DataFrame:
     """A Series or DataFrame from lists and arrays."""
     frame = pd.DataFrame(dict(enumerate(columns)), pd.Index(index, name=index_name))

@@ -39,6 +39,8 @@ class Writer:
             return value if set(map(type, value)) <= PLAIN_TYPES else list(map(self.write, value))
         if kind in (tuple, set):
             return {"kind": kind.__name__, "items": self.write(list(value))}
+        if kind is range:
+            return self._record("range", start=value.start, stop=value.stop, step=value.step)
         if kind is dict:
             return self._record("dict", keys=list(value), values=list(value.values()))
         if kind is np.ndarray:
@@ -83,7 +85,7 @@ class Writer:
         ]
         return self._record(
             "table",
-            index=table.index.tolist(),
+            index=_index_values(table.index),
             index_name=table.index.name,
             names=list(frame),
             columns=columns,
@@ -114,6 +116,13 @@ class Writer:
         skops.io.dump(shell, buffer)
         self.archive.writestr(name, buffer.getvalue())
         return self._record("skops", file=name, parts=parts)
+
+
+def _index_values(index: pd.Index) -> range | list[Any]:
+    """A default index must stay one, since it says that a Series is a list and not a mapping."""
+    if isinstance(index, pd.RangeIndex):
+        return range(index.start, index.stop, index.step)
+    return index.tolist()
 
 
 def _is_public_estimator(value: Any) -> bool:

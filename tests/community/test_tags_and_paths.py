@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.metrics import f1_score
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 from toys import topics, unit
@@ -167,5 +167,74 @@ def test_a_level_must_exist():
     for level in (0, 4):
         with pytest.raises(ValueError, match="level must be"):
             LeidenClassifier(path_separator=" > ").fit(X, y).predict_proba(X, level=level)
-    with pytest.raises(ValueError, match="must be strings"):
-        LeidenClassifier(path_separator=" > ").fit(X, np.arange(60) % 2)
+    with pytest.raises(ValueError, match="Fit on strings"):
+        LeidenClassifier(path_separator=" > ").fit(X, np.arange(60) % 2).predict(X, level=1)
+
+
+def test_paths_work_where_scikit_learn_numbers_the_labels():
+    X, y = paths(120)
+    with_paths, plain = (
+        cross_val_predict(LeidenClassifier(path_separator=s), X, y, cv=2, method="predict_proba")
+        for s in (" > ", None)
+    )
+    np.testing.assert_array_equal(with_paths, plain)
+
+
+@pytest.mark.parametrize("y", [["a > b", " > ", "c"], [["a > b"], [" > "], ["c", " >  > "]]])
+def test_a_path_of_nothing_but_separators_is_no_label(y):
+    clf = LeidenClassifier(path_separator=" > ").fit(np.eye(3), y)
+    assert clf.classes_.tolist() == ["a > b", "c"]
+    assert clf.next_to_label(3)["id"].tolist() == [1]
+
+
+def test_a_frame_keeps_the_order_of_its_columns(tmp_path):
+    (X, Y), (new, truth) = tagged(), tagged(40, 1, noise=0.03)
+    frame = pd.DataFrame(Y, columns=list("ceabd"))
+    save(LeidenClassifier().fit(X[:200], frame[:200]), tmp_path / "bank")
+    clf = load(tmp_path / "bank").partial_fit(X[200:250], frame[200:250].iloc[:, ::-1])
+    clf.partial_fit(X[250:], Y[250:])
+    assert list(clf.predict(new)) == clf.classes_.tolist() == list("ceabd")
+    np.testing.assert_array_equal(clf.class_counts_, Y.sum(axis=0))
+    np.testing.assert_array_equal(clf.predict(new), truth)
+    np.testing.assert_array_equal(clf.predict_proba(new) > 0.5, truth)
+    assert clf.score(new, truth) == 1
+    assert cross_val_score(clf, X, frame, cv=2, scoring="f1_micro").min() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("blank", "unlabeled"), [(None, "auto"), ([np.nan] * 5, "auto"), ([-1] * 5, -1), ([], [])]
+)
+@pytest.mark.parametrize("container", [list, pd.Series])
+def test_a_matrix_may_come_as_rows_with_blanks(blank, unlabeled, container):
+    X, Y = tagged(40)
+    clf = LeidenClassifier(unlabeled=unlabeled).fit(X, container(Y[:30].tolist() + [blank] * 10))
+    np.testing.assert_array_equal(clf.class_counts_, Y[:30].sum(axis=0))
+    assert clf.to_frame()["label"].isna().sum() == 10
+
+
+def test_the_tags_0_and_1_are_not_taken_for_a_matrix_in_a_bank_of_lists():
+    clf = LeidenClassifier().fit(np.eye(3), [[0], [1, 2], [2]])
+    clf.relabel([0], [[0, 1]]).partial_fit(np.ones((1, 3)), [[1, 0]])
+    assert clf.to_frame()["label"].tolist() == [[0, 1], [1, 2], [2], [0, 1]]
+
+
+def test_polars_keeps_its_column_names_and_its_whole_numbers():
+    pl = pytest.importorskip("polars")
+    clf = LeidenClassifier().fit(np.eye(3), pl.DataFrame({"b": [1, 0, None], "a": [0, 1, None]}))
+    assert clf.to_frame()["label"].tolist() == [["b"], ["a"], None]
+    clf.fit(np.eye(3), pl.Series([2**60, 2**60 + 1, None]))
+    assert clf.classes_.tolist() == [2**60, 2**60 + 1]
+
+
+@pytest.mark.parametrize("y", [None, {0: "b"}])
+def test_relabel_needs_a_list(y):
+    with pytest.raises(TypeError, match="one label per row"):
+        LeidenClassifier().fit(np.eye(2), ["a", "b"]).relabel([0], y)
+
+
+@pytest.mark.parametrize(
+    ("texts", "y", "remedy"), [(["a"], [0, 1], "Voting"), ({3: "a"}, ["a", "b"], "dict by label")]
+)
+def test_label_texts_must_be_of_the_kind_of_the_labels(texts, y, remedy):
+    with pytest.raises(ValueError, match=f"label_texts describes.*{remedy}"):
+        LeidenClassifier(label_texts=texts).fit(["one", "two"], y)

@@ -72,6 +72,7 @@ def _classifier_state(old: dict[str, Any]) -> State:
         "form": "single",
         "declared": classes if is_fixed else classes[:0],
         "is_fixed": is_fixed,
+        "columns": np.empty(0, object),
         "separator": None,
     }
     learnt = {"labels": labels, "model": _model_state(old), "n_learnt": old["_n_learnt"]}
