@@ -10,6 +10,7 @@ from pathlib import Path, PureWindowsPath
 
 import hdbscan
 import numpy as np
+import pandas as pd
 import pytest
 import skops.io
 from every_estimator import CASES, NAMES
@@ -79,6 +80,19 @@ def test_round_trip(model, questions, tmp_path):
     np.testing.assert_array_equal(load(tmp_path / "model").predict(X), model.predict(X))
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
     assert (tmp_path / "model").stat().st_size < 5e6  # MiniLM's weights are 90 MB
+
+
+@pytest.mark.parametrize(
+    "container", [pd.Series, pd.Index, pd.array, pd.Categorical, set, "polars"]
+)
+def test_a_syllabus_in_any_container_can_be_loaded_and_fitted_again(container, tmp_path):
+    container = pytest.importorskip("polars").Series if container == "polars" else container
+    texts, names = ["modern art", "folk music"], container(["music", "art"])
+    clf = LeidenClassifier(label_texts=names, unlabeled=pd.NA, embedder=TfidfVectorizer())
+    save(GridSearchCV(clf.fit(texts), {"label_texts": [names]}), tmp_path / "search")
+    search = load(tmp_path / "search")
+    assert sorted(search.param_grid["label_texts"][0]) == ["art", "music"]
+    assert search.estimator.fit(texts).predict(texts).tolist() == ["art", "music"]
 
 
 def test_a_new_process_predicts_and_learns_the_same(questions, tmp_path):

@@ -13,6 +13,7 @@ from scipy import sparse
 from semgraph._core.exceptions import DataWarning
 from semgraph._core.ids import name_row
 from semgraph._core.labels import as_column, check_label_kind, is_blank_label
+from semgraph._core.pairing import check_pairing
 from semgraph._core.state import immutable
 from semgraph.community._paths import tidy_paths
 
@@ -84,10 +85,21 @@ def read_labels(
     return GivenLabels(rows, check_label_kind(cells[rows], y, rows), is_labelled, "single")
 
 
+def check_order(ids: Any, y: Any) -> None:
+    """Warn if ``y`` is indexed by these ids in another order, as a filtered column is."""
+    if not isinstance(y, pd.Series | pd.DataFrame) or y.index.equals(pd.RangeIndex(len(y))):
+        return
+    if not isinstance(ids, pd.Index) and not y.index.equals(getattr(ids, "index", None)):
+        check_pairing(ids=pd.Series(index=list(ids), dtype=object), y=y)
+
+
 def _as_cells(y: Any) -> np.ndarray:
     """One label, or one collection of tags, per row."""
+    # As arrays, these would give whole numbers with blanks as rounded floats.
     if hasattr(y, "null_count") and hasattr(y, "to_list"):
-        y = y.to_list()  # polars would give whole numbers with blanks as rounded floats
+        y = y.to_list()
+    elif isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
+        y = np.array([*y.dtype.categories, None], object)[pd.Categorical(y).codes]
     is_nested = isinstance(y, list | tuple) and any(map(_is_collection, y))
     return np.fromiter(y, object, len(y)) if is_nested else as_column(y)
 

@@ -1,6 +1,6 @@
 """Names or descriptions of labels, each of which is learnt as one more example."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping, Set, Sized
 from typing import Any, Self
 
 import numpy as np
@@ -23,7 +23,8 @@ def read_label_texts(label_texts: Any, separator: str | None) -> tuple[Any, list
     if isinstance(label_texts, Mapping) or is_named:
         names, texts = (list(part) for part in zip(*label_texts.items(), strict=True))
     else:
-        names = texts = check_texts(label_texts, "label_texts")
+        listed = list(label_texts) if isinstance(label_texts, Set) else label_texts
+        names = texts = check_texts(listed, "label_texts")
     labels = tidy_paths(check_labels(names, "label_texts"), separator)
     pairs = sorted(set(zip(labels.tolist(), check_texts(texts, "label_texts"), strict=True)))
     return np.array([label for label, _ in pairs], labels.dtype), [text for _, text in pairs]

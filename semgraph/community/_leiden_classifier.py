@@ -26,7 +26,7 @@ from semgraph.community._bank import (
 from semgraph.community._class_weight import check_weighted_labels
 from semgraph.community._estimators import BankEstimator, builds_own_graph
 from semgraph.community._fitted_bank import FittedBank
-from semgraph.community._given_labels import no_labels
+from semgraph.community._given_labels import check_order, no_labels
 from semgraph.community._label_model import ReadoutSettings
 from semgraph.community._label_texts import LabelTexts, check_described, read_label_texts
 from semgraph.community._learning import learn_labels, learn_new_rows
@@ -269,6 +269,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         fitted = self._fitted
         check_pairing(ids=ids, y=y)
         rows = fitted.bank.rows.locate(ids, distinct=True)
+        check_order(ids, y)
         given = fitted.row_labels.read(y, self.unlabeled)
         check_length(given.is_labelled, len(rows), "y")
         if len(rows):

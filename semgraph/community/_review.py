@@ -39,7 +39,9 @@ def review_rows(
     # A border between two labels raises the novelty too, without being far from anything.
     is_far = novelty.remoteness > thresholds.remoteness
     is_novel = (novelty.score > thresholds.score) & (is_far | ~is_ambiguous)
-    is_uncertain = confidence < least_confidence(model.held_out, max_error)
+    # A lone label has a probability of 1, whatever the unlabelled rows are about.
+    is_lone = not labels.has_tags and len(labels.classes) == 1 and not labels.is_labelled.all()
+    is_uncertain = confidence < least_confidence(model.held_out, max_error, not is_lone)
     reason = np.select(
         [is_novel, is_ambiguous, is_uncertain], ["novel", "ambiguous", "uncertain"], ""
     )
@@ -54,11 +56,12 @@ def review_rows(
     )
 
 
-def least_confidence(held_out: HeldOut, max_error: float) -> float:
+def least_confidence(held_out: HeldOut, max_error: float, is_calibrated: bool = True) -> float:
     """The confidence from which on predictions are wrong at most ``max_error`` of the time.
 
     Rows with a confidence of ``1 − max_error`` each keep that promise. Less sure rows are let in
     for as long as both the probabilities and the held-out errors say that the mean still does.
+    Unless the model ``is_calibrated``, only the held-out errors let a row in.
     """
     if not len(held_out.nodes):  # with no labelled row, nothing can be promised
         return np.inf if max_error < 1 else 0
@@ -68,4 +71,5 @@ def least_confidence(held_out: HeldOut, max_error: float) -> float:
     expected = (1 - confidences).cumsum() / n_accepted
     at_worst = betaincinv(errors + 1, (n_accepted - errors).clip(min=1e-9), _ASSURANCE)
     is_safe = np.maximum(expected, at_worst) <= max_error
-    return float(confidences[is_safe].min(initial=1 - max_error))
+    at_most = 1 - max_error if is_calibrated or max_error == 1 else np.inf
+    return float(confidences[is_safe].min(initial=at_most))

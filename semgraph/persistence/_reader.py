@@ -36,6 +36,8 @@ class Reader:
             "csr_array": lambda parts, shape: sparse.csr_array(tuple(parts), tuple(shape)),
             "csr_matrix": lambda parts, shape: sparse.csr_matrix(tuple(parts), tuple(shape)),
             "table": build_table,
+            "index": lambda items, name: pd.Index(items, name=name),
+            "missing": lambda: pd.NA,
             "path": lambda path: Path(path),
             "requests": _build_requests,
             "scorer": TargetScorer,

@@ -52,6 +52,12 @@ class Writer:
             return self._record(kind.__name__, parts=parts, shape=list(value.shape))
         if isinstance(value, pd.Series | pd.DataFrame):
             return self._table(value)
+        if isinstance(value, pd.Index):
+            return self._record("index", items=_index_values(value), name=value.name)
+        if _is_column(value):
+            return self._array(np.asarray(value, object))
+        if value is pd.NA:
+            return self._record("missing")
         if isinstance(value, PurePath):
             return self._record("path", path=value.as_posix())
         if isinstance(value, MetadataRequest):
@@ -125,6 +131,12 @@ def _index_values(index: pd.Index) -> range | list[Any]:
     return index.tolist()
 
 
+def _is_column(value: Any) -> bool:
+    """Whether ``value`` is an array of pandas or a Series of polars, which skops cannot store."""
+    is_polars = type(value).__module__.startswith("polars.series")
+    return is_polars or isinstance(value, pd.api.extensions.ExtensionArray)
+
+
 def _is_public_estimator(value: Any) -> bool:
     kind = type(value)
     return issubclass(kind, Estimator) and getattr(semgraph, kind.__name__, None) is kind
@@ -132,5 +144,6 @@ def _is_public_estimator(value: Any) -> bool:
 
 def _is_written_here(value: Any) -> bool:
     """Whether skops would fail on ``value``, or tie the file to a system or a private name."""
-    kinds = (PurePath, MetadataRequest, TargetScorer, pd.Series, pd.DataFrame)
-    return isinstance(value, kinds) or _is_public_estimator(value)
+    kinds = (PurePath, MetadataRequest, TargetScorer, pd.Series, pd.DataFrame, pd.Index)
+    is_data = isinstance(value, kinds) or value is pd.NA or _is_column(value)
+    return is_data or _is_public_estimator(value)

@@ -1,5 +1,7 @@
 """Banks in which most rows have no label."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import GridSearchCV
 from toys import topics, unit
 
-from semgraph import LeidenClassifier, LeidenClustering, SentenceEmbedder, load, save
+from semgraph import DataWarning, LeidenClassifier, LeidenClustering, SentenceEmbedder, load, save
 from semgraph.community import _suggestions
 from semgraph.community._coverage import Coverage
 from semgraph.community._smoothing import Smoothing
@@ -278,3 +280,26 @@ def test_a_new_subject_forms_a_community_at_once(estimator):
     assert set(founded) == {before.max() + 1}
     assert set(joined) <= set(before)
     assert len(set(estimator.predict(X[y == "topic 4"]))) == 1
+
+
+def test_categories_that_are_whole_numbers_stay_so_beside_blanks():
+    y = pd.Series(pd.Categorical.from_codes([0, 1, -1], [2**60, 2**60 + 1]))
+    assert LeidenClassifier().fit(np.eye(3), y).classes_.tolist() == [2**60, 2**60 + 1]
+
+
+@pytest.mark.parametrize("container", [list, np.array, pd.Series])
+def test_relabel_warns_if_the_answers_are_indexed_by_the_ids_in_another_order(container):
+    clf, answers = LeidenClassifier().fit(np.eye(4)), pd.Series(list("abcd"))
+    with pytest.warns(DataWarning, match="paired by position"):
+        clf.relabel(container([3, 1]), answers[answers.index.isin([3, 1])])
+    with warnings.catch_warnings(action="error"):
+        clf.relabel(container([3, 1]), answers[[3, 1]])
+        clf.relabel(container([1, 0]), pd.Series(["b", "a"]))
+    assert clf.to_frame()["label"].dropna().tolist() == ["a", "b", "d"]
+
+
+def test_review_promises_nothing_from_a_few_rows_of_one_label():
+    X, _ = topics(60)
+    clf = LeidenClassifier().fit(X, ["a"] * 2 + [None] * 58)
+    assert clf.review(X)["needs_review"].all()
+    assert "uncertain" not in set(clf.review(X, max_error=1)["reason"])
