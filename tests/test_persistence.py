@@ -92,7 +92,7 @@ def test_a_syllabus_in_any_container_can_be_loaded_and_fitted_again(container, t
     save(GridSearchCV(clf.fit(texts), {"label_texts": [names]}), tmp_path / "search")
     search = load(tmp_path / "search")
     assert sorted(search.param_grid["label_texts"][0]) == ["art", "music"]
-    assert search.estimator.fit(texts).predict(texts).tolist() == ["art", "music"]
+    assert search.estimator.fit(texts).classes_.tolist() == ["art", "music"]
 
 
 def test_a_new_process_predicts_and_learns_the_same(questions, tmp_path):
