@@ -1,6 +1,8 @@
 """Following students: skills, mastery, advice, nightly updates, and small and large logs."""
 
 import sqlite3
+import subprocess
+import sys
 import tempfile
 from contextlib import closing
 from functools import cache
@@ -18,10 +20,21 @@ from sklearn.metrics import log_loss, roc_auc_score
 from semgraph import RaschClassifier, STGNNRegressor, datasets, make_histories
 
 cached_log = cache(load_log)
+#: pyBKT 1.4.3 fails on current NumPy and scikit-learn, so it runs in an environment of its own.
+PYBKT = """
+import time, pandas as pd
+from pyBKT.models import Model
+train, test = (pd.read_csv(f"{part}.csv", dtype={"skill_name": str}) for part in ("train", "test"))
+model, start = Model(seed=0, num_fits=1, parallel=False), time.perf_counter()
+model.fit(data=train)
+print(time.perf_counter() - start)
+model.predict(data=test).sort_values("order_id").to_csv("traced.csv")
+"""
 
 
 def configure(parser):
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--pybkt", default=sys.executable, help="a Python that has pyBKT")
     parser.add_argument("--rows", type=int, nargs="+", default=[3_000_000, 10_000_000])
 
 
@@ -85,8 +98,6 @@ def gaps(options):
 
 def tracing(options):
     """Every tenth answer of the test students, from the `score` on its skill just before."""
-    from pyBKT.models import Model
-
     split, log = cached_log(options.data, "statics"), held_out_log(options.data, "statics")
     model, ours = fitted(options.data, "statics")
     skill = split.skills.set_index("activity")["skill"]
@@ -101,9 +112,13 @@ def tracing(options):
         columns = {"user_id": rows.student, "skill_name": rows.activity.map(skill).astype(str)}
         return pd.DataFrame(columns).assign(correct=score.astype(int), order_id=range(len(rows)))
 
-    peer = Model(seed=0, num_fits=1, parallel=False)
-    theirs = seconds(lambda: peer.fit(data=for_pybkt(split.X, split.y.score)), 1)
-    traced = peer.predict(data=for_pybkt(log, log.score))["correct_predictions"][log.index]
+    with tempfile.TemporaryDirectory() as folder:
+        for_pybkt(split.X, split.y.score).to_csv(Path(folder, "train.csv"), index=False)
+        for_pybkt(log, log.score).to_csv(Path(folder, "test.csv"), index=False)
+        theirs = float(
+            subprocess.check_output([options.pybkt, "-c", PYBKT], cwd=folder).split()[-1]
+        )
+        traced = pd.read_csv(Path(folder, "traced.csv"))["correct_predictions"]
     for name, guesses in [("mastery", expected), ("pyBKT", traced[is_asked])]:
         auc, loss = (metric(log.score[is_asked], guesses) for metric in (roc_auc_score, log_loss))
         print(f"{name}: AUC {auc:.4f}, log-loss {loss:.4f}")
