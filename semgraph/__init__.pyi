@@ -24,4 +24,5 @@ from .text import QuestionEmbedder as QuestionEmbedder
 from .text import SentenceEmbedder as SentenceEmbedder
 from .text import clear_cache as clear_cache
 
+__all__: list[str]
 __version__: str

@@ -38,7 +38,7 @@ class Estimator(BaseEstimator, Generic[Value]):
 
     @_fitted.setter
     def _fitted(self, value: Value) -> None:
-        vars(self)["_fitted"] = value
+        self.__dict__["_fitted"] = value
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, including those of a sub-estimator that is still ``None``.

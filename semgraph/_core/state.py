@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Protocol, Self, TypeAlias, TypeVar, dataclass_
 #: The names are part of the file format. The fields of the dataclasses are not.
 State: TypeAlias = dict[str, Any]
 
-_Class = TypeVar("_Class", bound=type)
+_Value = TypeVar("_Value")
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)
-def immutable(cls: _Class) -> _Class:
+def immutable(cls: type[_Value]) -> type[_Value]:
     """A frozen dataclass that is compared by identity, as one that holds arrays must be.
 
     It may still keep what it derives, with ``functools.cached_property``.

@@ -37,11 +37,12 @@ class Verdict(NamedTuple):
 
 
 # The priors were chosen on held-out training rows of six banks, with from one row per label to
-# all of them, random and chosen. The first slope is in units of the scores' spread, and its
-# mean is higher by one over the number of labels.
-_SLOPES = Prior((0.6, 2.75), (0.55, 1.2), ((0.01, None), (0, None)))
-_SURPRISE = Prior((-1.8, -5.0), (1.8, 0.5), ((None, None), (None, 0)))
+# all of them, random and chosen. The first slope is in units of the scores' spread.
+_SLOPES = Prior((0.6, 2.75), (0.35, 1.2), ((0.01, None), (0, None)))
+_SURPRISE = Prior((-1.1, -5.0), (1.4, 0.5), ((None, None), (None, 0)))
 _TAGS = Prior((4, 0.5, 4, -0.5), (5, 1, 5, 2), ((0.1, None), (0, None), (0, None), (None, None)))
+#: The first slope's mean is higher by this over the number of labels.
+_FEW_LABELS_SLOPE = 2.5
 #: Where most labels have one example, more labels are likely to be unseen. This share of them
 #: raises the log-odds of a surprise by up to this much.
 _UNSEEN_LOG_ODDS = 2.3
@@ -142,7 +143,8 @@ def _fit_slopes(scores: np.ndarray, shares: np.ndarray, spread: float) -> np.nda
         return -(shares * logs).sum(), np.einsum("tnk,nk->t", terms, np.exp(logs)) - observed
 
     a, b = _SLOPES.mean
-    return _most_probable(loss, _SLOPES._replace(mean=(a + 1 / scores.shape[1], b))) * units
+    prior = _SLOPES._replace(mean=(a + _FEW_LABELS_SLOPE / scores.shape[1], b))
+    return _most_probable(loss, prior) * units
 
 
 def _fit_surprise(

@@ -53,7 +53,8 @@ class Coverage:
 
         At most one is taken from each of the ``groups``, and none from the group -1.
         """
-        covered, taken, chosen = covered.copy(), {-1}, []
+        covered, taken = covered.copy(), {-1}
+        chosen: list[int] = []
 
         def gains(places: int | slice) -> np.ndarray:
             reached = self.neighbors[places]

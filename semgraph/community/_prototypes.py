@@ -28,7 +28,7 @@ def choose_prototypes(examples: Examples, budget: int | str) -> Vectors:
         return centroids
     margins = _margins(examples.vectors, examples.counts.argmax(axis=1), centroids, labels)
     if is_auto:
-        n_spare = min(n_spare, max(_LEAST_BUDGET - len(labels), np.count_nonzero(margins < 0)))
+        n_spare = min(n_spare, max(_LEAST_BUDGET - len(labels), int((margins < 0).sum())))
     hardest = np.argsort(margins, kind="stable")[:n_spare]
     return stack([centroids, examples.vectors[hardest[np.isfinite(margins[hardest])]]])
 

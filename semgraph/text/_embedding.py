@@ -63,10 +63,11 @@ def embed(texts: list[str], source: ModelSource, runtime: Runtime) -> Embedded:
     if disk and source.gives_unit_vectors:
         entries = {key: entry for key, entry in entries.items() if _is_unit(entry)}
     if missing := {key: text for key, text in distinct.items() if key not in entries}:
+        parts = _spread(missing, runtime.n_jobs, source, runtime.device, precision)
         with tqdm(
             total=len(missing), desc="Embedding", unit="text", delay=2, disable=not runtime.progress
         ) as bar:
-            for new in _spread(missing, runtime.n_jobs, source, runtime.device, precision):
+            for new in parts:
                 store(new, VECTORS, disk)
                 entries |= new
                 bar.update(len(new))
@@ -94,7 +95,7 @@ def _cache_settings(source: ModelSource, precision: str) -> str:
 
 def _is_unit(entry: bytes) -> bool:
     vector = np.frombuffer(entry, _ENTRY)[:-1]
-    return abs(vector @ vector - 1) < _UNIT_TOLERANCE
+    return bool(abs(vector @ vector - 1) < _UNIT_TOLERANCE)
 
 
 def _spread(texts: dict[bytes, str], n_jobs: int | None, *job: Any) -> Iterable[dict[bytes, bytes]]:
@@ -118,12 +119,16 @@ def _spread(texts: dict[bytes, str], n_jobs: int | None, *job: Any) -> Iterable[
 def _encode(
     texts: dict[bytes, str], source: ModelSource, device: str, precision: str
 ) -> Iterator[dict[bytes, bytes]]:
-    """The texts' entries, a batch at a time."""
+    """The texts' entries, a batch at a time. The model is loaded at once, ahead of any bar."""
     keys = list(texts)
     encoder = load_encoder(source, device, precision)
-    for batch, vectors, truncated in encoder.encode(list(texts.values())):
-        rows = np.column_stack([vectors, np.full(len(batch), truncated)]).astype(_ENTRY)
-        yield {keys[i]: row.tobytes() for i, row in zip(batch, rows, strict=True)}
+
+    def batches() -> Iterator[dict[bytes, bytes]]:
+        for batch, vectors, truncated in encoder.encode(list(texts.values())):
+            rows = np.column_stack([vectors, np.full(len(batch), truncated)]).astype(_ENTRY)
+            yield {keys[i]: row.tobytes() for i, row in zip(batch, rows, strict=True)}
+
+    return batches()
 
 
 def _encode_share(n_threads: int | None, *job: Any) -> dict[bytes, bytes]:

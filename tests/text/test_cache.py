@@ -125,3 +125,11 @@ def test_rival_writers_and_a_kill_lose_nothing(tmp_path):
         assert one.wait() == two.wait() == 0
     keys = [b"%d" % i for i in [*range(80), *confirmed]]
     assert DiskCache(tmp_path, "test").get(keys) == {key: key * 500 for key in keys}
+
+
+def test_the_progress_bar_starts_once_the_model_is_loaded(embedded, monkeypatch):
+    events, load, bar = [], _embedding.load_encoder, _embedding.tqdm
+    monkeypatch.setattr(_embedding, "load_encoder", lambda *a: events.append("load") or load(*a))
+    monkeypatch.setattr(_embedding, "tqdm", lambda **k: events.append("bar") or bar(**k))
+    SentenceEmbedder().transform(["a new text"])
+    assert events == ["load", "bar"]
