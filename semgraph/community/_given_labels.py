@@ -230,7 +230,7 @@ def _read_matrix(y: Any, matrix: sparse.coo_array) -> GivenLabels:
     return GivenLabels(rows, columns[places], n_unknown == 0, form, columns)
 
 
-def _warn_if_mostly_empty(n_empty: int, n_labelled: int, remedy: str) -> None:
+def _warn_if_mostly_empty(n_empty: Any, n_labelled: Any, remedy: str) -> None:
     if n_empty > max(n_labelled / 2, 20):
         warnings.warn(
             f"{n_empty} of {n_labelled} rows of y have no tags, which teaches that no tag fits "

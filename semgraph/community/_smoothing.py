@@ -27,15 +27,12 @@ _N_STEPS, _N_NEAREST = 2, 10
 #: The smoothed part's share of the kernel's cosine with hardly any labels. It fades to nothing as
 #: the labelled share of the bank nears the second number, since smoothing also blurs borders.
 FULL_WEIGHT, _FADED_AT = 0.75, 0.4
-#: In a tiny bank every node is every other's neighbour, so smoothing sets in between these sizes.
-_SMALL_BANK = (15, 60)
 _SAME_VECTOR = 1 - 1e-6
 
 
 def smoothing_weight(n_labelled: int, n_nodes: int) -> float:
     """How much the smoothed vectors should count."""
-    size = float(np.interp(n_nodes, _SMALL_BANK, (0, 1)))
-    return FULL_WEIGHT * size * max(0.0, 1 - n_labelled / n_nodes / _FADED_AT)
+    return FULL_WEIGHT * max(0.0, 1 - n_labelled / n_nodes / _FADED_AT)
 
 
 @immutable

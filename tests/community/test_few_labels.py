@@ -303,10 +303,3 @@ def test_review_promises_nothing_from_a_few_rows_of_one_label():
     clf = LeidenClassifier().fit(X, ["a"] * 2 + [None] * 58)
     assert clf.review(X)["needs_review"].all()
     assert "uncertain" not in set(clf.review(X, max_error=1)["reason"])
-
-
-def test_a_tiny_bank_is_not_smoothed_into_one_point():
-    texts = ["What does DNA encode?", "Why did the Roman Empire fall?", "Solve 2x + 1 = 7."]
-    names = ["biology", "history", "algebra"]
-    clf = LeidenClassifier(label_texts=names).fit(texts, ["biology", None, None])
-    assert clf.predict(texts).tolist() == names
