@@ -69,7 +69,7 @@ def read_labels(
     """
     if y is None or np.isscalar(y) or isinstance(y, Set | Mapping):
         raise TypeError(f"y must be a list with one label per row; got {y!r:.60}.")
-    if len(shape := getattr(y, "shape", ())) == 2 and shape[1] > 1:
+    if len(getattr(y, "shape", ())) == 2 and y.shape[1] > 1:
         return _read_matrix(y, _as_matrix(y, unlabeled))
     cells = _as_cells(y)
     if cells.dtype == object and any(map(_is_collection_type, set(map(type, cells)))):
@@ -156,7 +156,7 @@ def _read_collections(y: Any, cells: np.ndarray, unlabeled: Any) -> GivenLabels:
     is_labelled = np.bincount(rows, minlength=len(lists)) > 0
     if not _is_collection(unlabeled):
         is_labelled |= lengths == 0
-        _warn_if_mostly_empty(np.count_nonzero(lengths == 0), is_labelled.sum(), "unlabeled=[]")
+        _warn_if_mostly_empty((lengths == 0).sum(), is_labelled.sum(), "unlabeled=[]")
     if not is_labelled.any():
         return no_labels(len(cells))
     return GivenLabels(rows, check_label_kind(values, y, rows), is_labelled, form)
@@ -225,7 +225,7 @@ def _read_matrix(y: Any, matrix: sparse.coo_array) -> GivenLabels:
         columns = check_label_kind(np.asarray(y.columns, object), y.columns, columns)
     form = "frame" if is_frame else "sparse" if sparse.issparse(y) else "dense"
     rows, places = (part[matrix.data == 1].astype(np.int64) for part in matrix.coords)
-    n_labelled = np.count_nonzero(n_unknown == 0)
+    n_labelled = int(np.count_nonzero(n_unknown == 0))
     _warn_if_mostly_empty(n_labelled - len(np.unique(rows)), n_labelled, "NaN in those rows")
     return GivenLabels(rows, columns[places], n_unknown == 0, form, columns)
 

@@ -39,8 +39,8 @@ def review_rows(
     # A border between two labels raises the novelty too, without being far from anything.
     is_far = novelty.remoteness > thresholds.remoteness
     is_novel = (novelty.score > thresholds.score) & (is_far | ~is_ambiguous)
-    # A lone label has a probability of 1, whatever the unlabelled rows are about.
-    is_lone = not labels.has_tags and len(labels.classes) == 1 and not labels.is_labelled.all()
+    # Labels that every labelled row has seem certain, whatever the unlabelled rows are about.
+    is_lone = (labels.totals == labels.is_labelled.sum()).all() and not labels.is_labelled.all()
     is_uncertain = confidence < least_confidence(model.held_out, max_error, not is_lone)
     reason = np.select(
         [is_novel, is_ambiguous, is_uncertain], ["novel", "ambiguous", "uncertain"], ""

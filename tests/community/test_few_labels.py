@@ -298,8 +298,9 @@ def test_relabel_warns_if_the_answers_are_indexed_by_the_ids_in_another_order(co
     assert clf.to_frame()["label"].dropna().tolist() == ["a", "b", "d"]
 
 
-def test_review_promises_nothing_from_a_few_rows_of_one_label():
+@pytest.mark.parametrize("label", ["a", ["a", "b"]])
+def test_review_promises_nothing_from_a_few_rows_of_one_label(label):
     X, _ = topics(60)
-    clf = LeidenClassifier().fit(X, ["a"] * 2 + [None] * 58)
+    clf = LeidenClassifier().fit(X, [label] * 2 + [None] * 58)
     assert clf.review(X)["needs_review"].all()
     assert "uncertain" not in set(clf.review(X, max_error=1)["reason"])
