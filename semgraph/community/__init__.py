@@ -1,7 +1,5 @@
 """Communities of the semantic graph, and classifiers built on them."""
 
-from semgraph.community._cluster_classifier import ClusterClassifier
-from semgraph.community._leiden_classifier import LeidenClassifier
-from semgraph.community._leiden_clustering import LeidenClustering
+import lazy_loader
 
-__all__ = ["ClusterClassifier", "LeidenClassifier", "LeidenClustering"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

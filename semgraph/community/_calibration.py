@@ -49,7 +49,7 @@ _UNSEEN_LOG_ODDS = 2.3
 #: If every label has one example, held-out errors say nothing. Their weight falls by this power.
 _LONE_POWER = 0.15
 #: Folds lack a row of each label, so with n rows per label the slopes are raised by this over √n.
-_MISSING_ROW_GAIN = 0.3
+_MISSING_ROW_GAIN = 0.45
 
 
 @immutable

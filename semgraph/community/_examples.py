@@ -57,6 +57,16 @@ class Update:
         return wider
 
 
+def commonest_labels(counts: sparse.csr_array) -> np.ndarray:
+    """Each row's ``argmax``, for which SciPy would loop over the rows."""
+    rows, labels = (entries := counts.tocoo()).coords
+    order = np.lexsort([labels, -entries.data, rows])
+    firsts = order[np.diff(rows[order], prepend=-1) > 0]
+    commonest = np.zeros(counts.shape[0], np.int64)
+    commonest[rows[firsts]] = labels[firsts]
+    return commonest
+
+
 class Readout(Protocol):
     """Gives each label a score for a vector. A score is a rough estimate of a probability."""
 

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from semgraph.community._examples import commonest_labels
+
 _MOST_FOLDS = 10
 #: A fold costs the cube of its size.
 _LARGEST_FOLD = 200
@@ -20,7 +22,7 @@ def deal_folds(
     """
     if not len(groups):
         return []
-    label_of = np.ravel(counts[: len(groups)].argmax(axis=1))
+    label_of = commonest_labels(counts)[: len(groups)]
     # A label that is all one group is only tight. Its examples are all there is to judge it by.
     is_tight = pd.Series(groups).groupby(label_of).transform("nunique").to_numpy() == 1
     groups = np.where(is_tight, -1 - np.arange(len(groups)), groups)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from semgraph._core.arrays import row_blocks
-from semgraph.community._examples import Examples
+from semgraph.community._examples import Examples, commonest_labels
 from semgraph.graph._neighbors import cosines
 from semgraph.text._vectors import Vectors, stack, unit_rows
 
@@ -26,7 +26,7 @@ def choose_prototypes(examples: Examples, budget: int | str) -> Vectors:
     n_spare = most - len(labels)
     if n_spare <= 0:
         return centroids
-    margins = _margins(examples.vectors, examples.counts.argmax(axis=1), centroids, labels)
+    margins = _margins(examples.vectors, commonest_labels(examples.counts), centroids, labels)
     if is_auto:
         n_spare = min(n_spare, max(_LEAST_BUDGET - len(labels), int((margins < 0).sum())))
     hardest = np.argsort(margins, kind="stable")[:n_spare]

@@ -13,9 +13,9 @@ from semgraph.graph._index import NeighborIndex
 #: A neighbour's vote is ``exp(this · similarity)``, so one that is 0.1 nearer counts e times more.
 _VOTE_SHARPNESS = 10
 #: A label is suspect if calibrated chance gives one so unlikely less often than this, ...
-_RARITY = 0.05
+_RARITY = 0.035
 #: ... or if a label or a tag that the row lacks is at least this probable.
-_CERTAINTY = 0.8
+_CERTAINTY = 0.85
 
 
 def find_suspects(fitted: FittedBank) -> pd.DataFrame:

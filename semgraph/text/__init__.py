@@ -1,8 +1,5 @@
 """Texts to vectors."""
 
-from semgraph.text._cache import clear_cache
-from semgraph.text._keyword import KeywordEmbedder
-from semgraph.text._question import QuestionEmbedder
-from semgraph.text._sentence import SentenceEmbedder
+import lazy_loader
 
-__all__ = ["KeywordEmbedder", "QuestionEmbedder", "SentenceEmbedder", "clear_cache"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

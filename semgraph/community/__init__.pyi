@@ -1,0 +1,3 @@
+from ._cluster_classifier import ClusterClassifier as ClusterClassifier
+from ._leiden_classifier import LeidenClassifier as LeidenClassifier
+from ._leiden_clustering import LeidenClustering as LeidenClustering
