@@ -15,6 +15,8 @@ from semgraph.text._vectors import BLOCK_ROWS, Vectors
 _LEAST_DOUBT = 0.5
 #: How sure the held-out rows must make us that a threshold keeps its promise.
 _ASSURANCE = 0.9
+#: The probabilities are taken at about their word once well over this many rows were held out.
+_TRUSTED_FROM = 30
 
 
 def review_rows(
@@ -59,9 +61,9 @@ def review_rows(
 def least_confidence(held_out: HeldOut, max_error: float, is_calibrated: bool = True) -> float:
     """The confidence from which on predictions are wrong at most ``max_error`` of the time.
 
-    Rows with a confidence of ``1 − max_error`` each keep that promise. Less sure rows are let in
-    for as long as both the probabilities and the held-out errors say that the mean still does.
-    Unless the model ``is_calibrated``, only the held-out errors let a row in.
+    If the model ``is_calibrated``, each row of confidence ``1 − max_error`` keeps that promise. The
+    threshold is higher where held-out rows are few, or refute it. It is lower for as long as both
+    the probabilities and the held-out errors say that the mean keeps the promise.
     """
     if not len(held_out.nodes):  # with no labelled row, nothing can be promised
         return np.inf if max_error < 1 else 0
@@ -71,5 +73,8 @@ def least_confidence(held_out: HeldOut, max_error: float, is_calibrated: bool = 
     expected = (1 - confidences).cumsum() / n_accepted
     at_worst = betaincinv(errors + 1, (n_accepted - errors).clip(min=1e-9), _ASSURANCE)
     is_safe = np.maximum(expected, at_worst) <= max_error
-    at_most = 1 - max_error if is_calibrated or max_error == 1 else np.inf
+    trusted = 1 - max_error ** (1 + _TRUSTED_FROM / (_TRUSTED_FROM + len(held_out.nodes)))
+    is_refuted = (confidences >= trusted) & (errors > max_error * n_accepted + 1)
+    at_most = confidences[is_refuted].max(initial=trusted)
+    at_most = at_most if is_calibrated or max_error == 1 else np.inf
     return float(confidences[is_safe].min(initial=at_most))
