@@ -119,6 +119,7 @@ def tracing(options):
             subprocess.check_output([options.pybkt, "-c", PYBKT], cwd=folder).split()[-1]
         )
         traced = pd.read_csv(Path(folder, "traced.csv"))["correct_predictions"]
+    traced = traced.fillna(split.y.score.mean())  # in case its fit of a skill ends in NaN
     for name, guesses in [("mastery", expected), ("pyBKT", traced[is_asked])]:
         auc, loss = (metric(log.score[is_asked], guesses) for metric in (roc_auc_score, log_loss))
         print(f"{name}: AUC {auc:.4f}, log-loss {loss:.4f}")
