@@ -40,6 +40,10 @@ def large_stream(options):
     one = seconds(lambda: ours.partial_fit(X[[i := next(rows)]], y[[i]]).predict(X[:1]), 51)
     refit = seconds(lambda: LeidenClassifier().fit(X[:n], y[:n]), 1)
     report("add one row and predict one, s", one, "own refit", refit)
+    report("whole stream, s", first[0] + sum(blocks))
+    report("final macro-F1", quality)
+    if options.without_peer:
+        return
 
     peer = {"logistic": LogisticRegression(C=10, max_iter=500)}
     rounds = simulate_growth(peer, X[:n], y[:n], eval_set=test, n_initial=3000)
@@ -121,4 +125,15 @@ def new_subject(options):
 
 
 if __name__ == "__main__":
-    run(__doc__, small_stream, large_stream, hidden_labels, swapped_labels, new_labels, new_subject)
+    run(
+        __doc__,
+        small_stream,
+        large_stream,
+        hidden_labels,
+        swapped_labels,
+        new_labels,
+        new_subject,
+        configure=lambda parser: parser.add_argument(
+            "--without-peer", action="store_true", help="skip the slow logistic refits"
+        ),
+    )

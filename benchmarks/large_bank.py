@@ -27,9 +27,11 @@ def fit_bank(folder, n_rows):
 
 
 def scale(options):
-    """Medians of three runs, each in a new process."""
+    """Medians of some runs, each in a new process."""
     sizes = [50_000, 500_000]
-    runs = [[in_new_process(fit_bank, options.data, n) for n in sizes] for _ in range(3)]
+    runs = [
+        [in_new_process(fit_bank, options.data, n) for n in sizes] for _ in range(options.repeats)
+    ]
     print("ratios of the fits:", [round(large[0] / small[0], 1) for small, large in runs])
     (small_fit, small_predict, _), (fit, predict, peak) = np.median(runs, axis=0)
     report("fit 50,000, s", small_fit, "500,000", fit)
@@ -38,4 +40,8 @@ def scale(options):
 
 
 if __name__ == "__main__":
-    run(__doc__, scale)
+    run(
+        __doc__,
+        scale,
+        configure=lambda parser: parser.add_argument("--repeats", type=int, default=3),
+    )

@@ -27,6 +27,8 @@ _N_STEPS, _N_NEAREST = 2, 10
 #: The smoothed part's share of the kernel's cosine with hardly any labels. It fades to nothing as
 #: the labelled share of the bank nears the second number, since smoothing also blurs borders.
 FULL_WEIGHT, _FADED_AT = 0.75, 0.4
+#: A vector pulls itself as a neighbour of this cosine would, so unrelated ones leave it alone.
+_UNRELATED = 0.1
 _SAME_VECTOR = 1 - 1e-6
 
 
@@ -49,7 +51,8 @@ class Smoothing:
         basis = randomized_svd(sample, width, n_iter=1, random_state=0)[2].T
         graph = sparse.csr_array(index.node_graph)
         graph.data = _affinities(graph.data)
-        walk = sparse.diags_array(1 / graph.sum(axis=1).clip(min=1e-30)) @ graph
+        graph += sparse.eye_array(index.n_nodes, dtype=np.float32) * _UNRELATED**_POWER
+        walk = sparse.diags_array(1 / graph.sum(axis=1)) @ graph
         start = settled = index.vectors @ basis
         for _ in range(_N_STEPS):
             settled = walk @ settled
@@ -85,9 +88,9 @@ class Smoothing:
     def _step(self, vectors: Vectors, nearest: Neighbors) -> np.ndarray:
         # A new row does not find itself, so a row of the bank must not either.
         weights = _affinities(nearest.similarities) * (nearest.similarities < _SAME_VECTOR)
-        weights /= weights.sum(axis=1, keepdims=True).clip(min=1e-30)
+        weights *= _PULL / (weights.sum(axis=1, keepdims=True) + _UNRELATED**_POWER)
         pulled = np.einsum("nk,nkd->nd", weights, self.settled[nearest.indices])
-        return (1 - _PULL) * (vectors @ self.basis) + _PULL * pulled
+        return (1 - weights.sum(axis=1, keepdims=True)) * (vectors @ self.basis) + pulled
 
     def to_state(self) -> State:
         return {"basis": self.basis, "settled": self.settled}

@@ -171,7 +171,7 @@ def test_a_syllabus_alone_gives_suggestions(readout, questions, tmp_path):
 def test_a_label_without_rows_is_predicted_from_its_description(questions):
     described = {"music": "Composers, symphonies, chords and musical instruments"}
     clf = LeidenClassifier(label_texts=described).fit(*questions)
-    assert clf.predict(["Name two composers of symphonies."]).tolist() == ["music"]
+    assert clf.predict(["Which musical instruments can play chords?"]).tolist() == ["music"]
     vectors = SentenceEmbedder().fit_transform(questions[0])
     with pytest.raises(ValueError, match="embedded as X was"):
         clf.fit(vectors, questions[1])
@@ -304,3 +304,9 @@ def test_review_promises_nothing_from_a_few_rows_of_one_label(label):
     clf = LeidenClassifier().fit(X, [label] * 2 + [None] * 58)
     assert clf.review(X)["needs_review"].all()
     assert "uncertain" not in set(clf.review(X, max_error=1)["reason"])
+
+
+def test_unrelated_rows_do_not_pull_each_other():
+    clf = LeidenClassifier(label_texts=["music", "art"], embedder=TfidfVectorizer())
+    texts = ["modern art", "folk music"]
+    assert clf.fit(texts).predict(texts).tolist() == ["art", "music"]
