@@ -6,6 +6,8 @@ from typing import Any, NoReturn
 
 from semgraph import __version__
 
+DEFAULT_ASK = 50
+
 _TAG = """\
 Suggest a label for every question in a bank, and mark the questions whose
 labels would teach most. All, some or none of the bank may be labelled."""
@@ -56,7 +58,7 @@ def _add_tag(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--ask",
         type=_count,
-        default=50,
+        default=DEFAULT_ASK,
         metavar="N",
         help="how many questions to mark for labelling (default: 50)",
     )

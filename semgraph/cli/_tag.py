@@ -12,8 +12,17 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from semgraph.cli._messages import step
+from semgraph.cli._parser import DEFAULT_ASK
 from semgraph.cli._paths import check_inputs, check_output, free_name, quoted
-from semgraph.workbook import SUFFIXES, count_lost_labels, read_bank, summarise, tag, write_tags
+from semgraph.workbook import (
+    SUFFIXES,
+    count_lost_labels,
+    is_own_file,
+    read_bank,
+    summarise,
+    tag,
+    write_tags,
+)
 
 
 def run(options: Namespace) -> Iterator[str]:
@@ -37,8 +46,10 @@ def run(options: Namespace) -> Iterator[str]:
     cache_dir = None if options.no_cache else _usable_cache(options.cache_dir)
     tagged = tag(bank, n_to_label=options.ask, cache_dir=cache_dir, step=step)
     with step(f"Writing {out}"):
-        if n_lost := count_lost_labels(out, bank):
-            _keep_copy(out, n_lost)
+        if out.exists() and not is_own_file(out):
+            _keep_copy(out, "was not written by semgraph tag")
+        elif n_lost := count_lost_labels(out, bank):
+            _keep_copy(out, f"had labels that the input lacks ({n_lost} in all)")
         write_tags(tagged, out)
     yield from summarise(tagged)
     yield f"Wrote {out}."
@@ -67,13 +78,13 @@ def _usable_cache(folder: Path | None) -> Path | None:
     return None
 
 
-def _keep_copy(out: Path, n_lost: int) -> None:
-    """Running the first command again must not destroy what was typed into its workbook."""
+def _keep_copy(out: Path, reason: str) -> None:
+    """``--out`` must destroy neither the user's own file nor labels typed into a workbook."""
     copy = free_name(out.with_stem(f"{out.stem}-backup"))
     shutil.copy2(out, copy)
     warnings.warn(
-        f"{str(out)!r} had labels that the input lacks ({n_lost} in all), so it was kept as "
-        f"{str(copy)!r}. To go on from those labels, run semgraph tag on that file.",
+        f"{str(out)!r} {reason}, so it was kept as {str(copy)!r}. "
+        "To go on from what it holds, run semgraph tag on that file.",
         stacklevel=1,
     )
 
@@ -83,6 +94,7 @@ def _next_arguments(options: Namespace, out: Path) -> list[object]:
     is_csv = out.suffix.lower() == ".csv"
     values = {
         "--out": free_name(out),
+        "--ask": options.ask != DEFAULT_ASK and options.ask,
         "--label-names": is_csv and options.label_names,
         "--tag-separator": options.tag_separator,
         "--cache-dir": options.cache_dir,

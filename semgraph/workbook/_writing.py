@@ -7,6 +7,7 @@ from typing import BinaryIO
 from semgraph._core.files import atomic_write
 from semgraph.io._tag_sheet import CSV_COLUMN, guard, spread_long_texts
 from semgraph.workbook._excel import write_workbook
+from semgraph.workbook._label_names import is_own_workbook
 from semgraph.workbook._tables import CONFIDENCE, Tagged
 
 SUFFIXES = (".xlsx", ".csv")
@@ -17,6 +18,14 @@ def write_tags(tagged: Tagged, path: Path) -> None:
     write = _write_csv if path.suffix.lower() == ".csv" else write_workbook
     with atomic_write(path) as file:
         write(tagged, file)
+
+
+def is_own_file(path: Path) -> bool:
+    """Whether ``path`` holds what `write_tags` writes, in either format."""
+    if path.suffix.lower() != ".csv":
+        return is_own_workbook(path)
+    with path.open("rb") as file:
+        return CSV_COLUMN.encode() in file.readline()
 
 
 def _write_csv(tagged: Tagged, file: BinaryIO) -> None:

@@ -227,6 +227,22 @@ def test_running_the_first_command_again_loses_no_typed_label(semgraph, bank):
     assert Path("tags-backup.xlsx").read_bytes() == typed
 
 
+@pytest.mark.parametrize(("suffix", "write"), [("csv", "to_csv"), ("xlsx", "to_excel")])
+def test_a_file_of_the_users_named_by_out_is_kept(semgraph, bank, suffix, write):
+    bank[["text"]][:9].to_csv("bank.csv")
+    getattr(bank[["text"]][9:], write)(f"other.{suffix}")
+    before = Path(f"other.{suffix}").read_bytes()
+    assert "other-backup" in semgraph(f"tag bank.csv --out other.{suffix}").err
+    assert Path(f"other-backup.{suffix}").read_bytes() == before
+    assert not semgraph(f"tag bank.csv --out other.{suffix}").err
+
+
+def test_the_printed_command_keeps_the_size_of_a_round(semgraph, bank):
+    bank[["text"]][:9].to_csv("bank.csv")
+    assert "--ask 3" in semgraph("tag bank.csv --ask 3").out
+    assert "--ask" not in semgraph("tag bank.csv").out
+
+
 def test_layout(semgraph, bank):
     bank.assign(label=["1.10", "1.2", *[None] * 118]).to_csv("bank.csv")
     semgraph("tag bank.csv --out tags.xlsx --ask 7")
