@@ -1,6 +1,7 @@
 """Tagging a bank from few labels: learning curves, calibration, review, tags, paths and speed."""
 
 import time
+import warnings
 from copy import copy
 
 import matplotlib.pyplot as plt
@@ -79,7 +80,8 @@ def curves(options):
     table = pd.DataFrame(found, columns=["set", "method", "labels", "accuracy", "confidence gap"])
     table = table.groupby(["set", "method", "labels"], as_index=False).mean()
     table.to_csv(CACHE / "curves.csv", index=False)
-    print(table.pivot(index=["set", "labels"], columns="method").dropna(axis=1, how="all").round(3))
+    wide = table.pivot(index=["set", "labels"], columns="method").dropna(axis=1, how="all")
+    print(wide.round(3).to_string())
     for name, n in HEADLINES.items():
         curve = table[table["set"] == name].set_index(["method", "labels"])["accuracy"]
         peer = curve["random rows"].cummax()
@@ -101,7 +103,7 @@ def draw_curves(table):
         ax.minorticks_off()
         ax.spines[["top", "right"]].set_visible(False)
     axes[0].set_ylabel("Accuracy on the test split")
-    axes[0].legend(frameon=False)
+    axes[-1].legend(frameon=False, loc="lower right", fontsize="small")
     figure.savefig(CACHE / "curves.png", dpi=110)
 
 
@@ -227,6 +229,7 @@ def scale(options):
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "The number of unique classes|Label not")  # the peers'
     run(
         __doc__,
         curves,

@@ -100,6 +100,8 @@ def test_the_readme_example_runs_on_csv_files(monkeypatch, tmp_path):
     datasets.make_student_log(12).log.to_csv("attempts.csv", index=False)
     exec(code, names := {})
     assert len(names["model"].recommend(names["X"], n=3)) == 36
+    assert names["clf"].predict(["Why did the Roman Empire fall?"]) == ["history"]
+    assert set(names["quiz"].items_.index) == set(names["log"]["activity"])
     assert names["answers"].predict_proba([[7, 3]]).shape == (1, 2)
 
 

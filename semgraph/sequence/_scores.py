@@ -17,6 +17,8 @@ from semgraph.sequence._maxima import find_codes, learn_maxima
 _FAR = 4
 #: Bonus points may pass a maximum by this factor before the maximum is taken to have changed.
 _BONUS = 1.1
+#: A known maximum counts as this many scores when new ones are searched for codes.
+_WITNESSES = 2
 
 
 class Marks(NamedTuple):
@@ -68,13 +70,16 @@ class ScoreScale:
         """With the maxima that new attempts give or show. The common scale stays as it is."""
         ids, activity = distinct_ids(marks.activities)
         places = self._lookup.find_ids(ids)
-        found = np.empty(0) if self.is_stated else find_codes(marks.scores, activity)
+        current = self.maxima_of(ids, None)
+        # A day's few rows say little, so each known activity's maximum bears witness too.
+        known = np.repeat(np.flatnonzero(places >= 0), _WITNESSES)
+        evidence = np.append(marks.scores, current[known]), np.append(activity, known)
+        found = np.empty(0) if self.is_stated else find_codes(*evidence)
         codes = np.union1d(self.codes, _warn_of(np.setdiff1d(found, self.codes), marks))
         best = np.zeros(len(ids))
         np.fmax.at(best, activity, np.where(np.isin(marks.scores, codes), 0, marks.scores))
         levels = np.unique([*self.maxima, self.usual])
         fitting = np.fmax(levels[levels.searchsorted(best).clip(max=len(levels) - 1)], best)
-        current = self.maxima_of(ids, None)
         has_grown = (best > _BONUS * current) & (best <= _FAR * levels[-1]) & (not self.is_stated)
         maxima = np.where(has_grown | (places < 0) & (best > 0), fitting, current)
         given = _given_maxima(

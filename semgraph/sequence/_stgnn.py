@@ -13,7 +13,7 @@ from semgraph.sequence._predictor import Lesson, Predictor
 from semgraph.sequence._regressor import HistoryRegressor
 from semgraph.sequence._sequences import Log
 from semgraph.sequence._stgnn_encoder import STGNNEncoder
-from semgraph.sequence._targets import read_training_targets
+from semgraph.sequence._targets import present_targets, read_training_targets
 from semgraph.sequence._update import tune_network, update_errors, update_scales, with_embeddings
 
 #: The heads are averaged, and so are the weights of about the last fifty steps.
@@ -168,7 +168,7 @@ class STGNNRegressor(HistoryRegressor):
             earlier attempts too, so that the rows have their histories. No other student's
             attempts are needed. A row that is passed twice is counted twice.
         y : DataFrame, Series or array
-            Their targets, as in ``fit``.
+            Their targets, as in ``fit``. A target that it lacks counts as blank.
 
         Returns
         -------
@@ -180,7 +180,8 @@ class STGNNRegressor(HistoryRegressor):
         schedule, rng = self._schedule(), make_generator(self.random_state)
         check_pairing(X=X, y=y)
         fitted, log = self._fitted, Log.read(X)
-        values = read_training_targets(y, fitted.targets.names, log.rows, self.score_range)
+        names = present_targets(y, fitted.targets.names, len(log.rows))
+        values = read_training_targets(y, names, log.rows, self.score_range)
         norms, targets = update_scales(fitted, log, values)
         truth = targets.encode(values, log.rows)
         if not (is_usable := ~np.isnan(truth).all(axis=1)).any():

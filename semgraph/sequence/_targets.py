@@ -77,6 +77,12 @@ def _check_table(y: Any, n_rows: int) -> pd.DataFrame:
     return as_frame(y)
 
 
+def present_targets(y: Any, names: list[str], n_rows: int) -> list[str]:
+    """Those of ``names`` that ``y`` has by name, or all of them if it names none."""
+    table = _check_table(y, n_rows)
+    return [name for name in names if name in table] or names
+
+
 def read_targets(y: Any, names: list[str], n_rows: int) -> np.ndarray:
     """Score and seconds as two columns, with NaN for blanks and for a target not in ``names``."""
     table = _check_table(y, n_rows)

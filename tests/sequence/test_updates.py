@@ -168,3 +168,21 @@ def test_updates_extend_an_ordered_course():
     assert set(model.recommend(X[:35], n=20)["activity"]) == set(range(35, 55))
     ours, theirs = (len(m._fitted.encoder.describe.transfer.keys) for m in (model, refit))
     assert ours == theirs
+
+
+def test_a_day_without_durations_teaches_as_one_with_blank_durations(fitted):
+    day = X.index % 20 == 19
+    without = copy(fitted).partial_fit(X[day], y.loc[day, ["score"]])
+    blank = copy(fitted).partial_fit(X[day], y[day].assign(seconds=np.nan))
+    pd.testing.assert_frame_equal(pd.DataFrame(without.predict(X)), pd.DataFrame(blank.predict(X)))
+    assert not np.array_equal(without.predict(X), fitted.predict(X))
+
+
+def test_a_code_among_two_new_rows_is_a_blank(fitted):
+    def update(score):
+        rows = LOG.iloc[:2].assign(student=900, score=[1, score])
+        return copy(fitted).partial_fit(*make_histories(rows))
+
+    with pytest.warns(DataWarning, match="999"):
+        coded = update(999)
+    np.testing.assert_array_equal(coded.predict(X), update(np.nan).predict(X))
