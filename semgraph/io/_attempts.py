@@ -13,8 +13,11 @@ from semgraph.io._moodle_grades import is_moodle_grades, read_moodle_grades
 from semgraph.io._package import is_xml
 from semgraph.io._table import Names, Table, known_names
 from semgraph.io._table_reader import open_table
+from semgraph.io._tag_sheet import is_tag_sheet
 from semgraph.io._wide import read_wide
 
+_GIFT_STARTS = ("$CATEGORY", "::", "//")
+_HOLDS_QUESTIONS = "which holds questions and not students' answers."
 _COLUMNS = ["student", "activity", "score", "timestamp", "max_score", "seconds", "skill", "name"]
 
 
@@ -109,8 +112,13 @@ def read_attempts(
     if isinstance(content, str) and is_xml(content):
         raise ValueError("The file is XML, not a table. If it holds questions, use read_questions.")
     known = known_names(_long.USUAL, names) | known_names(_datashop.USUAL, {})
-    table = open_table(content, known, sheet)
-    log = _choose_reader(table, choices)(table, choices)
+    try:
+        table = open_table(content, known, sheet)
+        log = _choose_reader(table, choices)(table, choices)
+    except ValueError as error:
+        if isinstance(content, str) and content.lstrip().startswith(_GIFT_STARTS):
+            raise ValueError(f"The file is GIFT, {_HOLDS_QUESTIONS}") from error
+        raise
 
     unwanted = {
         "timestamp": time is False,
@@ -125,6 +133,8 @@ def read_attempts(
 
 
 def _choose_reader(table: Table, choices: Choices) -> Callable[[Table, Choices], pd.DataFrame]:
+    if is_tag_sheet(table):
+        raise ValueError(f"The file is a table of suggested labels, {_HOLDS_QUESTIONS}")
     if choices.questions is not None:
         return read_wide
     if choices.names["activity"] or choices.names["score"]:

@@ -16,6 +16,7 @@ from semgraph.io._xml import MAX_TAGS, parse_xml
 _XML_START = re.compile(
     r"\s*<(?:\?xml|!|(?:\w+:)?(?:quiz|questestinterop|assessmentItem|assessmentTest|manifest)\b)"
 )
+_WEB_PAGE = re.compile(r"\s*<!doctype html", re.IGNORECASE)
 _ROOTS = ("quiz", "questestinterop", "assessmentItem")
 
 
@@ -24,6 +25,8 @@ def is_xml(text: str) -> bool:
 
 
 def read_document(text: str) -> list[Question]:
+    if _WEB_PAGE.match(text):
+        raise ValueError("The file is a web page. Export the questions as a table, XML or GIFT.")
     root = parse_xml(text)
     if root.tag not in _ROOTS:
         raise ValueError(

@@ -143,6 +143,11 @@ def _from_table(table: Table, names: Names) -> pd.DataFrame:
             "The file is not Moodle XML, GIFT or QTI, and as a table it has no column named 'text' "
             f"or 'question'. Pass text= with one of its columns: {table.listing}."
         )
+    if is_tag_sheet(table) and "label" not in at and names.get("label") is not False:
+        raise ValueError(
+            "This table of suggested labels has lost its column 'label'. Give the column that "
+            f"heading again, or pass label= with one of its columns: {table.listing}."
+        )
     cells = restore_cells(table) if is_tag_sheet(table) else table.cells()
     bank = pd.DataFrame({role: cells[i].astype(object) for role, i in at.items()})
     if "options" in bank:
@@ -155,7 +160,7 @@ def _from_table(table: Table, names: Names) -> pd.DataFrame:
         raise ValueError(f"The column {table.header[at['text']]!r} is empty. Pass another text=.")
     if not has_text.all():
         rows = bank.index[~has_text].tolist()
-        warn(f"{len(rows)} rows have no text and were left out, starting with rows {rows[:10]}.")
+        warn(f"Rows with no text were left out ({len(rows)} in all), starting with {rows[:10]}.")
     index = pd.RangeIndex(len(bank), name="id") if ids is None else pd.Index(ids, name="id")
     return bank.where(bank.notna(), None).infer_objects().set_axis(index)[has_text]
 

@@ -121,10 +121,10 @@ def _encode(
 ) -> Iterator[dict[bytes, bytes]]:
     """The texts' entries, a batch at a time. The model is loaded at once, ahead of any bar."""
     keys = list(texts)
-    encoder = load_encoder(source, device, precision)
+    encoded = load_encoder(source, device, precision).encode(list(texts.values()))
 
     def batches() -> Iterator[dict[bytes, bytes]]:
-        for batch, vectors, truncated in encoder.encode(list(texts.values())):
+        for batch, vectors, truncated in encoded:
             rows = np.column_stack([vectors, np.full(len(batch), truncated)]).astype(_ENTRY)
             yield {keys[i]: row.tobytes() for i, row in zip(batch, rows, strict=True)}
 

@@ -3,7 +3,7 @@
 import json
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -54,7 +54,7 @@ class OnnxEncoder:
         self._lock = threading.Lock()
 
     def encode(self, texts: list[str]) -> Iterator[Batch]:
-        """The texts' vectors, a batch at a time."""
+        """The texts' vectors, a batch at a time. The session starts at once, ahead of any bar."""
         tokens, lengths = self._tokenize(texts)
         batches = list(batch_by_length(lengths, _BATCH_TOKENS))
         n_threads = _allowed_threads()
@@ -65,14 +65,7 @@ class OnnxEncoder:
             vectors = self._run(session, np.stack([tokens[row] for row in rows]))
             return Batch(rows, vectors, lengths[rows[0]] > self.limit)
 
-        if is_alone:
-            yield run(batches[0])
-            return
-        pool = ThreadPoolExecutor(n_threads)
-        try:
-            yield from pool.map(run, batches)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        return map(run, batches) if is_alone else _on_threads(run, batches, n_threads)
 
     def _tokenize(self, texts: list[str]) -> tuple[list[np.ndarray], np.ndarray]:
         """The tokens that are read, and their number, which is one more if some were cut."""
@@ -110,6 +103,16 @@ class OnnxEncoder:
                 graph = build_graph(self.config, weights, self.precision)
                 self._sessions[n_threads] = _start_session(graph.model, graph.matrices, n_threads)
             return self._sessions[n_threads]
+
+
+def _on_threads(
+    run: Callable[[np.ndarray], Batch], batches: list[np.ndarray], n_threads: int
+) -> Iterator[Batch]:
+    pool = ThreadPoolExecutor(n_threads)
+    try:
+        yield from pool.map(run, batches)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _start_session(model: bytes, matrices: dict[str, np.ndarray], n_threads: int) -> Any:

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semgraph import DataWarning
-from semgraph.io import read_questions
+from semgraph.io import read_attempts, read_questions
 
 pytestmark = pytest.mark.filterwarnings("error::semgraph.DataWarning")
 
@@ -57,7 +57,7 @@ def test_labels_that_differ_in_case_or_spaces_are_merged(file):
 
 
 def test_rows_without_text_or_id(file):
-    with pytest.warns(DataWarning, match=r"1 rows have no text .* \[3\]"):
+    with pytest.warns(DataWarning, match=r"no text .*1 in all.* \[3\]"):
         bank = read_questions(file.text("id,text\na,one\nb,\n,three\n"))
     assert bank["text"].to_dict() == {"a": "one", "row 4": "three"}
 
@@ -463,3 +463,17 @@ def test_a_damaged_bank_is_read_or_refused(file, text, data):
     except ValueError as error:
         message = str(error)
     assert message is None or message.endswith(".")
+
+
+@pytest.mark.parametrize(
+    ("reader", "content", "cause"),
+    [
+        (read_questions, "<!DOCTYPE html><p>A report<br>", "a web page"),
+        (read_questions, "text,Mine,suggested,label_next\nWhy?,a,a,\n", "lost its column 'label'"),
+        (read_attempts, "text,label,suggested,label_next\nWhy?,a,a,\n", "holds questions"),
+        (read_attempts, "::sum:: What is 1 + 1? {=2 ~3}\n\nName a, b, c {=d}\n", "GIFT"),
+    ],
+)
+def test_a_file_of_the_wrong_kind_is_named(file, reader, content, cause):
+    with pytest.raises(ValueError, match=cause):
+        reader(file.text(content))

@@ -140,7 +140,7 @@ def test_an_update_takes_in_new_skills():
 def test_a_bad_or_blank_update_leaves_the_model_as_it_was(fitted):
     model, before = copy(fitted), pickle.dumps(fitted)
     with pytest.raises(ValueError, match="must have the targets"):
-        model.partial_fit(X, y["score"])
+        model.partial_fit(X, y["score"].to_numpy())
     assert pickle.dumps(model.partial_fit(X, y * np.nan)) == before
 
 

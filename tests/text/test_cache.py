@@ -11,6 +11,7 @@ from toys import run_python
 from semgraph import SentenceEmbedder
 from semgraph.text import _embedding, clear_cache
 from semgraph.text._cache import DiskCache, MemoryCache
+from semgraph.text._onnx_encoder import OnnxEncoder
 
 TEXTS = ["What is a gene?", "Who won at Waterloo in the year 1815?", "Solve."]
 WRITER = """
@@ -131,5 +132,7 @@ def test_the_progress_bar_starts_once_the_model_is_loaded(embedded, monkeypatch)
     events, load, bar = [], _embedding.load_encoder, _embedding.tqdm
     monkeypatch.setattr(_embedding, "load_encoder", lambda *a: events.append("load") or load(*a))
     monkeypatch.setattr(_embedding, "tqdm", lambda **k: events.append("bar") or bar(**k))
+    start = OnnxEncoder._session
+    monkeypatch.setattr(OnnxEncoder, "_session", lambda *a: events.append("start") or start(*a))
     SentenceEmbedder().transform(["a new text"])
-    assert events == ["load", "bar"]
+    assert events == ["load", "start", "bar"]
