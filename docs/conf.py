@@ -1,5 +1,6 @@
 """Sphinx configuration."""
 
+import doctest
 import os
 
 import semgraph
@@ -36,6 +37,7 @@ sphinx_gallery_conf = {
 
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+doctest_default_flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 doctest_global_setup = """
 import pandas as pd
 pd.set_option("display.width", 120, "display.max_columns", 20)
