@@ -31,8 +31,8 @@ import semgraph as sg
 import semgraph.sequence
 import semgraph.signed
 from semgraph import clear_cache
-from semgraph.plot._bank_map import _WORDS
 from semgraph.plot._layout import _LAYOUTS
+from semgraph.plot._region_words import _WORDS
 from semgraph.text._models import ENCODINGS
 
 

@@ -16,7 +16,7 @@ _LEAST_DOUBT = 0.5
 #: How sure the held-out rows must make us that a threshold keeps its promise.
 _ASSURANCE = 0.9
 #: The probabilities are taken at about their word once well over this many rows were held out.
-_TRUSTED_FROM = 30
+_TRUSTED_FROM = 20
 
 
 def review_rows(

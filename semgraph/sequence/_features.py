@@ -13,10 +13,9 @@ from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence._base import HistoryEstimator
 from semgraph.sequence._difficulty import on_model_scale
 from semgraph.sequence._norms import Norms
-from semgraph.sequence._scores import ScoreScale
+from semgraph.sequence._scores import ScoreScale, check_score_range
 from semgraph.sequence._sequences import Log, Sequences
 from semgraph.sequence._summaries import Summaries, as_table, paper_similarities
-from semgraph.sequence._targets import check_score_range
 
 _STEP_VARIABLES = ["score", "log_seconds", "similarity", "max_similarity", "top3_similarity"]
 

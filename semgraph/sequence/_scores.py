@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.exceptions import DataWarning
+from semgraph._core.ids import name_row
 from semgraph._core.state import State, immutable
 from semgraph.sequence._lookup import Lookup, distinct_ids
 from semgraph.sequence._maxima import find_codes, learn_maxima
@@ -166,6 +167,20 @@ class ScoreScale:
             state["codes"],
             state["is_stated"],
             state["takes_maxima"],
+        )
+
+
+def check_score_range(score_range: Any, scores: np.ndarray, table: Any) -> None:
+    """Require a range that holds the ``scores`` of ``table``, or None."""
+    if score_range is None:
+        return
+    if np.shape(score_range) != (2,) or not -np.inf < score_range[0] < score_range[1] < np.inf:
+        raise ValueError(f"score_range must be (lowest, highest); got {score_range!r}.")
+    if (outside := (scores < score_range[0]) | (scores > score_range[1])).any():
+        row = int(outside.argmax())
+        raise ValueError(
+            f"The score {scores[row]} in {name_row(table, row)} is outside "
+            f"score_range={score_range!r}."
         )
 
 

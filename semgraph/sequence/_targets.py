@@ -11,9 +11,8 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from semgraph._core.columns import READERS, as_frame, read_scores
-from semgraph._core.ids import name_row
 from semgraph._core.state import State, immutable
-from semgraph.sequence._scores import ScoreScale
+from semgraph.sequence._scores import ScoreScale, check_score_range
 from semgraph.sequence._sequences import Log, Queries
 
 NAMES = list(READERS)
@@ -173,20 +172,6 @@ class Targets:
             state["seconds_range"],
             state["centre"],
             state["spread"],
-        )
-
-
-def check_score_range(score_range: Any, scores: np.ndarray, table: Any) -> None:
-    """Require a range that holds the ``scores`` of ``table``, or None."""
-    if score_range is None:
-        return
-    if np.shape(score_range) != (2,) or not -np.inf < score_range[0] < score_range[1] < np.inf:
-        raise ValueError(f"score_range must be (lowest, highest); got {score_range!r}.")
-    if (outside := (scores < score_range[0]) | (scores > score_range[1])).any():
-        row = int(outside.argmax())
-        raise ValueError(
-            f"The score {scores[row]} in {name_row(table, row)} is outside "
-            f"score_range={score_range!r}."
         )
 
 

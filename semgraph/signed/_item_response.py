@@ -325,5 +325,5 @@ def _read_scored(X: Any, y: Any, n_rows: int) -> np.ndarray:
     shares = read_shares(X, y)
     check_length(shares, n_rows, "y")
     if np.isnan(shares).all():
-        raise ValueError(f"All {n_rows} scores are blank. Give at least one finished attempt.")
+        raise ValueError("Every score in y is blank. Give at least one finished attempt.")
     return shares
