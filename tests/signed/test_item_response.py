@@ -286,7 +286,7 @@ def test_from_a_saved_table(tmp_path):
         (LOG, LOG.score.mask(LOG.index == 3, np.inf), "not a finite number in row 3"),
         (LOG, ["correct"] * len(LOG), "Map words to numbers"),
         (LOG.assign(max_score=np.nan), None, "no positive maximum"),
-        (LOG, LOG.score * np.nan, "scores are blank"),
+        (LOG, LOG.score * np.nan, "score in y is blank"),
         (LOG, LOG.score[:9], "but 9 in y"),
         (LOG.drop(columns="score"), None, "column called 'score'"),
         (TABLE, None, "melt a table of students by questions"),
