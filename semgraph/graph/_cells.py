@@ -14,8 +14,8 @@ from math import isqrt
 import numpy as np
 
 from semgraph._core.arrays import row_blocks
+from semgraph._core.threads import workers
 from semgraph.graph._neighbors import Neighbors, entries_above, exact_neighbors
-from semgraph.graph._threads import workers
 from semgraph.text._vectors import group_sums, unit_rows
 
 TARGET_RECALL = 0.987

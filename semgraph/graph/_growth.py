@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from semgraph._core.ids import find
+from semgraph._core.threads import blas_threads
 from semgraph.graph._index import NeighborIndex, distinct, link
 from semgraph.graph._neighbors import Neighbors, exact_neighbors
-from semgraph.graph._threads import blas_threads
 from semgraph.text._vectors import Vectors, stack
 
 #: Below this many nodes, a block's exact products cost less than HNSW's insertions.

@@ -12,10 +12,10 @@ from semgraph._core.arrays import ranges, row_blocks
 from semgraph._core.ids import find
 from semgraph._core.labels import count_pairs
 from semgraph._core.state import State, immutable
+from semgraph._core.threads import workers
 from semgraph.graph._cells import cell_neighbors
 from semgraph.graph._edges import symmetrise, upper_triangle
 from semgraph.graph._neighbors import Neighbors, exact_neighbors
-from semgraph.graph._threads import workers
 from semgraph.text._vectors import Vectors
 
 #: Above this many distinct dense vectors, ``search="auto"`` is approximate.

@@ -13,7 +13,7 @@ from semgraph._core.labels import check_length
 from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_option
 from semgraph._core.state import State, immutable
-from semgraph.graph._threads import workers
+from semgraph._core.threads import workers
 from semgraph.signed._answers import Nodes, Pairs, Shape, by_id, read_pairs
 from semgraph.signed._item_statistics import (
     cronbach_alpha,

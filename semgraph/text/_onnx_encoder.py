@@ -5,17 +5,16 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from joblib import cpu_count
 from safetensors import safe_open
-from threadpoolctl import ThreadpoolController
 from tokenizers import Tokenizer
 
 from semgraph._core.arrays import row_blocks
+from semgraph._core.threads import blas_threads
 from semgraph.text._batches import Batch, batch_by_length, trim
 from semgraph.text._models import ModelSource
 from semgraph.text._onnx_graph import build_graph
@@ -154,9 +153,4 @@ def _distance_buckets(length: int, n_buckets: int) -> np.ndarray:
 def _allowed_threads() -> int:
     """As many as BLAS may use, which threadpoolctl, joblib and Dask all limit."""
     cores = cpu_count(only_physical_cores=True)
-    return min([cores, *(library["num_threads"] for library in _blas().info())])
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+    return min(cores, blas_threads(default=cores))

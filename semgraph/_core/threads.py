@@ -1,4 +1,4 @@
-"""How many threads a search may use: as many as BLAS, which joblib's workers already limit."""
+"""How many threads our own work may use: as many as BLAS, which joblib's workers already limit."""
 
 import threading
 from collections.abc import Iterator
@@ -11,9 +11,9 @@ from threadpoolctl import ThreadpoolController
 _LIMIT_LOCK = threading.Lock()
 
 
-def blas_threads() -> int:
-    """The number of threads that BLAS may use at present."""
-    return min((library["num_threads"] for library in _blas().info()), default=1)
+def blas_threads(default: int = 1) -> int:
+    """The number of threads that BLAS may use at present, or ``default`` if it does not say."""
+    return min((library["num_threads"] for library in _blas().info()), default=default)
 
 
 @contextmanager
