@@ -79,7 +79,7 @@ def test_a_search_on_the_cluster_equals_the_local_one(client, name):
 def worker_state():
     import torch
 
-    from semgraph.graph._threads import blas_threads
+    from semgraph._core.threads import blas_threads
     from semgraph.text._encoders import _cached_encoder
 
     return _cached_encoder.cache_info().misses, blas_threads(), torch.get_num_threads()

@@ -74,6 +74,12 @@ class Estimator(BaseEstimator, Generic[Value]):
     def __sklearn_is_fitted__(self) -> bool:
         return "_fitted" in vars(self)
 
+    def __copy__(self) -> Self:
+        """Share the fitted value, with all that it has cached. Neither copy can change it."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         if "_fitted" in state:

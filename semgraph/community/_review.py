@@ -1,5 +1,8 @@
 """Which predictions and which labels a person should look at."""
 
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
@@ -7,7 +10,7 @@ from scipy.special import betaincinv
 from semgraph._core.arrays import row_blocks
 from semgraph.community._fitted_bank import FittedBank
 from semgraph.community._label_model import HeldOut
-from semgraph.community._novelty import measure_novelty, novelty_thresholds
+from semgraph.community._novelty import Thresholds, measure_novelty, novelty_thresholds
 from semgraph.graph._index import MIN_WIDTH
 from semgraph.text._vectors import BLOCK_ROWS, Vectors
 
@@ -19,12 +22,24 @@ _ASSURANCE = 0.9
 _TRUSTED_FROM = 20
 
 
+class _Limits(NamedTuple):
+    """Past these, a row is novel, ambiguous or uncertain."""
+
+    novelty: Thresholds
+    doubt: float
+    confidence: float
+
+
+#: Each model's latest limits and their settings. They take a pass over the bank to find.
+_LIMITS: WeakKeyDictionary[FittedBank, tuple[tuple[float, float], _Limits]] = WeakKeyDictionary()
+
+
 def review_rows(
     fitted: FittedBank, queries: Vectors, false_alarm_rate: float, max_error: float
 ) -> pd.DataFrame:
     """The table of ``review``."""
     index, (labels, model) = fitted.bank.index, fitted.labelled()
-    thresholds = novelty_thresholds(index, model, false_alarm_rate)
+    limits = _limits(fitted, false_alarm_rate, max_error)
     parts = []
     for rows in row_blocks(queries.shape[0], BLOCK_ROWS):
         scores = fitted.scores(queries[rows])
@@ -35,15 +50,11 @@ def review_rows(
     predicted, confidence, doubt, top_scores = map(np.concatenate, zip(*parts, strict=True))
     nearest = index.nearest_nodes(queries, MIN_WIDTH)
     novelty = measure_novelty(nearest.similarities, model, top_scores)
-    doubts = model.held_out.doubts
-    usual_doubt = np.quantile(doubts, 1 - false_alarm_rate) if len(doubts) else 1
-    is_ambiguous = doubt > max(usual_doubt, _LEAST_DOUBT)
+    is_ambiguous = doubt > limits.doubt
     # A border between two labels raises the novelty too, without being far from anything.
-    is_far = novelty.remoteness > thresholds.remoteness
-    is_novel = (novelty.score > thresholds.score) & (is_far | ~is_ambiguous)
-    # Labels that every labelled row has seem certain, whatever the unlabelled rows are about.
-    is_lone = (labels.totals == labels.is_labelled.sum()).all() and not labels.is_labelled.all()
-    is_uncertain = confidence < least_confidence(model.held_out, max_error, not is_lone)
+    is_far = novelty.remoteness > limits.novelty.remoteness
+    is_novel = (novelty.score > limits.novelty.score) & (is_far | ~is_ambiguous)
+    is_uncertain = confidence < limits.confidence
     reason = np.select(
         [is_novel, is_ambiguous, is_uncertain], ["novel", "ambiguous", "uncertain"], ""
     )
@@ -56,6 +67,21 @@ def review_rows(
             "reason": reason,
         }
     )
+
+
+def _limits(fitted: FittedBank, false_alarm_rate: float, max_error: float) -> _Limits:
+    if (known := _LIMITS.get(fitted)) and known[0] == (false_alarm_rate, max_error):
+        return known[1]
+    labels, model = fitted.labelled()
+    novelty = novelty_thresholds(fitted.bank.index, model, false_alarm_rate)
+    doubts = model.held_out.doubts
+    usual_doubt = np.quantile(doubts, 1 - false_alarm_rate) if len(doubts) else 1
+    # Labels that every labelled row has seem certain, whatever the unlabelled rows are about.
+    is_lone = (labels.totals == labels.is_labelled.sum()).all() and not labels.is_labelled.all()
+    confidence = least_confidence(model.held_out, max_error, not is_lone)
+    limits = _Limits(novelty, max(float(usual_doubt), _LEAST_DOUBT), confidence)
+    _LIMITS[fitted] = (false_alarm_rate, max_error), limits
+    return limits
 
 
 def least_confidence(held_out: HeldOut, max_error: float, is_calibrated: bool = True) -> float:

@@ -1,6 +1,7 @@
 """Banks in which most rows have no label."""
 
 import warnings
+from copy import copy, deepcopy
 
 import numpy as np
 import pandas as pd
@@ -310,3 +311,14 @@ def test_unrelated_rows_do_not_pull_each_other():
     clf = LeidenClassifier(label_texts=["music", "art"], embedder=TfidfVectorizer())
     texts = ["modern art", "folk music"]
     assert clf.fit(texts).predict(texts).tolist() == ["art", "music"]
+
+
+def test_review_follows_its_settings_and_the_model_from_call_to_call():
+    (X, y), (new, _) = topics(600, 6, noise=0.33), topics(300, 6, noise=0.33, seed=1)
+    clf = LeidenClassifier().fit(X[:500], y[:500])
+    twin, usual = copy(clf), clf.review(new)
+    strict = clf.review(new, false_alarm_rate=0.5)
+    assert (strict["reason"] == "novel").sum() > (usual["reason"] == "novel").sum()
+    clf.partial_fit(X[500:], y[500:])
+    assert clf.review(new).equals(deepcopy(clf).review(new))
+    assert twin.review(new).equals(usual)
