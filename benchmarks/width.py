@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import width_calls as calls
-from common import CACHE, embed, opentrivia, resident_bytes, run, seconds
+from common import CACHE, opentrivia, resident_bytes, run, seconds
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -140,7 +140,6 @@ def answers(options):
 
 def tools(options):
     table = trivia(options)
-    embed(table.text)  # from disk into memory
     sg.plot.layout(sg.LeidenClustering().fit(table.text[:100]))  # compiles UMAP
     inputs = {f"{n:,}": (table[:n], options.data) for n in [400, 4000, 40_000]}
     tabulate("tools", inputs, calls.on_tools)

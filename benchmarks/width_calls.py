@@ -316,7 +316,8 @@ def on_tools(table, folder):
 
 
 def _on_a_map(table):
-    clf = sg.LeidenClassifier(embedder=sg.SentenceEmbedder()).fit(table.text, table.label)
+    clf = sg.LeidenClassifier(embedder=sg.SentenceEmbedder(cache_dir=CACHE))
+    clf.fit(table.text, table.label)
     vectors = clf.embedder_.transform(table.text)
     paths = sg.LeidenClassifier(path_separator="-").fit(vectors[:400], table.label[:400])
     yield from methods(
