@@ -77,7 +77,7 @@ class Estimator(BaseEstimator, Generic[Value]):
     def __copy__(self) -> Self:
         """Share the fitted value, with all that it has cached. Neither copy can change it."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin.__dict__ = dict(vars(self))
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
