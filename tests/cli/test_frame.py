@@ -84,11 +84,12 @@ def test_a_failed_write_leaves_the_old_file(semgraph, folder, monkeypatch, error
         file.write(b"half")
         raise error
 
+    semgraph("tag bank.csv --out tags.xlsx --no-cache")
+    old = Path("tags.xlsx").read_bytes()
     monkeypatch.setattr("semgraph.workbook._writing.write_workbook", fail)
-    Path("tags.xlsx").write_text("old")
     (line,) = semgraph("tag bank.csv --out tags.xlsx --no-cache", status=status).err.splitlines()
     assert words in line
-    assert Path("tags.xlsx").read_text() == "old"
+    assert Path("tags.xlsx").read_bytes() == old
     assert len(list(folder.iterdir())) == 3
 
 
