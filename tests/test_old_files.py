@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from every_estimator import NAMES
 from sklearn.base import clone
 from toys import topics
 
@@ -13,7 +14,7 @@ from semgraph import SentenceEmbedder, datasets, load, save, sequence
 from semgraph.text._vectors import to_dense
 
 FIXTURES = Path(__file__).parent / "fixtures"
-FORMAT_2 = json.loads((FIXTURES / "format-2.json").read_text())
+FORMAT_2, FORMAT_3 = (json.loads((FIXTURES / f"format-{n}.json").read_text()) for n in (2, 3))
 
 pytestmark = pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 
@@ -22,9 +23,50 @@ def old(name, version=2):
     return load(FIXTURES / f"format-{version}-{name}.semgraph")
 
 
-def rows(kind):
-    given = FORMAT_2["inputs"][kind]
-    return sequence.make_histories(pd.DataFrame(given))[0] if kind == "log" else given
+def rows(kind, saved=FORMAT_2):
+    given = saved["inputs"][kind]
+    return sequence.make_histories(pd.DataFrame(given))[0] if isinstance(given, dict) else given
+
+
+def test_format_3_has_a_file_for_every_estimator():
+    saved = {model["estimator"] for model in FORMAT_3["models"].values()}
+    assert saved | {"PerTargetRegressor"} == {*NAMES, "Pipeline"}
+
+
+@pytest.mark.parametrize("name", FORMAT_3["models"])
+def test_format_3_predicts_as_it_did_and_again_after_saving(name, tmp_path):
+    expected = FORMAT_3["models"][name]
+    save(old(name, 3), tmp_path / "again")
+    for model in (old(name, 3), load(tmp_path / "again")):
+        output = to_dense(getattr(model, expected["method"])(rows(expected["input"], FORMAT_3)))
+        first_columns = output.reshape(len(output), -1)[:, :12]
+        np.testing.assert_allclose(first_columns, expected["output"], rtol=1e-3, atol=2e-4)
+
+
+@pytest.mark.parametrize("name", ["exact", "prototypes", "majority", "few-labels", "clustering"])
+def test_banks_of_format_3_go_on_learning(name):
+    X, y = topics(50, width=8, seed=2)
+    assert old(name, 3).partial_fit(X[:2], y[:2]).partial_fit(X, y).graph_.shape == (92, 92)
+
+
+def test_tags_and_paths_of_format_3_go_on_learning():
+    X = np.eye(8)[[7] * 6] + np.eye(8)[:6] / 20
+    assert old("tags", 3).partial_fit(X, [["new", "hard"]] * 6).predict(X)[0] == ["hard", "new"]
+    assert old("paths", 3).partial_fit(X, ["unit 9 > new"] * 6).predict(X, level=1)[0] == "unit 9"
+
+
+@pytest.mark.parametrize(
+    "name", ["stgnn", "learnt-maxima", "learnt-codes", "stated-maxima", "ordered"]
+)
+def test_student_models_of_format_3_go_on_learning_and_advising(name):
+    model = old(name, 3)
+    maxima = model.max_scores_.sort_index()
+    log = pd.DataFrame(FORMAT_3["inputs"][FORMAT_3["models"][name]["input"]])
+    X, y = sequence.make_histories(log)
+    assert model.recommend(X, n=2)["rank"].tolist() == [1, 2]
+    before = model.predict(X)
+    assert not np.array_equal(model.partial_fit(X, y).predict(X), before)
+    pd.testing.assert_series_equal(model.max_scores_.sort_index(), maxima)
 
 
 @pytest.mark.parametrize("name", FORMAT_2["models"])
