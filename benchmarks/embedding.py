@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.preprocessing import normalize
 
 from semgraph import LeidenClassifier, QuestionEmbedder, SentenceEmbedder, clear_cache, save
-from semgraph.text._models import ENCODINGS
+from semgraph.text.backends._models import ENCODINGS
 
 #: Number of texts → number of rounds.
 ROUNDS = {1: 31, 50: 5, 1500: 3}

@@ -11,7 +11,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import SVC, LinearSVC
 
 from semgraph import LeidenClassifier, QuestionEmbedder, clear_cache
-from semgraph.text._models import ENCODINGS
+from semgraph.text.backends._models import ENCODINGS
 
 BANKS = ["banking77", "openstax", "arc", "oatutor", "exams"]
 #: The kernel puts two typical rows at exp(−2.5), as the read-out of release 0.2.0 did.

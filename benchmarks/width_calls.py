@@ -33,7 +33,7 @@ import semgraph.signed
 from semgraph import clear_cache
 from semgraph.plot._layout import _LAYOUTS
 from semgraph.plot._region_words import _WORDS
-from semgraph.text._models import ENCODINGS
+from semgraph.text.backends._models import ENCODINGS
 
 
 class Peer(NamedTuple):

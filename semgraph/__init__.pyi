@@ -10,12 +10,12 @@ from .community import LeidenClustering as LeidenClustering
 from .graph import SemanticKNNGraph as SemanticKNNGraph
 from .persistence import load as load
 from .persistence import save as save
+from .quiz import ItemResponseModel as ItemResponseModel
 from .sequence import HistoryFeatures as HistoryFeatures
 from .sequence import PerTargetRegressor as PerTargetRegressor
 from .sequence import SequenceRegressor as SequenceRegressor
 from .sequence import STGNNRegressor as STGNNRegressor
 from .sequence import make_histories as make_histories
-from .signed import ItemResponseModel as ItemResponseModel
 from .signed import RaschClassifier as RaschClassifier
 from .signed import SheafletSignedClassifier as SheafletSignedClassifier
 from .signed import SignedGNNClassifier as SignedGNNClassifier

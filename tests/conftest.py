@@ -3,7 +3,7 @@ from hypothesis import settings
 
 from semgraph.datasets import load_questions
 from semgraph.text import clear_cache
-from semgraph.text._onnx_encoder import OnnxEncoder
+from semgraph.text.backends._onnx_encoder import OnnxEncoder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -80,7 +80,7 @@ def worker_state():
     import torch
 
     from semgraph._core.threads import blas_threads
-    from semgraph.text._encoders import _cached_encoder
+    from semgraph.text.backends._encoders import _cached_encoder
 
     return _cached_encoder.cache_info().misses, blas_threads(), torch.get_num_threads()
 

@@ -241,7 +241,7 @@ def test_code_needs_the_users_trust(saved):
         "semgraph.persistence.save",
         "semgraph.persistence.Path",
         "semgraph.persistence.os.getcwd",
-        "semgraph.text._cache.DiskCache",
+        "semgraph.text.backends._cache.DiskCache",
         "semgraph.nothing.Here",
         "sklearn.metrics._ranking.partial",
     ],

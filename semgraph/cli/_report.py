@@ -10,7 +10,7 @@ from semgraph.cli._messages import step
 from semgraph.cli._paths import check_inputs, check_output, free_name
 from semgraph.io import read_attempts, read_questions
 from semgraph.report import write_report
-from semgraph.workbook import read_bank
+from semgraph.tagging import read_bank
 
 _ATTEMPT_KEYWORDS = (
     *("student", "activity", "score", "time", "max_score", "seconds", "skill"),

@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 from semgraph.cli._messages import step
 from semgraph.cli._parser import DEFAULT_ASK
 from semgraph.cli._paths import check_inputs, check_output, free_name, quoted
-from semgraph.workbook import (
+from semgraph.tagging import (
     SUFFIXES,
     count_lost_labels,
     is_own_file,

@@ -12,14 +12,19 @@ from semgraph._core.estimator import fitted_attribute
 from semgraph._core.labels import check_labels, check_length, check_scored_labels
 from semgraph._core.pairing import check_pairing
 from semgraph._core.state import State, immutable
-from semgraph.community._class_weight import check_weighted_labels
-from semgraph.community._communities import Communities
-from semgraph.community._estimators import CommunityEstimator
-from semgraph.community._examples import Examples
-from semgraph.community._given_labels import GivenLabels
-from semgraph.community._kernel import kernel_sharpness
-from semgraph.community._label_model import LabelModel, Lesson, ReadoutSettings, fit_model
-from semgraph.community._row_labels import RowLabels, check_not_swapped
+from semgraph.community._base import CommunityEstimator
+from semgraph.community.bank._communities import Communities
+from semgraph.community.labels._class_weight import check_weighted_labels
+from semgraph.community.labels._examples import Examples
+from semgraph.community.labels._given_labels import GivenLabels
+from semgraph.community.labels._label_model import (
+    LabelModel,
+    ReadoutSettings,
+    TrainingSet,
+    fit_model,
+)
+from semgraph.community.labels._row_labels import RowLabels, check_not_swapped
+from semgraph.community.ridge._kernel import kernel_sharpness
 from semgraph.graph._index import distinct
 from semgraph.text._reader import VectorReader
 from semgraph.text._vectors import Vectors
@@ -179,7 +184,7 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
         communities = Communities.summarise(nodes, sizes, clusters)
         examples = Examples(nodes, labels.counts(node_of_row), 1.0 * sizes, communities.of_node)
         each = np.arange(len(sizes))
-        lesson = Lesson(examples, each, each, communities, kernel_sharpness(nodes))
+        training = TrainingSet(examples, each, each, communities, kernel_sharpness(nodes))
         self._fitted = FittedClusters(
             reader,
             clusterer,
@@ -187,7 +192,7 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
             clusters[node_of_row],
             labels.classes,
             labels.totals,
-            fit_model(lesson, labels, settings),
+            fit_model(training, labels, settings),
         )
         return self
 

@@ -8,11 +8,11 @@ import pandas as pd
 
 from semgraph._core.arrays import row_blocks
 from semgraph._core.state import State, immutable
-from semgraph.community._bank import Bank
-from semgraph.community._label_model import LabelModel
-from semgraph.community._label_texts import LabelTexts
-from semgraph.community._row_labels import RowLabels
-from semgraph.community._smoothing import join
+from semgraph.community.bank._bank import Bank
+from semgraph.community.bank._smoothing import join
+from semgraph.community.labels._label_model import LabelModel
+from semgraph.community.labels._label_texts import LabelTexts
+from semgraph.community.labels._row_labels import RowLabels
 from semgraph.text._vectors import BLOCK_ROWS, Vectors
 
 

@@ -7,16 +7,16 @@ import numpy as np
 from scipy import sparse
 
 from semgraph._core.labels import count_pairs, encode
-from semgraph.community._bank import REFRESH_GROWTH, Bank
-from semgraph.community._class_weight import class_weights
-from semgraph.community._copies import originals
-from semgraph.community._examples import Examples, Update
 from semgraph.community._fitted_bank import FittedBank
-from semgraph.community._kernel import kernel_sharpness
-from semgraph.community._label_model import Lesson, ReadoutSettings, fit_model
-from semgraph.community._label_texts import LabelTexts
-from semgraph.community._row_labels import RowLabels
-from semgraph.community._smoothing import Smoothing, smoothing_weight
+from semgraph.community.bank._bank import REFRESH_GROWTH, Bank
+from semgraph.community.bank._copies import originals
+from semgraph.community.bank._smoothing import Smoothing, smoothing_weight
+from semgraph.community.labels._class_weight import class_weights
+from semgraph.community.labels._examples import Examples, Update
+from semgraph.community.labels._label_model import ReadoutSettings, TrainingSet, fit_model
+from semgraph.community.labels._label_texts import LabelTexts
+from semgraph.community.labels._row_labels import RowLabels
+from semgraph.community.ridge._kernel import kernel_sharpness
 from semgraph.text._vectors import stack
 
 #: The kernel's sharpness is measured on about this many nodes.
@@ -36,7 +36,7 @@ def learn_labels(
     fitted = FittedBank(bank, labels, label_texts, None, weight, n_labelled)
     if not len(labels.codes) and label_texts is None:
         return fitted
-    return replace(fitted, model=fit_model(prepare_lesson(fitted), labels, settings))
+    return replace(fitted, model=fit_model(prepare_training(fitted), labels, settings))
 
 
 def learn_new_rows(
@@ -69,7 +69,7 @@ def learn_new_rows(
     return replace(fitted, model=replace(model, readout=readout, weights=weights))
 
 
-def prepare_lesson(fitted: FittedBank) -> Lesson:
+def prepare_training(fitted: FittedBank) -> TrainingSet:
     """The labelled nodes and the labels' texts, as the read-out sees them."""
     index, labels = fitted.bank.index, fitted.row_labels
     examples, nodes = _examples_of_rows(fitted, labels, labels.is_labelled)
@@ -77,7 +77,9 @@ def prepare_lesson(fitted: FittedBank) -> Lesson:
     sample = np.arange(0, index.n_nodes, max(1, index.n_nodes // _SHARPNESS_SAMPLE))
     gamma = kernel_sharpness(fitted.node_features(sample))
     examples = _with_texts(examples, fitted, labels)
-    return Lesson(examples, nodes, groups, fitted.communities, gamma, 1 - fitted.smoothing_weight)
+    return TrainingSet(
+        examples, nodes, groups, fitted.communities, gamma, 1 - fitted.smoothing_weight
+    )
 
 
 def _examples_of_rows(

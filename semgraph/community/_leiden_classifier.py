@@ -14,7 +14,19 @@ from semgraph._core.estimator import fitted_attribute
 from semgraph._core.labels import check_labels, check_length
 from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_count, check_number
-from semgraph.community._bank import (
+from semgraph.community._base import BankEstimator, builds_own_graph
+from semgraph.community._fitted_bank import FittedBank
+from semgraph.community._learning import learn_labels, learn_new_rows
+from semgraph.community._predictions import (
+    accuracy,
+    in_given_form,
+    predict_labels,
+    predict_probabilities,
+)
+from semgraph.community.audit._review import review_rows
+from semgraph.community.audit._suggestions import rank_labels, rows_to_label, suggest_for_bank
+from semgraph.community.audit._suspects import find_suspects
+from semgraph.community.bank._bank import (
     Bank,
     BankSettings,
     add_rows,
@@ -23,24 +35,12 @@ from semgraph.community._bank import (
     link_rows,
     refresh,
 )
-from semgraph.community._class_weight import check_weighted_labels
-from semgraph.community._estimators import BankEstimator, builds_own_graph
-from semgraph.community._fitted_bank import FittedBank
-from semgraph.community._given_labels import check_order, no_labels
-from semgraph.community._label_model import ReadoutSettings
-from semgraph.community._label_texts import LabelTexts, check_described, read_label_texts
-from semgraph.community._learning import learn_labels, learn_new_rows
-from semgraph.community._paths import check_separator, pick_level
-from semgraph.community._predictions import (
-    accuracy,
-    in_given_form,
-    predict_labels,
-    predict_probabilities,
-)
-from semgraph.community._review import review_rows
-from semgraph.community._row_labels import RowLabels, check_not_swapped
-from semgraph.community._suggestions import rank_labels, rows_to_label, suggest_for_bank
-from semgraph.community._suspects import find_suspects
+from semgraph.community.labels._class_weight import check_weighted_labels
+from semgraph.community.labels._given_labels import check_order, no_labels
+from semgraph.community.labels._label_model import ReadoutSettings
+from semgraph.community.labels._label_texts import LabelTexts, check_described, read_label_texts
+from semgraph.community.labels._paths import check_separator, pick_level
+from semgraph.community.labels._row_labels import RowLabels, check_not_swapped
 
 
 class LeidenClassifier(ClassifierMixin, BankEstimator):

@@ -8,7 +8,9 @@ from sklearn.utils.metaestimators import available_if
 
 from semgraph._core.estimator import fitted_attribute
 from semgraph._core.pairing import check_pairing
-from semgraph.community._bank import (
+from semgraph.community._base import BankEstimator, builds_own_graph
+from semgraph.community._fitted_bank import FittedBank
+from semgraph.community.bank._bank import (
     BankSettings,
     add_rows,
     find_communities,
@@ -16,8 +18,6 @@ from semgraph.community._bank import (
     link_rows,
     refresh,
 )
-from semgraph.community._estimators import BankEstimator, builds_own_graph
-from semgraph.community._fitted_bank import FittedBank
 
 
 class LeidenClustering(ClusterMixin, BankEstimator):

@@ -9,9 +9,9 @@ from scipy import sparse
 from semgraph._core.arrays import row_blocks
 from semgraph._core.labels import check_length
 from semgraph.community._fitted_bank import FittedBank
-from semgraph.community._given_labels import MATRICES, GivenLabels
-from semgraph.community._paths import Level
-from semgraph.community._row_labels import RowLabels
+from semgraph.community.labels._given_labels import MATRICES, GivenLabels
+from semgraph.community.labels._paths import Level
+from semgraph.community.labels._row_labels import RowLabels
 from semgraph.text._vectors import BLOCK_ROWS, Vectors
 
 

@@ -36,7 +36,7 @@ def cell_neighbors(vectors: np.ndarray, k: int) -> Neighbors:
     """Neighbour lists of distinct unit vectors. Their order must be as good as random."""
     lists = Neighbors.empty(len(vectors), k)
     with workers() as pool:
-        cells = _Cells(vectors, k, pool)
+        cells = _InvertedFile(vectors, k, pool)
         list(pool.map(partial(cells.search_within, lists), cells.members))
         # The nearest cells go first and the bounds tighten between rounds, so that few
         # products are ever worth keeping.
@@ -52,7 +52,7 @@ def cell_neighbors(vectors: np.ndarray, k: int) -> Neighbors:
     return lists
 
 
-class _Cells:
+class _InvertedFile:
     def __init__(self, vectors: np.ndarray, k: int, pool: Executor) -> None:
         self.vectors = vectors
         # Cells are cut around the mean, since some models put every text in one narrow cone.

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from semgraph._core.columns import read_scores, read_stamps, stamps_as_floats
 from semgraph._core.ids import check_ids
 from semgraph._core.state import immutable
-from semgraph.sequence._maxima import find_codes, learn_maxima
+from semgraph.logs._maxima import find_codes, learn_maxima
+from semgraph.logs._values import read_scores, read_stamps, stamps_as_floats
 
 #: Bonus marks do not go past this multiple of full marks, either way. Codes such as 999 do.
 _LARGEST_BONUS = 2
@@ -28,7 +28,7 @@ class Oddities:
 
 
 @immutable
-class Marks:
+class Gradebook:
     """The marked attempts. Students and questions are numbered in the order of the file.
 
     ``rows`` has the columns ``student``, ``question``, ``share``, ``maximum``, ``time``,
@@ -65,10 +65,10 @@ class Marks:
 
 
 @immutable
-class Log:
+class MarkedLog:
     """The marks, with what their numbers stand for. ``student`` and ``question`` cover all rows."""
 
-    marks: Marks
+    marks: Gradebook
     oddities: Oddities
     student: np.ndarray
     question: np.ndarray
@@ -77,7 +77,7 @@ class Log:
     dates: list[pd.Timestamp]
 
 
-def read_log(attempts: pd.DataFrame) -> Log:
+def read_log(attempts: pd.DataFrame) -> MarkedLog:
     _check_columns(attempts)
     student, student_ids = _number(attempts["student"])
     question, question_ids = _number(attempts["activity"])
@@ -103,8 +103,8 @@ def read_log(attempts: pd.DataFrame) -> Log:
         n_clipped=int(((share < 0) | (share > 1)).sum()),
         has_guessed_maxima="max_score" not in attempts and bool((maximum != 1).any()),
     )
-    marks = Marks(_mark_order(rows[is_marked]), len(student_ids), len(question_ids))
-    return Log(marks, oddities, student, question, student_ids, question_ids, _dates(stamps))
+    marks = Gradebook(_mark_order(rows[is_marked]), len(student_ids), len(question_ids))
+    return MarkedLog(marks, oddities, student, question, student_ids, question_ids, _dates(stamps))
 
 
 def mean_by(

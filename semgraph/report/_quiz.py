@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import expit
 
 from semgraph._core.state import immutable
-from semgraph.report._marks import Marks
-from semgraph.signed import ItemResponseModel
+from semgraph.quiz import ItemResponseModel
+from semgraph.report._marks import Gradebook
 
 WRONG_KEY, TOO_FEW = "probably a wrong key", "too few answers"
 #: To compare a student with the class takes this many students, with this many answers each.
@@ -21,14 +21,14 @@ MIN_STUDENTS = 10
 class Quiz:
     """Marks and the model's estimates from their first attempts, with a row for every number."""
 
-    marks: Marks
+    marks: Gradebook
     items: pd.DataFrame
     students: pd.DataFrame
     reliability: float
     cronbach_alpha: float
 
     @classmethod
-    def fit(cls, marks: Marks) -> Self:
+    def fit(cls, marks: Gradebook) -> Self:
         pairs = marks.first[["student", "question"]].rename(columns={"question": "activity"})
         model = ItemResponseModel().fit(pairs, marks.first["share"])
         items = model.items_.reindex(range(marks.n_questions)).fillna({"n": 0, "flag": TOO_FEW})

@@ -7,7 +7,7 @@ import pandas as pd
 
 from semgraph._core.exceptions import DataWarning
 from semgraph._core.state import immutable
-from semgraph.report._marks import Log
+from semgraph.report._marks import MarkedLog
 
 #: Fewer texts than this do not make two topics of a useful size.
 MIN_TEXTS = 12
@@ -17,7 +17,7 @@ _WORDS_PER_TOPIC = 3
 
 
 @immutable
-class Skills:
+class QuestionSkills:
     """``pairs`` has a row of ``question`` and ``skill`` for each skill that a question tests."""
 
     pairs: pd.DataFrame
@@ -31,27 +31,27 @@ class Skills:
         return skills
 
 
-def find_skills(attempts: pd.DataFrame, log: Log, bank: pd.DataFrame) -> Skills:
+def find_skills(attempts: pd.DataFrame, log: MarkedLog, bank: pd.DataFrame) -> QuestionSkills:
     """The first source that tells questions apart. One label on them all does not."""
     logged = _pairs(
         pd.Series(attempts["skill"].array, log.question) if "skill" in attempts else None
     )
     labelled = _pairs(bank["label"])
     if logged["skill"].nunique() > 1:
-        return Skills(logged, "log")
+        return QuestionSkills(logged, "log")
     texts = bank["text"].dropna().map(str)
     texts = texts[texts.str.strip() != ""]
     has_texts = texts.nunique() >= MIN_TEXTS
     is_barely_labelled = has_texts and labelled["question"].nunique() < len(texts) / 2
     if labelled["skill"].nunique() > 1 and not is_barely_labelled:
-        return Skills(labelled, "bank")
+        return QuestionSkills(labelled, "bank")
     if not has_texts:
-        return Skills(_pairs(None), "nothing")
+        return QuestionSkills(_pairs(None), "nothing")
     try:
-        return Skills(_pairs(discover_topics(texts)), "topics")
+        return QuestionSkills(_pairs(discover_topics(texts)), "topics")
     except OSError as error:
         warnings.warn(f"The report goes without topics. {error}", DataWarning, stacklevel=3)
-        return Skills(_pairs(None), "no model")
+        return QuestionSkills(_pairs(None), "no model")
 
 
 def discover_topics(texts: pd.Series) -> pd.Series:

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from semgraph._core.state import immutable
-from semgraph.report._marks import Log
+from semgraph.report._marks import MarkedLog
 from semgraph.report._quiz import MIN_ANSWERS, Quiz
 
 #: A range of this many standard errors either way holds the truth nine times in ten.
@@ -19,7 +19,7 @@ _ABILITIES = np.linspace(-6, 6, 121)
 
 
 @immutable
-class Standing:
+class ClassRanking:
     """Every student, weakest first, and the shares of the marks with which they are compared.
 
     ``table`` is indexed by the students' numbers. It has ``label``, ``n``, the shares ``first``
@@ -43,7 +43,7 @@ class Standing:
         return np.histogram(percent, bins=10, range=(0, 100))[0].tolist()
 
 
-def rank_students(quiz: Quiz, labels: pd.Series | None) -> Standing:
+def rank_students(quiz: Quiz, labels: pd.Series | None) -> ClassRanking:
     """Without ``labels``, students are numbered by their results, which says nothing of who."""
     marks, (n, ability, error) = quiz.marks, quiz.students[["n", "ability", "ability_se"]].T.values
     answered = np.flatnonzero(quiz.items["n"])
@@ -74,10 +74,10 @@ def rank_students(quiz: Quiz, labels: pd.Series | None) -> Standing:
     table = table.sort_values([*order, "latest"])
     numbered = [f"Anonymous {place}" for place in range(1, len(table) + 1)]
     table["label"] = numbered if labels is None else labels
-    return Standing(table, float(typical), float(help_line))
+    return ClassRanking(table, float(typical), float(help_line))
 
 
-def name_students(attempts: pd.DataFrame, log: Log) -> pd.Series:
+def name_students(attempts: pd.DataFrame, log: MarkedLog) -> pd.Series:
     """Each student's name, or their id if they have none, or both where two share a name."""
     ids = pd.Series(log.student_ids, dtype=object)
     readable = ids.map(lambda key: f"Student {key}" if key.isdigit() else key)

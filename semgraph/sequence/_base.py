@@ -14,7 +14,7 @@ from semgraph.graph._knn_graph import SemanticKNNGraph
 class HistoryEstimator(Estimator[Value]):
     """Base class for estimators whose ``X`` comes from `make_histories`.
 
-    The fitted value has a field ``norms``.
+    The fitted value has a field ``stats``.
     """
 
     _defaults: ClassVar[dict[str, Callable[[], BaseEstimator]]] = {"graph": SemanticKNNGraph}
@@ -37,7 +37,7 @@ class HistoryEstimator(Estimator[Value]):
             The model. Its predictions for earlier activities are unchanged.
         """
         fitted: Any = self._fitted
-        self._fitted = replace(fitted, norms=fitted.norms.extended(activities, skills))
+        self._fitted = replace(fitted, stats=fitted.stats.extended(activities, skills))
         return self
 
     def __sklearn_tags__(self) -> Tags:

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from semgraph._core.parameters import check_count, check_option
-from semgraph.sequence._inputs import Design, OutcomeScaler
-from semgraph.sequence._norms import Norms
-from semgraph.sequence._predictor import Predictor
 from semgraph.sequence._regressor import HistoryRegressor
-from semgraph.sequence._sequences import Log, Sequences
-from semgraph.sequence._window_network import WindowEncoder
+from semgraph.sequence.features._statistics import LogStatistics
+from semgraph.sequence.histories._sequences import Log, Sequences
+from semgraph.sequence.networks._inputs import Design, OutcomeScaler
+from semgraph.sequence.networks._predictor import Predictor
+from semgraph.sequence.networks._window_network import WindowEncoder
 
 
 class WindowPredictor(Predictor):
@@ -95,11 +95,13 @@ class SequenceRegressor(HistoryRegressor):
         self.progress = progress
         self.random_state = random_state
 
-    def _design(self, log: Log, norms: Norms, is_ordered: bool, rng: np.random.Generator) -> Design:
+    def _design(
+        self, log: Log, stats: LogStatistics, is_ordered: bool, rng: np.random.Generator
+    ) -> Design:
         check_option("architecture", self.architecture, ["bilstm", "transformer"])
         check_count("n_steps", self.n_steps)
         encoder = WindowEncoder(OutcomeScaler.fit(log.outcomes()), self.n_steps)
-        windows = encoder.encode(Sequences.gather(log, log.rows, norms.catalogue), norms)
+        windows = encoder.encode(Sequences.gather(log, log.rows, stats.catalogue), stats)
         architecture = {
             "architecture": self.architecture,
             "n_variables": windows.values.shape[2],

@@ -13,18 +13,18 @@ from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_count, check_number, check_option
 from semgraph._core.training import Schedule
 from semgraph.graph._catalogue import Catalogue
-from semgraph.sequence._advice import Request, advise
 from semgraph.sequence._base import HistoryEstimator
-from semgraph.sequence._explanations import related_attempts
-from semgraph.sequence._inputs import Design
-from semgraph.sequence._mastery import mastery_table
-from semgraph.sequence._norms import Norms
-from semgraph.sequence._pathways import Pathways
 from semgraph.sequence._per_target import mean_r2
-from semgraph.sequence._predictor import Lesson, Predictor, train_network
-from semgraph.sequence._sequences import Log
-from semgraph.sequence._skills import Skills
-from semgraph.sequence._targets import (
+from semgraph.sequence.advice._explanations import related_attempts
+from semgraph.sequence.advice._mastery import mastery_table
+from semgraph.sequence.advice._pathways import Pathways
+from semgraph.sequence.advice._ranking import Request, advise
+from semgraph.sequence.features._statistics import LogStatistics
+from semgraph.sequence.histories._q_matrix import QMatrix
+from semgraph.sequence.histories._sequences import Log
+from semgraph.sequence.networks._inputs import Design
+from semgraph.sequence.networks._predictor import Predictor, TrainingRows, train_network
+from semgraph.sequence.networks._targets import (
     NAMES,
     Targets,
     fit_scales,
@@ -54,7 +54,9 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
     n_iter_ = fitted_attribute("network.n_epochs")
     best_epoch_ = fitted_attribute("network.best_epoch")
 
-    def _design(self, log: Log, norms: Norms, is_ordered: bool, rng: np.random.Generator) -> Design:
+    def _design(
+        self, log: Log, stats: LogStatistics, is_ordered: bool, rng: np.random.Generator
+    ) -> Design:
         """The network that this estimator's parameters describe, and its training inputs."""
         raise NotImplementedError
 
@@ -85,17 +87,17 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         log, order = log.rescaled(scales.of_histories).dealt(rng, ~np.isnan(truth).all(axis=1))
         log, truth = log.own_attempts(), truth[order]
         catalogue = Catalogue.build(self.activities, self._make("graph"))
-        norms = Norms.fit(log, scales.of_histories, catalogue, self.skills, self.stamps)
-        pathways = Pathways.empty().updated(log, norms.catalogue)
+        stats = LogStatistics.fit(log, scales.of_histories, catalogue, self.skills, self.stamps)
+        pathways = Pathways.empty().updated(log, stats.catalogue)
 
-        design = self._design(log, norms, pathways.is_ordered, rng)
-        lesson = Lesson(design.inputs, truth, self.loss, self.batch_size)
+        design = self._design(log, stats, pathways.is_ordered, rng)
+        training = TrainingRows(design.inputs, truth, self.loss, self.batch_size)
         held_out = log.rows.fold == 0
-        network = train_network(design, lesson, held_out, schedule, rng)
+        network = train_network(design, training, held_out, schedule, rng)
         module = network.module(type(design.encoder).build, schedule.device)
-        errors = lesson.error_quantiles(module, np.flatnonzero(held_out))
+        errors = training.error_quantiles(module, np.flatnonzero(held_out))
         self._fitted = self._fitted_type(
-            norms, targets, design.encoder, network, errors, lesson.fit_fallback(), pathways
+            stats, targets, design.encoder, network, errors, training.fit_fallback(), pathways
         )
         return self
 
@@ -113,7 +115,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
             The expected score and the median seconds, in the order of ``target_names_``.
         """
         fitted = self._fitted
-        log = fitted.norms.read(X)
+        log = fitted.stats.read(X)
         predicted = fitted.predict(log, log.rows, choose_device(self.device)).to_numpy(copy=True)
         return predicted[:, 0] if fitted.targets.is_flat else predicted
 
@@ -137,7 +139,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         """
         check_number("coverage", coverage, 0, 1)
         fitted = self._fitted
-        return fitted.intervals(fitted.norms.read(X), coverage, choose_device(self.device))
+        return fitted.intervals(fitted.stats.read(X), coverage, choose_device(self.device))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the mean of the targets' R², each over its non-blank rows.
@@ -158,7 +160,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         """
         check_pairing(X=X, y=y, sample_weight=sample_weight)
         fitted = self._fitted
-        log, names = fitted.norms.read(X), fitted.targets.names
+        log, names = fitted.stats.read(X), fitted.targets.names
         truth = read_targets(y, names, len(X))[:, [NAMES.index(name) for name in names]]
         predicted = fitted.predict(log, log.rows, choose_device(self.device))
         return mean_r2(truth, predicted.to_numpy(), sample_weight)
@@ -213,7 +215,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         """
         fitted = self._fitted
         request = Request.read(fitted, target_score, n, candidates, order, unseen_only, wait)
-        return advise(fitted, fitted.norms.read(X), request, choose_device(self.device))
+        return advise(fitted, fitted.stats.read(X), request, choose_device(self.device))
 
     def mastery(self, X: Any, skills: Any = None) -> pd.DataFrame:
         """Say how each student stands on each skill, after their latest row in ``X``.
@@ -244,12 +246,12 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         fitted = self._fitted
         if "score" not in fitted.targets.names:
             raise ValueError("mastery is about scores, and this model was fitted without them.")
-        if (known := Skills.gather(skills, None) or fitted.norms.skills) is None:
+        if (known := QMatrix.gather(skills, None) or fitted.stats.skills) is None:
             raise ValueError(
                 "mastery needs skills, and this model was fitted without any. Pass skills, such as "
                 "pd.Series(LeidenClustering().fit_predict(texts), index=texts.index)."
             )
-        return mastery_table(fitted, fitted.norms.read(X), known, choose_device(self.device))
+        return mastery_table(fitted, fitted.stats.read(X), known, choose_device(self.device))
 
     def explain(self, X: Any, n_attempts: int = 5) -> pd.DataFrame:
         """List the earlier attempts that are most related to each row's activity.
@@ -272,7 +274,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
             ``steps_ago``, ``score`` and ``seconds``.
         """
         check_count("n_attempts", n_attempts)
-        return related_attempts(Log.read(X), self._fitted.norms.catalogue, n_attempts)
+        return related_attempts(Log.read(X), self._fitted.stats.catalogue, n_attempts)
 
     def _schedule(self) -> Schedule:
         check_count("batch_size", self.batch_size)

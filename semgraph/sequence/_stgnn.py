@@ -7,14 +7,19 @@ import numpy as np
 from semgraph._core.estimator import make_generator
 from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_option
-from semgraph.sequence._inputs import Design
-from semgraph.sequence._norms import Norms
-from semgraph.sequence._predictor import Lesson, Predictor
 from semgraph.sequence._regressor import HistoryRegressor
-from semgraph.sequence._sequences import Log
-from semgraph.sequence._stgnn_encoder import STGNNEncoder
-from semgraph.sequence._targets import present_targets, read_training_targets
-from semgraph.sequence._update import tune_network, update_errors, update_scales, with_embeddings
+from semgraph.sequence.features._statistics import LogStatistics
+from semgraph.sequence.histories._sequences import Log
+from semgraph.sequence.networks._inputs import Design
+from semgraph.sequence.networks._predictor import Predictor, TrainingRows
+from semgraph.sequence.networks._stgnn_encoder import STGNNEncoder
+from semgraph.sequence.networks._targets import present_targets, read_training_targets
+from semgraph.sequence.networks._update import (
+    tune_network,
+    update_errors,
+    update_scales,
+    with_embeddings,
+)
 
 #: The heads are averaged, and so are the weights of about the last fifty steps.
 _N_HEADS, _AVERAGING = 4, 0.98
@@ -182,39 +187,41 @@ class STGNNRegressor(HistoryRegressor):
         fitted, log = self._fitted, Log.read(X)
         names = present_targets(y, fitted.targets.names, len(log.rows))
         values = read_training_targets(y, names, log.rows, self.score_range)
-        norms, targets = update_scales(fitted, log, values)
+        stats, targets = update_scales(fitted, log, values)
         truth = targets.encode(values, log.rows)
         if not (is_usable := ~np.isnan(truth).all(axis=1)).any():
             return self
 
-        log, order = norms.rescale(log).dealt(rng, is_usable)
-        norms = norms.updated(log, self.skills)
+        log, order = stats.rescale(log).dealt(rng, is_usable)
+        stats = stats.updated(log, self.skills)
         encoder, inputs = cast(STGNNEncoder, fitted.encoder).updated(
-            log, norms, fitted.norms.tally, rng
+            log, stats, fitted.stats.tally, rng
         )
-        lesson = Lesson(inputs, truth[order], self.loss, self.batch_size)
-        share = len(order) / (len(order) + fitted.norms.tally.n_attempts)
+        training = TrainingRows(inputs, truth[order], self.loss, self.batch_size)
+        share = len(order) / (len(order) + fitted.stats.tally.n_attempts)
         network = with_embeddings(fitted.network, encoder)
         self._fitted = STGNNPredictor(
-            norms,
+            stats,
             targets,
             encoder,
-            tune_network(network, lesson, share, schedule, rng, _averaging(encoder)),
-            update_errors(fitted.error_quantiles, network, lesson, share, schedule.device),
-            fitted.fallback and fitted.fallback.updated(inputs.simple_terms, lesson.truth[:, 0]),
-            fitted.pathways.updated(log, norms.catalogue),
+            tune_network(network, training, share, schedule, rng, _averaging(encoder)),
+            update_errors(fitted.error_quantiles, network, training, share, schedule.device),
+            fitted.fallback and fitted.fallback.updated(inputs.simple_terms, training.truth[:, 0]),
+            fitted.pathways.updated(log, stats.catalogue),
         )
         return self
 
-    def _design(self, log: Log, norms: Norms, is_ordered: bool, rng: np.random.Generator) -> Design:
+    def _design(
+        self, log: Log, stats: LogStatistics, is_ordered: bool, rng: np.random.Generator
+    ) -> Design:
         check_option("use_target", self.use_target, [True, False])
         check_option("use_summaries", self.use_summaries, [True, False])
         if self.use_summaries and not self.use_target:
             raise ValueError(
                 "The summaries describe the target: use_target=False needs use_summaries=False."
             )
-        encoder, inputs = STGNNEncoder.fit(log, norms, self.use_summaries, is_ordered, rng)
-        width = norms.catalogue.vectors.shape[1]
+        encoder, inputs = STGNNEncoder.fit(log, stats, self.use_summaries, is_ordered, rng)
+        width = stats.catalogue.vectors.shape[1]
         architecture = {
             "width": width,
             "gain": max(_USUAL_WIDTH / max(width, _USUAL_WIDTH), _LEAST_GAIN),

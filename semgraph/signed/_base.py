@@ -16,7 +16,8 @@ from semgraph._core.pairing import check_pairing
 from semgraph._core.state import FittedValue
 from semgraph.graph._catalogue import Catalogue
 from semgraph.graph._knn_graph import SemanticKNNGraph
-from semgraph.signed._answers import Answers, Pairs
+from semgraph.logs._pairs import Pairs
+from semgraph.signed._answers import Answers
 from semgraph.signed._outcomes import Outcomes
 from semgraph.signed._rasch_model import FittedRasch
 

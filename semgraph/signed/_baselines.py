@@ -7,12 +7,13 @@ from torch import nn
 
 from semgraph._core.parameters import check_option
 from semgraph._core.state import State
-from semgraph.signed._answers import Answers, Pairs
-from semgraph.signed._baseline_networks import BaselineNetwork, SignedGraph
+from semgraph.logs._pairs import Pairs
+from semgraph.signed._answers import Answers
 from semgraph.signed._graph_classifier import GraphClassifier, Recipe
-from semgraph.signed._graph_model import FittedNetwork
-from semgraph.signed._training import Split, as_tensor
-from semgraph.signed._view import View
+from semgraph.signed.networks._baseline_networks import BaselineNetwork, SignedGraph
+from semgraph.signed.networks._graph_model import FittedNetwork
+from semgraph.signed.networks._message_graph import MessageGraph
+from semgraph.signed.networks._training import Split, as_tensor
 
 
 class BaselineInputs:
@@ -20,15 +21,15 @@ class BaselineInputs:
 
     NETWORK: ClassVar[type[nn.Module]] = BaselineNetwork
 
-    def graph(self, view: View, device: torch.device) -> SignedGraph:
+    def graph(self, view: MessageGraph, device: torch.device) -> SignedGraph:
         right, wrong = view.ends[:, view.edges.right], view.ends[:, ~view.edges.right]
         arrays = (view.slots(), view.vectors(), right, wrong)
         return SignedGraph(*(as_tensor(array, device) for array in arrays))
 
-    def pairs(self, view: View, pairs: Pairs, device: torch.device) -> torch.Tensor:
+    def pairs(self, view: MessageGraph, pairs: Pairs, device: torch.device) -> torch.Tensor:
         return as_tensor(view.nodes_of(pairs), device)
 
-    def following(self, view: View) -> Self:
+    def following(self, view: MessageGraph) -> Self:
         return self
 
     def to_state(self) -> State:

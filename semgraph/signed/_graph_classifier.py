@@ -12,14 +12,15 @@ from semgraph._core.exceptions import DataWarning
 from semgraph._core.parameters import check_count, check_option
 from semgraph._core.state import immutable
 from semgraph._core.training import Schedule
-from semgraph.signed._answers import Answers, Pairs
+from semgraph.logs._pairs import Pairs
+from semgraph.signed._answers import Answers
 from semgraph.signed._base import AnswerClassifier
-from semgraph.signed._graph_model import FittedNetwork
 from semgraph.signed._rasch_model import FittedRasch, content_of
-from semgraph.signed._training import (
+from semgraph.signed.networks._graph_model import FittedNetwork
+from semgraph.signed.networks._training import (
     Calibration,
     Fold,
-    Inputs,
+    GraphInputs,
     Split,
     calibrate,
     split_answers,
@@ -31,7 +32,7 @@ from semgraph.signed._training import (
 class Recipe:
     """The network to train, and how. Without ``needs_calibration``, its output is log-odds."""
 
-    inputs: Inputs
+    inputs: GraphInputs
     architecture: dict[str, Any]
     averaging: float = 0.0
     needs_calibration: bool = True

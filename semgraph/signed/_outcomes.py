@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from semgraph._core.columns import is_blank, read_scores, refuse
 from semgraph._core.ids import name_row
 from semgraph._core.labels import check_labels
 from semgraph._core.state import State, immutable
+from semgraph.logs._values import is_blank, read_scores, refuse
 
 #: Words for a right answer that sort before their usual opposites, "incorrect" and "wrong".
 _SORT_FIRST = frozenset({"correct", "right"})

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from semgraph.signed._answers import Answers, Pairs
+from semgraph.logs._pairs import Pairs
+from semgraph.signed._answers import Answers
 from semgraph.signed._base import AnswerClassifier
 from semgraph.signed._rasch_model import FittedRasch
 

@@ -1,164 +1,18 @@
-"""The Rasch model: an answer's log-odds are the student's ability minus the difficulty."""
+"""A classifier's answers, with the Rasch model that every one of them builds on."""
 
 from dataclasses import replace
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, Self
 
-import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from semgraph._core.state import State, immutable
 from semgraph.graph._catalogue import Catalogue
-from semgraph.signed._answers import Answers, Edges, Pairs, Shape, by_id
+from semgraph.logs._pairs import by_id
+from semgraph.logs._rasch import Rasch
+from semgraph.signed._answers import Answers
 
-#: Rounds that reach the mode from nothing, and from the model before a batch of answers.
-_COLD_ROUNDS, _WARM_ROUNDS = 15, 4
-#: In log-odds. Where nearly every answer is right, a full Newton step overshoots.
-_MAX_STEP = 1
-#: Below this many questions, half a pseudo-question at even odds keeps their mean finite.
-_FEW_QUESTIONS = 10
-#: A ridge on how much of its neighbours' difficulty a question takes, for a small bank.
-_CARRY_OVER_PENALTY = 0.1
-
-
-@immutable
-class Rasch:
-    """Posterior modes under Gaussian priors whose variances are estimated from the answers.
-
-    ``ability`` has mean zero, and ``difficulty`` carries the intercept. A node without answers
-    gets its prior mean: for a question, what similar questions suggest.
-    """
-
-    ability: np.ndarray
-    difficulty: np.ndarray
-    ability_variance: float
-    difficulty_variance: float
-
-    @classmethod
-    def fit(
-        cls,
-        edges: Edges,
-        shape: Shape,
-        content: Catalogue | None,
-        start: "Rasch | None" = None,
-        n_rounds: int = _COLD_ROUNDS,
-    ) -> Self:
-        """Alternate Newton steps on each side with EM steps on the priors."""
-        right = edges.right.astype(np.float32)
-        odds_against = (len(edges) - right.sum() + 1) / (right.sum() + 1)
-        students = _Side(np.zeros(shape.n_students))
-        questions = _Side(np.full(shape.n_questions, np.log(odds_against)))
-        if start is not None:
-            students = students.resumed(start.ability, start.ability_variance)
-            questions = questions.resumed(start.difficulty, start.difficulty_variance)
-        has_answered = np.bincount(edges.student, minlength=shape.n_students) > 0
-        is_answered = np.bincount(edges.question, minlength=shape.n_questions) > 0
-        information = 1.0 * is_answered
-        for _ in range(n_rounds if len(edges) else 0):
-            prior = _expected_difficulty(questions.levels, information, content)
-            p = _chances(edges, students, questions)
-            students, _ = students.stepped(edges.student, right - p, p, 0, has_answered)
-            p = _chances(edges, students, questions)
-            questions, information = questions.stepped(
-                edges.question, p - right, p, prior, is_answered
-            )
-            shift = students.levels[has_answered].mean()
-            students.levels[has_answered] -= shift
-            questions.levels[:] -= shift
-        prior = _expected_difficulty(questions.levels, information, content)
-        difficulty = np.where(is_answered, questions.levels, prior)
-        return cls(students.levels, difficulty, students.variance, questions.variance)
-
-    def logits(self, pairs: Pairs) -> np.ndarray:
-        return self.ability[pairs.student] - self.difficulty[pairs.question]
-
-    def widened(self, edges: Edges, n_questions: int, content: Catalogue | None) -> Self:
-        """With difficulties for new, unanswered questions. Every other value stays as it is."""
-        p = expit(self.logits(edges))
-        information = np.bincount(edges.question, p * (1 - p), n_questions)
-        padded = np.pad(self.difficulty, (0, n_questions - len(self.difficulty)))
-        expected = _expected_difficulty(padded, information, content)
-        return replace(self, difficulty=keep_earlier(self.difficulty, expected))
-
-    def to_state(self) -> State:
-        return {
-            "ability": self.ability,
-            "difficulty": self.difficulty,
-            "ability_variance": self.ability_variance,
-            "difficulty_variance": self.difficulty_variance,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            state["ability"],
-            state["difficulty"],
-            state["ability_variance"],
-            state["difficulty_variance"],
-        )
-
-
-def keep_earlier(earlier: np.ndarray, wider: np.ndarray) -> np.ndarray:
-    """The rows of ``earlier``, with those that ``wider`` adds put before the last, blank one."""
-    return np.concatenate([earlier[:-1], wider[len(earlier) - 1 : -1], earlier[-1:]])
-
-
-class _Side(NamedTuple):
-    """The abilities or the difficulties during a fit, and their prior's variance."""
-
-    levels: np.ndarray
-    variance: float = 1.0
-
-    def resumed(self, levels: np.ndarray, variance: float) -> "_Side":
-        resumed = self.levels.copy()
-        resumed[: len(levels)] = levels
-        return _Side(resumed, variance)
-
-    def stepped(
-        self,
-        nodes: np.ndarray,
-        slopes: np.ndarray,
-        p: np.ndarray,
-        means: np.ndarray | float,
-        is_seen: np.ndarray,
-    ) -> tuple["_Side", np.ndarray]:
-        """After a Newton step and an EM step, and the information in each node's answers."""
-        information = np.bincount(nodes, p * (1 - p), len(self.levels))
-        slope = np.bincount(nodes, slopes, len(self.levels)) - (self.levels - means) / self.variance
-        precision = information + 1 / self.variance
-        levels = self.levels.copy()
-        levels += (slope / precision).clip(-_MAX_STEP, _MAX_STEP)
-        # One pseudo-node of variance 1 keeps a tiny table from collapsing the prior.
-        squares = ((levels - means) ** 2 + 1 / precision)[is_seen]
-        return _Side(levels, float((squares.sum() + 1) / (len(squares) + 1))), information
-
-
-def _chances(edges: Edges, students: _Side, questions: _Side) -> np.ndarray:
-    ability, difficulty = students.levels.astype(np.float32), questions.levels.astype(np.float32)
-    return expit(ability[edges.student] - difficulty[edges.question])
-
-
-def _expected_difficulty(
-    difficulty: np.ndarray, information: np.ndarray, content: Catalogue | None
-) -> np.ndarray:
-    """The mean, plus as much of the similar questions' excess as has proved to carry over."""
-    seen = information > 0
-    if not seen.any():
-        return difficulty.copy()
-    mean = difficulty[seen].sum() / (seen.sum() + 0.5 * (seen.sum() < _FEW_QUESTIONS))
-    if content is None:
-        return np.full(len(difficulty), mean)
-    trust = (information / (information + 1))[:-1]
-    excess = (difficulty - mean)[:-1]
-
-    def among_similar(values: np.ndarray) -> np.ndarray:
-        by_node = np.bincount(content.node, values, content.links.shape[0])
-        return (by_node + content.links.power(2) @ by_node)[content.node] - values
-
-    similar = among_similar(trust * excess) / (among_similar(trust) + 1)
-    trusted = trust * similar
-    carry_over = np.clip(trusted @ excess / (trusted @ similar + _CARRY_OVER_PENALTY), 0, 1)
-    return mean + carry_over * np.append(similar, 0)
+#: Rounds that reach the mode from the model before a batch of answers.
+_WARM_ROUNDS = 4
 
 
 def content_of(answers: Answers, use_semantics: bool) -> Catalogue | None:

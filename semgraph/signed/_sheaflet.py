@@ -5,9 +5,9 @@ from typing import Any
 from semgraph._core.parameters import check_count, check_number, check_option
 from semgraph.signed._answers import Answers
 from semgraph.signed._graph_classifier import GraphClassifier, Recipe
-from semgraph.signed._graph_model import FittedNetwork
-from semgraph.signed._sheaflet_inputs import NodeFeatures, PairFeatures, SheafletInputs
-from semgraph.signed._training import Split
+from semgraph.signed.networks._graph_model import FittedNetwork
+from semgraph.signed.networks._sheaflet_inputs import NodeFeatures, PairFeatures, SheafletInputs
+from semgraph.signed.networks._training import Split
 
 #: Each step sees another fold, so a small correction of Rasch is noisy. The weights that are kept
 #: are a moving average over about one round of the ten folds.

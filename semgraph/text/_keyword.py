@@ -14,14 +14,14 @@ from sklearn.utils import Tags
 from semgraph._core.estimator import Estimator, fitted_attribute
 from semgraph._core.parameters import check_count, check_number
 from semgraph._core.state import State, immutable
-from semgraph.text._cache import DiskCache
-from semgraph.text._glove import glove_vectors
 from semgraph.text._input import check_texts, join_columns, tag_as_embedder
-from semgraph.text._language_model import KeywordModel
 from semgraph.text._languages import choose_model
-from semgraph.text._phrases import WordCounts, key_phrases
 from semgraph.text._sentence import SentenceEmbedder
 from semgraph.text._vectors import to_dense
+from semgraph.text.backends._cache import DiskCache
+from semgraph.text.keywords._glove import glove_vectors
+from semgraph.text.keywords._language_model import KeywordModel
+from semgraph.text.keywords._phrases import WordCounts, key_phrases
 
 
 @immutable

@@ -11,14 +11,14 @@ from sklearn.utils import Tags
 
 from semgraph._core.arrays import join_blocks, row_blocks
 from semgraph._core.estimator import Estimator, fitted_attribute
-from semgraph.text._cache import QUESTIONS, cache_key
-from semgraph.text._embedding import Runtime, embed
 from semgraph.text._input import check_texts, tag_as_embedder
 from semgraph.text._languages import choose_model
-from semgraph.text._models import ModelSource, PinnedModel, find_source
 from semgraph.text._reading import Reading, read_question
 from semgraph.text._spelling import fingerprints, sketch, symbol_shares
 from semgraph.text._vectors import BLOCK_ROWS, unit_rows
+from semgraph.text.backends._cache import QUESTIONS, cache_key
+from semgraph.text.backends._embedding import Runtime, embed
+from semgraph.text.backends._models import ModelSource, PinnedModel, find_source
 
 #: Spelling's share of a vector's squared length. A language model reads prose well and formulas
 #: badly, so the share rises with that of the characters that are not letters. These were the

@@ -9,9 +9,9 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
 from semgraph._core.estimator import Estimator, fitted_attribute
-from semgraph.text._embedding import Runtime, embed
 from semgraph.text._input import check_texts, tag_as_embedder
-from semgraph.text._models import ModelSource, PinnedModel, find_source
+from semgraph.text.backends._embedding import Runtime, embed
+from semgraph.text.backends._models import ModelSource, PinnedModel, find_source
 
 
 class SentenceEmbedder(TransformerMixin, Estimator[PinnedModel]):

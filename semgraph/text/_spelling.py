@@ -16,7 +16,7 @@ import regex
 from xxhash import xxh3_64_intdigest
 
 from semgraph.text._vectors import unit_rows
-from semgraph.text._words import UNSPACED
+from semgraph.text.keywords._words import UNSPACED
 
 #: Half as many dimensions cost 0.3 points of accuracy, and four times as many gained 0.1.
 WIDTH = 1120
@@ -36,7 +36,7 @@ _HASH_BITS = 40
 _STEP, _MIXER = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)
 
 
-class Features(NamedTuple):
+class SpellingFeatures(NamedTuple):
     """One entry per occurrence of a feature in a text."""
 
     rows: np.ndarray
@@ -70,7 +70,7 @@ def _blocks(texts: list[str]) -> Iterator[slice]:
     return map(slice, starts, [*starts[1:], len(texts)])
 
 
-def _character_grams(texts: list[str]) -> Features:
+def _character_grams(texts: list[str]) -> SpellingFeatures:
     """Runs of characters within words, which have a space on each side."""
     padded = [f" {' '.join(text.split())} " for text in texts]
     codes = np.frombuffer("".join(padded).encode("utf-32-le"), "<u4").astype(np.uint64)
@@ -81,11 +81,11 @@ def _character_grams(texts: list[str]) -> Features:
         hashes = _mix(hashes[:-1]) + codes[n - 1 :]
         is_inside = is_inside[:-1] & is_letter[n - 2 : -1] if n > 2 else is_inside[:-1]
         starts = np.flatnonzero(is_inside if n > 2 else is_letter[:-1] | is_letter[1:])
-        found.append(Features(rows[starts], hashes[starts]))
-    return Features(*map(np.concatenate, zip(*found, strict=True)))
+        found.append(SpellingFeatures(rows[starts], hashes[starts]))
+    return SpellingFeatures(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _word_grams(texts: list[str]) -> Features:
+def _word_grams(texts: list[str]) -> SpellingFeatures:
     """Words and symbols, alone and in pairs."""
     tokens = [_TOKEN.findall(text) for text in texts]
     rows = np.repeat(np.arange(len(texts), dtype=np.uint64), [len(text) for text in tokens])
@@ -93,10 +93,10 @@ def _word_grams(texts: list[str]) -> Features:
     singles = np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(rows))
     firsts = np.flatnonzero(rows[:-1] == rows[1:])
     pairs = _mix(singles[firsts]) + singles[firsts + 1]
-    return Features(np.concatenate([rows, rows[firsts]]), np.concatenate([singles, pairs]))
+    return SpellingFeatures(np.concatenate([rows, rows[firsts]]), np.concatenate([singles, pairs]))
 
 
-def _project(features: Features, n_rows: int) -> np.ndarray:
+def _project(features: SpellingFeatures, n_rows: int) -> np.ndarray:
     """Each feature weighs one plus the logarithm of its count in the text."""
     keys = features.rows << _HASH_BITS | _mix(features.hashes) >> (64 - _HASH_BITS)
     keys, counts = np.unique(keys, return_counts=True)

@@ -86,7 +86,7 @@ def test_a_failed_write_leaves_the_old_file(semgraph, folder, monkeypatch, error
 
     semgraph("tag bank.csv --out tags.xlsx --no-cache")
     old = Path("tags.xlsx").read_bytes()
-    monkeypatch.setattr("semgraph.workbook._writing.write_workbook", fail)
+    monkeypatch.setattr("semgraph.tagging._writing.write_workbook", fail)
     (line,) = semgraph("tag bank.csv --out tags.xlsx --no-cache", status=status).err.splitlines()
     assert words in line
     assert Path("tags.xlsx").read_bytes() == old

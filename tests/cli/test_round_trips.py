@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semgraph.io import read_questions
-from semgraph.io._tag_sheet import guard, unguard
+from semgraph.io.questions._tag_sheet import guard, unguard
 
 CELLS = [
     *("=1+1", "+3 and -3", "-x is what?", "@me", "=HYPERLINK(A1)", "{=SUM(A1)}", "＝1", "a;=1+1"),  # noqa: RUF001

@@ -9,7 +9,7 @@ import pytest
 
 from semgraph import LeidenClassifier, clear_cache
 from semgraph.io import read_questions
-from semgraph.workbook._bank import find_tag_separator
+from semgraph.tagging._bank import find_tag_separator
 
 
 def sheet(path, name="questions"):

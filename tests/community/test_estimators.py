@@ -26,7 +26,7 @@ from semgraph import (
     SemanticKNNGraph,
 )
 from semgraph._core.labels import MAX_LABELS
-from semgraph.community._partition import _has_default_generator
+from semgraph.community.bank._partition import _has_default_generator
 
 readouts = pytest.mark.parametrize("readout", ["kernel", "majority"])
 

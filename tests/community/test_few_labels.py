@@ -14,9 +14,9 @@ from sklearn.model_selection import GridSearchCV
 from toys import topics, unit
 
 from semgraph import DataWarning, LeidenClassifier, LeidenClustering, SentenceEmbedder, load, save
-from semgraph.community import _suggestions
-from semgraph.community._coverage import Coverage
-from semgraph.community._smoothing import Smoothing
+from semgraph.community.audit import _suggestions
+from semgraph.community.audit._coverage import Coverage
+from semgraph.community.bank._smoothing import Smoothing
 from semgraph.graph._index import NeighborIndex
 
 readouts = pytest.mark.parametrize("readout", ["kernel", "majority"])

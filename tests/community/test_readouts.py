@@ -8,12 +8,12 @@ from sklearn.kernel_ridge import KernelRidge
 from toys import topics, unit
 
 from semgraph import LeidenClassifier
-from semgraph.community._calibration import LabelCalibration, TagCalibration
-from semgraph.community._examples import Examples
-from semgraph.community._folds import deal_folds
-from semgraph.community._kernel import boost
-from semgraph.community._learning import prepare_lesson
-from semgraph.community._prototypes import choose_prototypes
+from semgraph.community._learning import prepare_training
+from semgraph.community.labels._calibration import LabelCalibration, TagCalibration
+from semgraph.community.labels._examples import Examples
+from semgraph.community.labels._folds import deal_folds
+from semgraph.community.ridge._kernel import boost
+from semgraph.community.ridge._prototypes import choose_prototypes
 
 
 def readout_of(clf):
@@ -75,8 +75,8 @@ def test_an_exact_readout_gives_way_when_it_would_pass_its_budget():
 
 
 def held_out(clf, fold):
-    lesson = prepare_lesson(clf._fitted)
-    return readout_of(clf).held_out_scores(lesson.examples, fold, lesson.communities)
+    training = prepare_training(clf._fitted)
+    return readout_of(clf).held_out_scores(training.examples, fold, training.communities)
 
 
 @forms

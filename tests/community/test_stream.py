@@ -17,9 +17,9 @@ from sklearn.metrics import adjusted_rand_score
 from toys import best_similarities, topics, unit
 
 from semgraph import LeidenClassifier, LeidenClustering, load, save
-from semgraph.community._exact_readout import ExactReadout
-from semgraph.community._nystroem_readout import NystroemReadout
-from semgraph.community._partition import inherit_ids
+from semgraph.community.bank._partition import inherit_ids
+from semgraph.community.ridge._exact_ridge import ExactRidge
+from semgraph.community.ridge._nystroem_ridge import NystroemRidge
 from semgraph.graph import _growth
 
 readouts = pytest.mark.parametrize("readout", ["kernel", "majority"])
@@ -66,9 +66,9 @@ def test_a_flood_of_labels_causes_a_bounded_number_of_refits(monkeypatch):
     clf, calls, fit = (
         LeidenClassifier(n_prototypes=20).fit(X[:1000], y[:1000]),
         [],
-        NystroemReadout.fit,
+        NystroemRidge.fit,
     )
-    monkeypatch.setattr(NystroemReadout, "fit", lambda *given: calls.append(1) or fit(*given))
+    monkeypatch.setattr(NystroemRidge, "fit", lambda *given: calls.append(1) or fit(*given))
     stream(clf, X[1000:], [f"label {i}" for i in range(200)], 1)
     assert len(calls) <= 1
     assert len(clf.classes_) == clf.predict_proba(X[:1]).shape[1] == 204
@@ -230,7 +230,7 @@ def test_an_interrupted_update_changes_nothing(monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(ExactReadout, "updated", interrupt)
+        patch.setattr(ExactRidge, "updated", interrupt)
         with pytest.raises(KeyboardInterrupt):
             clf.partial_fit(X[100:110], y[100:110])
     for model in (clf, twin):

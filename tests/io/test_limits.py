@@ -61,7 +61,7 @@ def test_an_archive_that_understates_its_size(swollen):
 
 def test_too_many_members_or_tags(file, monkeypatch):
     members = {f"{i}.xml": f"<quiz>{QUESTION.format(i)}</quiz>" for i in range(5)}
-    monkeypatch.setattr("semgraph.io._package.MAX_TAGS", 30)
+    monkeypatch.setattr("semgraph.io.questions._package.MAX_TAGS", 30)
     with pytest.raises(ValueError, match="32 XML tags"):
         read_questions(file.zip(members))
     monkeypatch.setattr(_files, "MAX_MEMBERS", 4)

@@ -112,7 +112,7 @@ def test_a_file_that_is_read_in_blocks(file, monkeypatch, activity):
     text = "\n".join(["student;activity;score;seconds", *rows])
     whole = read_attempts(file.text(text))
     assert whole["seconds"].fillna(0).tolist() == [1.125] * 60 + [0, 2.5]
-    monkeypatch.setattr("semgraph.io._delimited._BLOCK", 200)
+    monkeypatch.setattr("semgraph.io.tables._delimited._BLOCK", 200)
     pd.testing.assert_frame_equal(read_attempts(file.text(text)), whole)
     with pytest.raises(ValueError, match="Row 65 has more cells"):
         read_attempts(file.text(text + "\na;b;c;d;e;f;g"))

@@ -6,7 +6,7 @@ from sklearn.base import clone
 
 from semgraph import DataWarning, SemanticKNNGraph, STGNNRegressor, load, make_histories, save
 from semgraph.datasets import make_student_log
-from semgraph.sequence._pathways import _HORIZON, count_steps
+from semgraph.sequence.advice._pathways import _HORIZON, count_steps
 
 N_ACTIVITIES = 90
 #: Neighbours in the course have neighbouring vectors.

@@ -8,9 +8,9 @@ from toys import topics
 
 from semgraph import HistoryFeatures, SemanticKNNGraph, STGNNRegressor, make_histories
 from semgraph.datasets import make_student_log
-from semgraph.sequence._sequences import Sequences
-from semgraph.sequence._summaries import running_sums
-from semgraph.sequence._transfer import Cues, Transfer, find_cues
+from semgraph.sequence.features._carry_over import CarryOver, Cues, find_cues
+from semgraph.sequence.features._summaries import running_sums
+from semgraph.sequence.histories._sequences import Sequences
 
 
 @given(st.lists(st.integers(1, 40), min_size=1, max_size=5), st.sampled_from([1.0, 0.9, 0.5]))
@@ -116,20 +116,20 @@ def test_transfer_sums_equal_a_loop():
         product = (level - cues.usual[row]) * value
         expected[folds[row], keys[row, column]] += [1, level, product, value**2, product**2]
     halves = [
-        Transfer.of(Cues(*(part[half] for part in cues)), shares[half], folds[half])
+        CarryOver.of(Cues(*(part[half] for part in cues)), shares[half], folds[half])
         for half in (slice(25), slice(25, None))
     ]
-    found = Transfer.joined(halves).of_others(np.zeros((10, 1), bool))
+    found = CarryOver.joined(halves).of_others(np.zeros((10, 1), bool))
     np.testing.assert_allclose(found.sums, expected.sum(axis=0) - expected, atol=1e-3)
 
 
 def test_results_carry_over_between_the_steps_of_a_problem():
     X, y = make_histories(steps_log(150), time=None)
     model = STGNNRegressor(max_epochs=3).fit(X[:1200], y[:1200])
-    fitted, log = model._fitted, model._fitted.norms.read(X[1200:])
-    summaries = fitted.norms.summaries(Sequences.gather(log, log.rows, fitted.norms.catalogue))
-    cues = find_cues(summaries, fitted.norms.scale)
-    carried = fitted.encoder.describe.transfer.columns(cues, log.rows.fold)["from_recent"]
+    fitted, log = model._fitted, model._fitted.stats.read(X[1200:])
+    summaries = fitted.stats.summaries(Sequences.gather(log, log.rows, fitted.stats.catalogue))
+    cues = find_cues(summaries, fitted.stats.scale)
+    carried = fitted.encoder.describe.carry_over.columns(cues, log.rows.fold)["from_recent"]
     scores = y.score[1200:]
     assert roc_auc_score(scores[1::2], carried[1::2]) > 0.99
     assert roc_auc_score(scores[::2], carried[::2]) < 0.6
@@ -142,5 +142,5 @@ def test_coin_flips_in_an_ordered_course_cannot_be_learnt_even_in_training():
         log.assign(score=np.random.default_rng(1).integers(2, size=2400)), time=None
     )
     model = STGNNRegressor(max_epochs=6).fit(X, y)
-    assert model._fitted.encoder.describe.transfer is not None
+    assert model._fitted.encoder.describe.carry_over is not None
     assert min(model.validation_curve_) > np.log(2) - 0.02

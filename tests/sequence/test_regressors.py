@@ -35,9 +35,9 @@ from semgraph import (
 from semgraph._core.device import seeded
 from semgraph.datasets import load_questions, make_student_log
 from semgraph.evaluation import target_scorer
-from semgraph.sequence._gru import GRU
-from semgraph.sequence._stgnn_inputs import _subgraph
-from semgraph.sequence._stgnn_network import STGNN
+from semgraph.sequence.networks._gru import GRU
+from semgraph.sequence.networks._stgnn_inputs import _subgraph
+from semgraph.sequence.networks._stgnn_network import STGNN
 
 LOG, ACTIVITIES = make_student_log(30, 24, 20)
 X, y = make_histories(LOG)
@@ -294,7 +294,7 @@ def test_the_grus_gradients_equal_autograds(n_steps):
 
 def test_graphsage_equals_the_dense_formula():
     model = STGNNRegressor(**QUICK).fit(X, y)
-    catalogue, nodes = model._fitted.norms.catalogue, np.array([5, 0, 5, 17])
+    catalogue, nodes = model._fitted.stats.catalogue, np.array([5, 0, 5, 17])
     encoder = model._fitted.network.module(STGNN, torch.device("cpu")).activities
     graph = {name: torch.tensor(part) for name, part in _subgraph(catalogue, nodes).items()}
     weights = torch.tensor(catalogue.links.toarray())
@@ -332,7 +332,7 @@ def test_recommend_equals_predicting_each_candidate(fitted, window):
 def test_blocks_change_nothing(fitted, window, monkeypatch):
     rows, _ = make_histories(X.join(y).sample(frac=1, random_state=0), time="time", window=window)
     predicted, explained = fitted.predict(rows), fitted.explain(rows)
-    monkeypatch.setattr("semgraph.sequence._sequences._STEPS_A_BLOCK", 50)
+    monkeypatch.setattr("semgraph.sequence.histories._sequences._STEPS_A_BLOCK", 50)
     np.testing.assert_allclose(fitted.predict(rows), predicted, rtol=1e-4)
     pd.testing.assert_frame_equal(fitted.explain(rows), explained)
 

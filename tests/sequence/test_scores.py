@@ -22,8 +22,8 @@ from semgraph import (
 )
 from semgraph.datasets import make_student_log
 from semgraph.evaluation import target_scorer
-from semgraph.sequence._maxima import find_codes, learn_maxima
-from semgraph.sequence._targets import name_targets
+from semgraph.logs._maxima import find_codes, learn_maxima
+from semgraph.sequence.networks._targets import name_targets
 
 
 @pytest.fixture(autouse=True)

@@ -17,7 +17,7 @@ from semgraph import (
     save,
 )
 from semgraph.datasets import make_student_log
-from semgraph.sequence import _mastery
+from semgraph.sequence.advice import _mastery
 
 LOG = make_student_log(20, 12, 25).log
 X, y = make_histories(LOG)

@@ -13,7 +13,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from semgraph import DataWarning, RaschClassifier, STGNNRegressor, load, make_histories
 from semgraph.datasets import make_student_log
-from semgraph.sequence._fallback import N_TERMS, Fallback
+from semgraph.sequence.features._fallback import N_TERMS, Fallback
 
 LOG = make_student_log(30, 12, 20).log
 X, y = make_histories(LOG)
@@ -57,16 +57,16 @@ def test_training_in_blocks_describes_the_rows_alike(window, monkeypatch):
     X, y = make_histories(LOG.assign(skill=LOG.activity % 3), window=window)
     model = clone(QUICK).fit(X, y)
     value = model._fitted
-    log = value.norms.read(X).dealt(np.random.default_rng(0))[0]
+    log = value.stats.read(X).dealt(np.random.default_rng(0))[0]
 
     def inputs():
-        return value.encoder.updated(log, value.norms, value.norms.tally, np.random.default_rng(0))[
+        return value.encoder.updated(log, value.stats, value.stats.tally, np.random.default_rng(0))[
             1
         ]
 
     whole = inputs()
-    monkeypatch.setattr("semgraph.sequence._stgnn_encoder._STEPS_A_BLOCK", 100)
-    monkeypatch.setattr("semgraph.sequence._stgnn_encoder._MOST_PRECISE_STEPS", 100)
+    monkeypatch.setattr("semgraph.sequence.networks._stgnn_encoder._STEPS_A_BLOCK", 100)
+    monkeypatch.setattr("semgraph.sequence.networks._stgnn_encoder._MOST_PRECISE_STEPS", 100)
     in_blocks = inputs()
     assert in_blocks.summaries.dtype == np.float16
     for name in ("step_inputs", "summaries", "simple_terms"):
@@ -107,7 +107,7 @@ def test_an_update_counts_only_its_rows_and_keeps_no_student():
     X, y = make_histories(LOG.assign(student="pupil-" + LOG.student.astype(str)))
     late = X.index % 20 >= 15
     model = clone(QUICK).partial_fit(X[~late], y[~late]).partial_fit(X[late], y[late])
-    ours, theirs = model._fitted.norms.tally, clone(QUICK).fit(X, y)._fitted.norms.tally
+    ours, theirs = model._fitted.stats.tally, clone(QUICK).fit(X, y)._fitted.stats.tally
     np.testing.assert_array_equal(ours.counts, theirs.counts)
     np.testing.assert_allclose(ours.sums, theirs.sums)
     assert b"pupil-" not in pickle.dumps(model)
@@ -166,7 +166,7 @@ def test_updates_extend_an_ordered_course():
     ours, theirs = (m._fitted.pathways.counts.sum() for m in (model, refit))
     assert ours == theirs
     assert set(model.recommend(X[:35], n=20)["activity"]) == set(range(35, 55))
-    ours, theirs = (len(m._fitted.encoder.describe.transfer.keys) for m in (model, refit))
+    ours, theirs = (len(m._fitted.encoder.describe.carry_over.keys) for m in (model, refit))
     assert ours == theirs
 
 

@@ -37,9 +37,9 @@ from semgraph import (
 )
 from semgraph._core.device import seeded
 from semgraph.datasets import make_answers
-from semgraph.signed._answers import Pairs
-from semgraph.signed._relatives import CoAttempts
-from semgraph.signed._training import Fold, split_answers
+from semgraph.logs._pairs import Pairs
+from semgraph.signed.networks._relatives import CoAttempts
+from semgraph.signed.networks._training import Fold, split_answers
 
 X_ALL, Y_ALL, ACTIVITIES = make_answers(200, 120, 20_000)
 X, y, X_TEST, Y_TEST = X_ALL[:12_000], Y_ALL[:12_000], X_ALL[12_000:], Y_ALL[12_000:]
@@ -335,7 +335,7 @@ def test_pair_features_are_the_same_from_a_sparse_table(monkeypatch):
     pairs, right, activities = make_answers(30, 20, 300)
     model = SheafletSignedClassifier(activities, max_epochs=5)
     expected = model.fit(pairs, right).predict_proba(pairs)
-    monkeypatch.setattr("semgraph.signed._view._CELLS_PER_ANSWER", 0)
+    monkeypatch.setattr("semgraph.signed.networks._message_graph._CELLS_PER_ANSWER", 0)
     np.testing.assert_array_equal(model.fit(pairs, right).predict_proba(pairs), expected)
 
 

@@ -9,14 +9,15 @@ import pytest
 from toys import run_python
 
 from semgraph import SentenceEmbedder
-from semgraph.text import _embedding, clear_cache
-from semgraph.text._cache import DiskCache, MemoryCache
-from semgraph.text._onnx_encoder import OnnxEncoder
+from semgraph.text import clear_cache
+from semgraph.text.backends import _embedding
+from semgraph.text.backends._cache import DiskCache, MemoryCache
+from semgraph.text.backends._onnx_encoder import OnnxEncoder
 
 TEXTS = ["What is a gene?", "Who won at Waterloo in the year 1815?", "Solve."]
 WRITER = """
 import sys
-from semgraph.text._cache import DiskCache
+from semgraph.text.backends._cache import DiskCache
 cache, start = DiskCache(sys.argv[1], "test"), int(sys.argv[2])
 for i in range(start, start + int(sys.argv[3])):
     cache.put({b"%d" % i: b"%d" % i * 500, b"shared": b"value"})

@@ -12,8 +12,8 @@ from toys import serving
 from xxhash import xxh3_128
 
 from semgraph import SentenceEmbedder, clear_cache, load, save
-from semgraph.text import _encoders, _hub, _models
-from semgraph.text._folders import digest_folder, had_digest
+from semgraph.text.backends import _encoders, _hub, _models
+from semgraph.text.backends._folders import digest_folder, had_digest
 
 MINILM, OTHER = "sentence-transformers/all-MiniLM-L6-v2", "someone/other"
 TEXTS = ["What is a gene?"]

@@ -15,7 +15,8 @@ from toys import serving
 
 from semgraph import KeywordEmbedder, SentenceEmbedder, load, save
 from semgraph._core.extras import require
-from semgraph.text import _language_model, clear_cache
+from semgraph.text import clear_cache
+from semgraph.text.keywords import _language_model
 
 
 def reply(**weights):

@@ -15,8 +15,8 @@ from toys import run_python, unit
 
 from semgraph import SentenceEmbedder, clear_cache
 from semgraph._core.device import seeded
-from semgraph.text._batches import batch_by_length, trim
-from semgraph.text._models import ENCODINGS
+from semgraph.text.backends._batches import batch_by_length, trim
+from semgraph.text.backends._models import ENCODINGS
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS = ["What is a gene?", "Who won at Waterloo?", "Solve 2x = 6 for x.", "什么是基因"]

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from semgraph import KeywordEmbedder
-from semgraph.community._keywords import distinctive_words
+from semgraph.community.audit._keywords import distinctive_words
 from semgraph.persistence._legacy._text import CONVERTERS
 from semgraph.text._keyword import FittedKeywords
-from semgraph.text._phrases import WordCounts, key_phrases
+from semgraph.text.keywords._phrases import WordCounts, key_phrases
 
 HTML = r'<p dir="ltr">Reduce \(\frac{1}{2}\), \sqrt{8}&nbsp;<img src="a.gif"> ##figure1.gif##</p>'
 

@@ -1,0 +1,106 @@
+"""Which predictions and which labels a person should look at."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaincinv
+
+from semgraph._core.arrays import row_blocks
+from semgraph.community._fitted_bank import FittedBank
+from semgraph.community.audit._novelty import Thresholds, measure_novelty, novelty_thresholds
+from semgraph.community.labels._label_model import HeldOut
+from semgraph.graph._index import MIN_WIDTH
+from semgraph.text._vectors import BLOCK_ROWS, Vectors
+
+#: A row is ambiguous only if its second label is at least this share as probable as its first.
+_LEAST_DOUBT = 0.5
+#: How sure the held-out rows must make us that a threshold keeps its promise.
+_ASSURANCE = 0.9
+#: The probabilities are taken at about their word once well over this many rows were held out.
+_TRUSTED_FROM = 20
+
+
+class _Limits(NamedTuple):
+    """Past these, a row is novel, ambiguous or uncertain."""
+
+    novelty: Thresholds
+    doubt: float
+    confidence: float
+
+
+#: Each model's latest limits and their settings. They take a pass over the bank to find.
+_LIMITS: WeakKeyDictionary[FittedBank, tuple[tuple[float, float], _Limits]] = WeakKeyDictionary()
+
+
+def review_rows(
+    fitted: FittedBank, queries: Vectors, false_alarm_rate: float, max_error: float
+) -> pd.DataFrame:
+    """The table of ``review``."""
+    index, (labels, model) = fitted.bank.index, fitted.labelled()
+    limits = _limits(fitted, false_alarm_rate, max_error)
+    parts = []
+    for rows in row_blocks(queries.shape[0], BLOCK_ROWS):
+        scores = fitted.scores(queries[rows])
+        chosen, confidence, doubt = model.judge(scores, labels)
+        parts.append(
+            (labels.cells_of(chosen, labels.classes), confidence, doubt, scores.max(axis=1))
+        )
+    predicted, confidence, doubt, top_scores = map(np.concatenate, zip(*parts, strict=True))
+    nearest = index.nearest_nodes(queries, MIN_WIDTH)
+    novelty = measure_novelty(nearest.similarities, model, top_scores)
+    is_ambiguous = doubt > limits.doubt
+    # A border between two labels raises the novelty too, without being far from anything.
+    is_far = novelty.remoteness > limits.novelty.remoteness
+    is_novel = (novelty.score > limits.novelty.score) & (is_far | ~is_ambiguous)
+    is_uncertain = confidence < limits.confidence
+    reason = np.select(
+        [is_novel, is_ambiguous, is_uncertain], ["novel", "ambiguous", "uncertain"], ""
+    )
+    return pd.DataFrame(
+        {
+            "label": predicted,
+            "confidence": confidence,
+            "novelty": novelty.score,
+            "needs_review": reason != "",
+            "reason": reason,
+        }
+    )
+
+
+def _limits(fitted: FittedBank, false_alarm_rate: float, max_error: float) -> _Limits:
+    if (known := _LIMITS.get(fitted)) and known[0] == (false_alarm_rate, max_error):
+        return known[1]
+    labels, model = fitted.labelled()
+    novelty = novelty_thresholds(fitted.bank.index, model, false_alarm_rate)
+    doubts = model.held_out.doubts
+    usual_doubt = np.quantile(doubts, 1 - false_alarm_rate) if len(doubts) else 1
+    # Labels that every labelled row has seem certain, whatever the unlabelled rows are about.
+    is_lone = (labels.totals == labels.is_labelled.sum()).all() and not labels.is_labelled.all()
+    confidence = least_confidence(model.held_out, max_error, not is_lone)
+    limits = _Limits(novelty, max(float(usual_doubt), _LEAST_DOUBT), confidence)
+    _LIMITS[fitted] = (false_alarm_rate, max_error), limits
+    return limits
+
+
+def least_confidence(held_out: HeldOut, max_error: float, is_calibrated: bool = True) -> float:
+    """The confidence from which on predictions are wrong at most ``max_error`` of the time.
+
+    If the model ``is_calibrated``, each row of confidence ``1 − max_error`` keeps that promise. The
+    threshold is higher where held-out rows are few, or refute it. It is lower for as long as both
+    the probabilities and the held-out errors say that the mean keeps the promise.
+    """
+    if not len(held_out.nodes):  # with no labelled row, nothing can be promised
+        return np.inf if max_error < 1 else 0
+    order = np.argsort(-held_out.confidences, kind="stable")
+    confidences, errors = held_out.confidences[order], held_out.errors[order].cumsum()
+    n_accepted = np.arange(1, len(order) + 1)
+    expected = (1 - confidences).cumsum() / n_accepted
+    at_worst = betaincinv(errors + 1, (n_accepted - errors).clip(min=1e-9), _ASSURANCE)
+    is_safe = np.maximum(expected, at_worst) <= max_error
+    trusted = 1 - max_error ** (1 + _TRUSTED_FROM / (_TRUSTED_FROM + len(held_out.nodes)))
+    is_refuted = (confidences >= trusted) & (errors > max_error * n_accepted + 1)
+    at_most = confidences[is_refuted].max(initial=trusted)
+    at_most = at_most if is_calibrated or max_error == 1 else np.inf
+    return float(confidences[is_safe].min(initial=at_most))

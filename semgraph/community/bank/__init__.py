@@ -1,0 +1,1 @@
+"""A bank's rows, their graph and its communities."""

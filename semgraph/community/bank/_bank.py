@@ -1,0 +1,232 @@
+"""A bank: rows, their graph and its communities, and how those change."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.utils import check_array, check_random_state
+
+from semgraph._core.parameters import check_count, check_number, check_option
+from semgraph._core.state import State, immutable
+from semgraph.community.audit._coverage import Coverage
+from semgraph.community.bank._communities import Communities
+from semgraph.community.bank._newcomers import new_communities
+from semgraph.community.bank._partition import inherit_ids, partition
+from semgraph.community.bank._precomputed import GivenGraph
+from semgraph.community.bank._rows import BankRows
+from semgraph.community.bank._smoothing import Smoothing
+from semgraph.graph._growth import extend
+from semgraph.graph._index import NeighborIndex, distinct
+from semgraph.text._input import holds_texts
+from semgraph.text._reader import Input, VectorReader
+
+#: Work on the whole bank is redone when it has grown by this factor, so the total cost of a
+#: stream is a few times that of one fit.
+REFRESH_GROWTH = 1.5
+#: A resolution of √nodes over this gives communities of some dozens of rows, or about one topic.
+_NODES_DIVISOR = 5
+#: Outside these bounds, an automatic resolution merges whole subjects or only costs time.
+_RESOLUTION_BOUNDS = (1, 32)
+
+
+@immutable
+class BankSettings:
+    """The parameters that say how a bank is linked and partitioned.
+
+    ``n_labels`` is set where an automatic resolution should give a few communities per label.
+    """
+
+    n_neighbors: int
+    resolution: float | str
+    algorithm: str
+    affinity: str
+    refresh: bool
+    min_similarity: float
+    search: str
+    n_labels: int | None = None
+
+    @classmethod
+    def of(cls, estimator: Any) -> Self:
+        """Check an estimator's parameters, and take them."""
+        check_count("n_neighbors", estimator.n_neighbors)
+        if not (isinstance(estimator.resolution, str) and estimator.resolution == "auto"):
+            check_number("resolution", estimator.resolution)
+        check_option("algorithm", estimator.algorithm, ["leiden", "louvain"])
+        check_option("affinity", estimator.affinity, ["cosine", "precomputed"])
+        check_option("refresh", estimator.refresh, [True, False])
+        check_number("min_similarity", estimator.min_similarity, -1, 1, closed=True)
+        check_option("search", estimator.search, ["auto", "exact"])
+        return cls(
+            estimator.n_neighbors,
+            estimator.resolution,
+            estimator.algorithm,
+            estimator.affinity,
+            estimator.refresh,
+            estimator.min_similarity,
+            estimator.search,
+        )
+
+    def resolution_for(self, n_nodes: int) -> float:
+        if self.resolution != "auto":
+            return float(self.resolution)
+        fine = n_nodes**0.5 / _NODES_DIVISOR
+        automatic = fine if self.n_labels is None else (self.n_labels - 2) / 2
+        return float(np.clip(automatic, *_RESOLUTION_BOUNDS))
+
+
+class LinkedRows(NamedTuple):
+    """A bank before it has communities."""
+
+    reader: VectorReader
+    rows: BankRows
+    index: Any
+
+
+@immutable
+class Bank:
+    """``index`` is a `NeighborIndex`, or a `GivenGraph`, which can neither grow nor be searched.
+
+    ``n_partitioned`` is the number of nodes when the bank was last refreshed. A bank with few
+    labels also has its ``smoothing``, which does not depend on them.
+    """
+
+    reader: VectorReader
+    rows: BankRows
+    index: Any
+    communities: Communities
+    resolution: float
+    seed: int
+    n_partitioned: int
+    smoothing: Smoothing | None = None
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        """Kept here so that rounds of labelling share it."""
+        return Coverage.of(self.index, self.smoothing, np.arange(self.index.n_nodes))
+
+    @property
+    def community_of_row(self) -> np.ndarray:
+        return self.communities.id_of_node[self.index.node_of_row]
+
+    @property
+    def is_outgrown(self) -> bool:
+        return self.index.n_nodes >= REFRESH_GROWTH * self.n_partitioned
+
+    def table(self, rows: np.ndarray) -> pd.DataFrame:
+        """The ``id``, ``community`` and ``text`` of some rows."""
+        communities = self.communities.ids[self.communities.of_node[self.index.node_of_row[rows]]]
+        return pd.DataFrame(
+            {"id": self.rows.ids[rows], "community": communities, "text": self.rows.texts[rows]}
+        )
+
+    def to_state(self) -> State:
+        return {
+            "input": self.reader.to_state(),
+            "rows": self.rows.to_state(),
+            "index": self.index.to_state(),
+            "communities": self.communities.to_state(),
+            "resolution": self.resolution,
+            "seed": self.seed,
+            "n_partitioned": self.n_partitioned,
+            "smoothing": self.smoothing and self.smoothing.to_state(),
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        index_type = GivenGraph if "graph" in state["index"] else NeighborIndex
+        return cls(
+            VectorReader.from_state(state["input"]),
+            BankRows.from_state(state["rows"]),
+            index_type.from_state(state["index"]),
+            Communities.from_state(state["communities"]),
+            state["resolution"],
+            state["seed"],
+            state["n_partitioned"],
+            state["smoothing"] and Smoothing.from_state(state["smoothing"]),
+        )
+
+
+def link_rows(X: Any, y: Any, ids: Any, embedder: Any, settings: BankSettings) -> LinkedRows:
+    """Embed the rows of a new bank, and find their neighbours."""
+    is_given = settings.affinity == "precomputed"
+    if is_given and holds_texts(X):
+        raise ValueError("With affinity='precomputed', X must be a graph, not texts.")
+    reader, (vectors, texts) = VectorReader.fit(X, y, embedder)
+    rows = BankRows.empty().extended(vectors.shape[0], ids, texts)
+    if is_given:
+        graph = GivenGraph.read(check_array(X, accept_sparse="csr"))
+        return LinkedRows(replace(reader, is_sparse=True), rows, graph)
+    vectors, hashes, node_of_row = distinct(vectors)  # frees a copy of a large bank
+    index = NeighborIndex.of_nodes(
+        vectors, hashes, node_of_row, settings.n_neighbors, settings.search
+    )
+    return LinkedRows(reader, rows, index)
+
+
+def find_communities(linked: LinkedRows, settings: BankSettings, random_state: Any) -> Bank:
+    """Partition a new bank."""
+    index, seed = linked.index, int(check_random_state(random_state).randint(2**31))
+    resolution = settings.resolution_for(index.n_nodes)
+    found = partition(index.node_edges, resolution, settings.algorithm, seed)
+    communities = Communities.summarise(index.vectors, np.bincount(index.node_of_row), found)
+    return Bank(*linked, communities, resolution, seed, index.n_nodes)
+
+
+def add_rows(bank: Bank, new: Input, ids: Any, settings: BankSettings) -> Bank:
+    """With more rows, which form new communities or join the commonest among their neighbours."""
+    before, communities = bank.index, bank.communities
+    rows = bank.rows.extended(new.vectors.shape[0], ids, new.texts)
+    index, earlier = extend(before, new.vectors)
+    voters = earlier.first(before.n_neighbors)
+    joined = communities.place(index.vectors[before.n_nodes :], voters, settings.min_similarity)
+    grown = replace(bank, rows=rows, index=index)
+    if settings.refresh and not grown.is_outgrown:  # an outgrown bank is partitioned anew anyway
+        own = new_communities(index, communities.of_node, bank.resolution, bank.seed)
+        joined = np.where(own < 0, joined, len(communities.ids) + own)
+    return replace(
+        grown,
+        communities=communities.extended(joined, new.vectors, index.node_of_row[before.n_rows :]),
+        smoothing=bank.smoothing and bank.smoothing.extended(index),
+    )
+
+
+def refresh(bank: Bank, settings: BankSettings, y: Any = None) -> Bank:
+    """A bank that has grown, partitioned again if the settings allow it."""
+    if not settings.refresh:
+        return replace(bank, n_partitioned=bank.index.n_nodes, smoothing=None)
+    if _embedder_follows(bank.reader, bank.rows):
+        return keep_rows(bank, np.ones(bank.index.n_rows, bool), settings, y)
+    return _repartition(bank, bank.communities.id_of_node, settings)
+
+
+def keep_rows(bank: Bank, kept: np.ndarray, settings: BankSettings, y: Any = None) -> Bank:
+    """Rebuilt from the ``kept`` rows, whose labels are ``y``. Nothing remembers the others."""
+    reader, rows = bank.reader, bank.rows.only(kept)
+    if _embedder_follows(reader, rows):
+        reader, (vectors, _) = VectorReader.fit(rows.texts.tolist(), y, clone(reader.embedder))
+    else:
+        vectors = bank.index.vectors[bank.index.node_of_row[kept]]
+    index = NeighborIndex.build(vectors, settings.n_neighbors, settings.search)
+    previous = np.empty(index.n_nodes, np.int64)
+    previous[index.node_of_row] = bank.community_of_row[kept]
+    return _repartition(replace(bank, reader=reader, rows=rows, index=index), previous, settings)
+
+
+def _repartition(bank: Bank, previous: np.ndarray, settings: BankSettings) -> Bank:
+    """With communities that take over the ``previous`` ids of the nodes."""
+    index, next_id = bank.index, bank.communities.next_id
+    resolution, ids = bank.resolution, previous
+    if settings.refresh:
+        resolution = settings.resolution_for(index.n_nodes)
+        found = partition(index.node_edges, resolution, settings.algorithm, bank.seed)
+        ids = inherit_ids(found, previous, next_id)
+    communities = Communities.summarise(index.vectors, np.bincount(index.node_of_row), ids, next_id)
+    return Bank(bank.reader, bank.rows, index, communities, resolution, bank.seed, index.n_nodes)
+
+
+def _embedder_follows(reader: VectorReader, rows: BankRows) -> bool:
+    """An embedder such as TF-IDF learns from the texts, so it is fitted again as they change."""
+    return reader.learns_from_texts and all(rows.texts)

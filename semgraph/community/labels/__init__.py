@@ -1,0 +1,1 @@
+"""Labels and tags: reading them, learning them, and calibrating their probabilities."""

@@ -1,0 +1,176 @@
+"""From labelled examples to calibrated probabilities."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from semgraph._core.parameters import check_count, check_number, check_option
+from semgraph._core.state import State, immutable
+from semgraph.community.bank._communities import Communities
+from semgraph.community.labels._calibration import LabelCalibration, TagCalibration, Verdict
+from semgraph.community.labels._class_weight import check_class_weight, class_weights
+from semgraph.community.labels._examples import Examples, Readout
+from semgraph.community.labels._folds import deal_folds
+from semgraph.community.labels._majority_readout import MajorityReadout
+from semgraph.community.labels._row_labels import RowLabels
+from semgraph.community.ridge._exact_ridge import ExactRidge, exact_limit
+from semgraph.community.ridge._kernel import PENALTY, softness
+from semgraph.community.ridge._nystroem_ridge import NystroemRidge
+from semgraph.community.ridge._prototypes import choose_prototypes
+
+#: Calibration and thresholds come from about this many examples.
+_HELD_OUT_EXAMPLES = 2000
+
+_READOUTS: dict[str, Any] = {
+    kind.NAME: kind for kind in (ExactRidge, NystroemRidge, MajorityReadout)
+}
+_CALIBRATIONS: dict[str, Any] = {kind.NAME: kind for kind in (LabelCalibration, TagCalibration)}
+
+
+@immutable
+class ReadoutSettings:
+    """The parameters that say how labels are learnt."""
+
+    readout: str
+    n_prototypes: int | str
+    alpha: float | str
+    class_weight: Mapping[Any, float] | str | None
+
+    @classmethod
+    def of(cls, estimator: Any) -> Self:
+        """Check an estimator's parameters, and take them."""
+        check_option("readout", estimator.readout, ["kernel", "majority"])
+        if estimator.n_prototypes != "auto":
+            check_count("n_prototypes", estimator.n_prototypes)
+        if estimator.alpha != "auto":
+            check_number("alpha", estimator.alpha)
+        check_class_weight(estimator.class_weight)
+        return cls(
+            estimator.readout, estimator.n_prototypes, estimator.alpha, estimator.class_weight
+        )
+
+
+class HeldOut(NamedTuple):
+    """How the model does on a sample of ``nodes`` when they are left out of its fit."""
+
+    nodes: np.ndarray
+    top_scores: np.ndarray
+    doubts: np.ndarray
+    confidences: np.ndarray
+    errors: np.ndarray
+
+
+@immutable
+class LabelModel:
+    """A read-out, and how its scores become probabilities. ``weights`` multiply those."""
+
+    readout: Readout
+    calibration: LabelCalibration | TagCalibration
+    weights: np.ndarray
+    held_out: HeldOut
+
+    @property
+    def silence_weight(self) -> float:
+        """Low scores count as novelty only if there are rows to show what scores are usual."""
+        return self.readout.SILENCE_WEIGHT if len(self.held_out.nodes) else 0.0
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return self.calibration.probabilities(scores, self.weights)
+
+    def judge(self, scores: np.ndarray, labels: RowLabels) -> Verdict:
+        return judge(self.calibration, self.probabilities(scores), labels)
+
+    def to_state(self) -> State:
+        return {
+            "readout": {"name": self.readout.NAME, **self.readout.to_state()},
+            "calibration": self.calibration.NAME,
+            "coefficients": self.calibration.coefficients,
+            "weights": self.weights,
+            "held_out": {
+                "nodes": self.held_out.nodes,
+                "top_scores": self.held_out.top_scores,
+                "doubts": self.held_out.doubts,
+                "confidences": self.held_out.confidences,
+                "errors": self.held_out.errors,
+            },
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        sample = state["held_out"]
+        return cls(
+            _READOUTS[state["readout"]["name"]].from_state(state["readout"]),
+            _CALIBRATIONS[state["calibration"]](state["coefficients"]),
+            state["weights"],
+            HeldOut(
+                sample["nodes"],
+                sample["top_scores"],
+                sample["doubts"],
+                sample["confidences"],
+                sample["errors"],
+            ),
+        )
+
+
+class TrainingSet(NamedTuple):
+    """All that a fit reads. The first ``examples`` are ``nodes``, in ``groups`` of near-copies.
+
+    Any others describe labels, and are never left out. ``gamma`` is the kernel's sharpness.
+    Few labels must reach further, so the kernel has at most this ``softness``.
+    """
+
+    examples: Examples
+    nodes: np.ndarray
+    groups: np.ndarray
+    communities: Communities
+    gamma: float
+    softness: float = 1.0
+
+    def folds(self, at_most: int | None = None) -> list[np.ndarray]:
+        return deal_folds(self.examples.counts, self.groups, at_most)
+
+
+def fit_readout(training: TrainingSet, settings: ReadoutSettings) -> Readout:
+    """The read-out that the settings ask for. The kernel is exact if it can be."""
+    examples = training.examples
+    if settings.readout == "majority":
+        return MajorityReadout.fit(examples, training.communities)
+    factor = min(training.softness, softness(examples.counts.sum(axis=0)))
+    alpha = factor * PENALTY if settings.alpha == "auto" else float(settings.alpha)
+    gamma = factor * training.gamma
+    if len(examples) <= exact_limit(settings.n_prototypes):
+        return ExactRidge.fit(examples, gamma, alpha)
+    prototypes = choose_prototypes(examples, settings.n_prototypes)
+    return NystroemRidge.fit(examples, prototypes, gamma, alpha)
+
+
+def fit_model(training: TrainingSet, labels: RowLabels, settings: ReadoutSettings) -> LabelModel:
+    """Fit a read-out, and calibrate it on what it says of examples that it is not shown."""
+    examples, readout = training.examples, fit_readout(training, settings)
+    # With no labelled row, the labels' texts are left out instead, to show how scores are spread.
+    folds = training.folds(_HELD_OUT_EXAMPLES) or deal_folds(
+        examples.counts, np.arange(len(examples))
+    )
+    sample = np.concatenate(folds)
+    scores = np.vstack([readout.held_out_scores(examples, f, training.communities) for f in folds])
+    shares = examples.counts[sample].toarray() / examples.sizes[sample, None]
+    totals = examples.counts.sum(axis=0)
+    kind = TagCalibration if labels.has_tags else LabelCalibration
+    calibration = kind.fit(scores[:, totals > 0], shares[:, totals > 0], totals[totals > 0])
+    weights = class_weights(settings.class_weight, labels.classes, totals)
+    verdict = judge(calibration, calibration.probabilities(scores, weights), labels)
+    errors = np.abs(verdict.chosen - shares).max(axis=1)
+    measures = (scores.max(axis=1), verdict.doubt, verdict.confidence, errors)
+    is_node = sample < len(training.nodes)
+    held_out = HeldOut(training.nodes[sample[is_node]], *(measure[is_node] for measure in measures))
+    return LabelModel(readout, calibration, weights, held_out)
+
+
+def judge(
+    calibration: LabelCalibration | TagCalibration, probabilities: np.ndarray, labels: RowLabels
+) -> Verdict:
+    """Choose labels of the kind that the bank has."""
+    return calibration.judge(
+        probabilities, labels.levels, labels.has_tags and labels.every_row_has_a_tag
+    )

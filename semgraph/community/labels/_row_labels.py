@@ -1,0 +1,240 @@
+"""The labels of a bank's rows, and how predictions are given back in the same form."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self, cast
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from semgraph._core.labels import collect_classes, count_pairs, encode
+from semgraph._core.state import State, immutable
+from semgraph.community.labels._given_labels import COLLECTIONS, MATRICES, GivenLabels, read_labels
+from semgraph.community.labels._paths import Level, find_levels, tidy_paths
+
+#: Fewer rows than this may well be one text under several labels.
+_FEWEST_SWAPPED = 20
+
+
+@immutable
+class RowLabels:
+    """The row ``rows[i]`` has the label ``classes[codes[i]]``. The pairs are distinct and sorted.
+
+    A row that ``is_labelled`` may have no tag at all. The ``declared`` classes stay even without
+    rows, and if the classes are ``fixed`` no other may join them. See `GivenLabels` for ``form``.
+    ``columns`` are the classes in the order of the frame that they came in, if they did.
+    """
+
+    classes: np.ndarray
+    rows: np.ndarray
+    codes: np.ndarray
+    is_labelled: np.ndarray
+    form: str | None
+    declared: np.ndarray
+    is_fixed: bool
+    separator: str | None
+    columns: np.ndarray
+
+    @classmethod
+    def empty(cls, separator: str | None = None) -> Self:
+        none, names = np.empty(0, np.int64), np.empty(0, object)
+        return cls(names, none, none, none.astype(bool), None, names, False, separator, names)
+
+    @property
+    def has_tags(self) -> bool:
+        """Whether a row may have several labels."""
+        return self.form not in (None, "single")
+
+    @cached_property
+    def totals(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.classes))
+
+    @cached_property
+    def order(self) -> np.ndarray | slice:
+        """The classes as users see them. Metrics compare frames by position, not by name."""
+        if not len(self.columns):
+            return slice(None)
+        first = encode(self.columns, self.classes)
+        return np.concatenate([first, np.setdiff1d(np.arange(len(self.classes)), first)])
+
+    @property
+    def ordered_classes(self) -> np.ndarray:
+        return self.classes[self.order]
+
+    @property
+    def ordered_totals(self) -> np.ndarray:
+        return self.totals[self.order]
+
+    @cached_property
+    def levels(self) -> list[Level]:
+        return find_levels(self.classes, self.separator)
+
+    @cached_property
+    def every_row_has_a_tag(self) -> bool:
+        return len(np.unique(self.rows)) == np.count_nonzero(self.is_labelled)
+
+    def counts(self, groups: np.ndarray) -> sparse.csr_array:
+        """Each group's number of rows of each label, given each row's group."""
+        return count_pairs(groups[self.rows], self.codes, (groups.max() + 1, len(self.classes)))
+
+    def cells(self, rows: np.ndarray) -> np.ndarray:
+        """The label, or the tags, of each of some rows. An unlabelled row has ``None``."""
+        is_labelled = self.is_labelled[rows]
+        starts = np.searchsorted(self.rows, rows[is_labelled])
+        if self.has_tags:
+            stops = np.searchsorted(self.rows, rows[is_labelled], "right")
+            lists = (self.classes[self.codes[a:b]] for a, b in zip(starts, stops, strict=True))
+            known = self._collect(lists, len(starts))
+        else:
+            known = self.classes[self.codes[starts]]
+        if is_labelled.all():
+            return known
+        cells = np.full(len(rows), None)
+        cells[is_labelled] = known
+        return cells
+
+    def all_cells(self) -> np.ndarray:
+        return self.cells(np.arange(len(self.is_labelled)))
+
+    def cells_of(self, chosen: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        """The label, or the tags, that each row of a boolean matrix has ``chosen``."""
+        if self.has_tags:
+            return self._collect((classes[row] for row in chosen), len(chosen))
+        return classes[chosen.argmax(axis=1)]
+
+    def _collect(self, lists: Any, n_rows: int) -> np.ndarray:
+        kind = COLLECTIONS.get(str(self.form), list)
+        return np.fromiter((kind(tags.tolist()) for tags in lists), object, n_rows)
+
+    def read(self, y: Any, unlabeled: Any) -> GivenLabels:
+        """Read more labels. A matrix without names has the columns that `predict` gives."""
+        given = read_labels(y, unlabeled, self.classes, self.form)
+        if self.form in MATRICES and given.form in ("dense", "sparse"):
+            _check_columns(cast(np.ndarray, given.columns), self.classes)
+            given = given.named(self.ordered_classes)
+        return given.without_empty_paths(self.separator)
+
+    def declaring(self, classes: np.ndarray | None, fix: bool = False) -> Self:
+        """With classes that stay even without rows. To ``fix`` them is to allow no others."""
+        if classes is None:
+            return self
+        classes = collect_classes(tidy_paths(classes, self.separator))
+        if fix and len(self.classes) and not np.array_equal(classes, self.classes):
+            raise ValueError(
+                f"classes={classes.tolist()} is not the same as classes_, "
+                f"{self.classes.tolist()}. Leave it out to allow new labels; ids go in ids=."
+            )
+        declared = collect_classes(classes, self.declared, will_shrink=True)
+        return replace(self._admitting(classes), declared=declared, is_fixed=self.is_fixed or fix)
+
+    def extended(self, given: GivenLabels) -> Self:
+        """With more rows."""
+        wider, rows, codes = self._encoding(given)
+        return replace(
+            wider,
+            rows=np.concatenate([wider.rows, len(self.is_labelled) + rows]),
+            codes=np.concatenate([wider.codes, codes]),
+            is_labelled=np.concatenate([self.is_labelled, given.is_labelled]),
+        )
+
+    def changed(self, positions: np.ndarray, given: GivenLabels) -> Self:
+        """With other labels, or none, for the rows at these positions."""
+        wider, rows, codes = self._encoding(given, will_shrink=True)
+        kept = ~np.isin(self.rows, positions)
+        rows = np.concatenate([self.rows[kept], positions[rows]])
+        codes = np.concatenate([wider.codes[kept], codes])
+        is_labelled, order = self.is_labelled.copy(), np.lexsort([codes, rows])
+        is_labelled[positions] = given.is_labelled
+        return replace(
+            wider, rows=rows[order], codes=codes[order], is_labelled=is_labelled
+        )._pruned()
+
+    def only(self, kept: np.ndarray) -> Self:
+        pairs = kept[self.rows]
+        rows = (kept.cumsum() - 1)[self.rows[pairs]]
+        return replace(
+            self, rows=rows, codes=self.codes[pairs], is_labelled=self.is_labelled[kept]
+        )._pruned()
+
+    def _encoding(
+        self, given: GivenLabels, will_shrink: bool = False
+    ) -> tuple[Self, np.ndarray, np.ndarray]:
+        """These labels with room for the ``given`` ones, and those as sorted rows and codes."""
+        if self.form in MATRICES and given.columns is not None:
+            _check_columns(given.columns, self.classes)
+        values = tidy_paths(given.values, self.separator)
+        wider = self.declaring(given.columns)._admitting(values, will_shrink)
+        form = self.form if self.has_tags or given.form is None else given.form
+        if given.form == "frame" and not self.has_tags:
+            columns = tidy_paths(cast(np.ndarray, given.columns), self.separator)
+            wider = replace(wider, columns=pd.unique(columns))
+        n_classes = max(len(wider.classes), 1)
+        pairs = np.unique(given.rows * n_classes + encode(values, wider.classes))
+        return replace(wider, form=form), *np.divmod(pairs, n_classes)
+
+    def _admitting(self, labels: np.ndarray, will_shrink: bool = False) -> Self:
+        classes = collect_classes(labels, self.classes, will_shrink)
+        if len(classes) == len(self.classes):
+            return self
+        if self.is_fixed:
+            raise ValueError(
+                "y has labels that are not in classes: "
+                f"{np.setdiff1d(classes, self.classes).tolist()}. "
+                "To allow new labels, never pass classes to partial_fit."
+            )
+        return replace(self, classes=classes, codes=encode(self.classes, classes)[self.codes])
+
+    def _pruned(self) -> Self:
+        """Without the classes that have no rows and were not declared."""
+        is_kept = self.totals > 0
+        is_kept[encode(self.declared, self.classes)] = True
+        classes = collect_classes(self.classes[is_kept])
+        return replace(self, classes=classes, codes=(is_kept.cumsum() - 1)[self.codes])
+
+    def to_state(self) -> State:
+        return {
+            "classes": self.classes,
+            "rows": self.rows,
+            "codes": self.codes,
+            "is_labelled": self.is_labelled,
+            "form": self.form,
+            "declared": self.declared,
+            "is_fixed": self.is_fixed,
+            "separator": self.separator,
+            "columns": self.columns,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            state["classes"],
+            state["rows"],
+            state["codes"],
+            state["is_labelled"],
+            state["form"],
+            state["declared"],
+            state["is_fixed"],
+            state["separator"],
+            state["columns"],
+        )
+
+
+def _check_columns(columns: np.ndarray, classes: np.ndarray) -> None:
+    """Columns without names mean the same tags only if there are as many."""
+    if columns.dtype != object and len(columns) != len(classes):
+        raise ValueError(f"y has {len(columns)} columns, but the bank has {len(classes)} tags.")
+
+
+def check_not_swapped(
+    labels: np.ndarray, texts: list[str] | None, n_nodes: int, known: np.ndarray | None = None
+) -> None:
+    """Refuse labels given as ``X``, and texts as ``y``. ``known`` are a bank's labels so far."""
+    if known is not None and texts is not None:
+        names = set(known.tolist())
+        is_swapped = len(labels) > 0 and names.issuperset(texts) and names.isdisjoint(labels)
+    else:
+        is_many = len(labels) > max(_FEWEST_SWAPPED, 2 * n_nodes)
+        is_swapped = is_many and len(pd.unique(labels)) == len(labels)
+    if is_swapped:
+        raise ValueError("X holds what look like labels, and y does not. Are they swapped?")

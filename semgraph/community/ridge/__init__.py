@@ -1,0 +1,1 @@
+"""The default read-out: kernel ridge regression, exact or on prototypes."""

@@ -1,0 +1,1 @@
+"""Tables of results, in each platform's layout, as one log."""

@@ -1,0 +1,1 @@
+"""Question banks, in each platform's format, as one frame."""

@@ -1,0 +1,117 @@
+"""Moodle XML, and the parts of Moodle's questions that GIFT shares."""
+
+import re
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from semgraph.io._xml import inner_html
+from semgraph.io.questions._question import BLANK, Question, best_answers, from_html, join_path
+
+_CONTEXT = re.compile(r"^(?:\$\w+\$(?:/|$))?(?:top(?:/|$))?")
+# An embedded answer, such as {1:MULTICHOICE:=right#feedback~wrong}. A backslash escapes.
+_EMBEDDED = re.compile(r"\{\d*:([A-Z_]+):((?:\\.|[^\\}])*+)\}?", re.DOTALL)
+_EMBEDDED_ANSWER = re.compile(
+    r"(?:^|~)(?:(=)|%(-?\d+(?:[.,]\d+)?)%)?((?:\\.|[^\\~#]|(?<=&)#)*+)(?:\\.|[^\\~])*+", re.DOTALL
+)
+_PLACEHOLDER = re.compile(r"\[\[(\d{1,6})\]\]")
+
+
+def read_moodle_xml(quiz: Element) -> Iterator[Question]:
+    """A category applies to the questions after it."""
+    label = ""
+    for entry in quiz.iterfind("question"):
+        if entry.get("type") == "category":
+            label = category_label(entry.findtext("category/text", ""))
+        else:
+            yield _question(entry, label)
+
+
+def category_label(path: str) -> str:
+    """``$course$/top/Algebra/Lines`` as ``Algebra > Lines``. Two slashes stand for one."""
+    levels = _CONTEXT.sub("", path.strip()).replace("//", "\0").split("/")
+    return join_path(level.replace("\0", "/") for level in levels)
+
+
+def formatted(text: str, text_format: str) -> str:
+    """Plain text and Markdown stay as they are. Moodle's other formats are HTML."""
+    return text.strip() if text_format in ("plain", "plain_text", "markdown") else from_html(text)
+
+
+def _question(entry: Element, label: str) -> Question:
+    kind = entry.get("type", "")
+    stem = entry.find("questiontext")
+    markup = _markup(stem)
+    answers = entry.findall("answer")
+    options: list[str] = []
+    right: list[str]
+    if kind in ("cloze", "multianswer"):
+        markup, options, right = _open_embedded(markup)
+    elif kind in ("gapselect", "ddwtos"):
+        options = [_text(e) for e in entry if e.tag in ("selectoption", "dragbox")]
+        gaps = [int(number) for number in _PLACEHOLDER.findall(markup)]
+        right = [options[gap - 1] for gap in gaps if 1 <= gap <= len(options)]
+        markup = _PLACEHOLDER.sub(BLANK, markup)
+    elif parts := entry.findall("subquestion"):
+        pairs = [(_text(part), _text(part.find("answer"))) for part in parts]
+        options, right = matching(pairs)
+    else:
+        has_choices = "multi" in kind or kind in ("truefalse", "ordering")
+        texts = [_text(answer, "html" if has_choices else "plain_text") for answer in answers]
+        options = texts if has_choices else [_text(drag) for drag in entry.iterfind("drag")]
+        credits = [_credit(answer.get("fraction", "0")) for answer in answers]
+        is_multiple = entry.findtext("single", "").strip() in ("false", "0") or kind == "ordering"
+        right = list(best_answers(zip(texts, credits, strict=True), is_multiple))
+    title = entry.findtext("name/text", "").strip()
+    return Question(
+        id=entry.findtext("idnumber", "").strip() or title,
+        text=formatted(markup, "html" if stem is None else stem.get("format", "html")),
+        label=label,
+        options=tuple(filter(None, options)),
+        answers=tuple(right),
+        type=kind,
+        title=title,
+    )
+
+
+def matching(pairs: list[tuple[str, str]]) -> tuple[list[str], list[str]]:
+    """The options and answers of a matching question. A pair without a left side distracts."""
+    sides = [left for left, _ in pairs] + [right for _, right in pairs]
+    return list(dict.fromkeys(sides)), [f"{left} -> {right}" for left, right in pairs if left]
+
+
+def _markup(element: Element | None) -> str:
+    text = None if element is None else element.find("text")
+    if text is None:
+        return ""
+    # Files written by hand often have HTML that is neither escaped nor in a CDATA section.
+    return inner_html(text) if len(text) else text.text or ""
+
+
+def _text(element: Element | None, usual_format: str = "html") -> str:
+    if element is None:
+        return ""
+    # Moodle marks a typed answer such as "a<b" with its automatic format, but never renders it.
+    text_format = element.get("format", usual_format) if usual_format == "html" else usual_format
+    return formatted(_markup(element), text_format)
+
+
+def _credit(fraction: str) -> float:
+    try:
+        return float(fraction.replace(",", ".").strip() or 0)
+    except ValueError:
+        raise ValueError(f"An answer has fraction={fraction!r}, which is not a number.") from None
+
+
+def _open_embedded(markup: str) -> tuple[str, list[str], list[str]]:
+    """A cloze text with blanks in place of its embedded answers, their options and the right."""
+    options: list[str] = []
+    right: list[str] = []
+    for kind, body in _EMBEDDED.findall(markup):
+        credited = [
+            (from_html(re.sub(r"\\([}#~/\"\\])", r"\1", text)), 100 if full else _credit(share))
+            for full, share, text in _EMBEDDED_ANSWER.findall(body)
+        ]
+        if kind.startswith(("MULTI", "MC", "MR")):
+            options += [text for text, _ in credited]
+        right += best_answers(credited, kind.startswith(("MULTIRESPONSE", "MR")))
+    return _EMBEDDED.sub(BLANK, markup), options, right

@@ -1,0 +1,1 @@
+"""Delimited text and workbooks as a header and cells."""

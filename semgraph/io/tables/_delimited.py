@@ -1,0 +1,202 @@
+"""A table in delimited text, as people save it."""
+
+import re
+from collections.abc import Collection, Iterator
+from csv import QUOTE_MINIMAL, QUOTE_NONE
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
+
+import numpy as np
+import pandas as pd
+from clevercsv import Sniffer
+
+from semgraph.io._files import check_limit
+from semgraph.io.tables._table import (
+    HEAD_ROWS,
+    TITLE_ROWS,
+    Table,
+    extent,
+    find_header,
+    fitted,
+    known_in,
+    trimmed,
+)
+
+MAX_COLUMNS = 20_000  # Excel holds 16,384
+MAX_CELLS = 200_000_000  # with the empty ones, so that short rows under a long header count
+
+_LAST_HEAD_ROW = 10_000  # bounds the search for a header among rows of empty cells
+_SNIFFED_CHARACTERS = 8192  # a few dozen rows of most tables
+_BLOCK = 2**21  # characters; pandas reads pieces that fit the cache twice as fast as the whole
+_NO_SEPARATOR = "\x1f"
+
+
+@dataclass(frozen=True)
+class _Record:
+    """A row, its number in the file, and where it ends in the text."""
+
+    cells: list[str]
+    number: int
+    end: int
+
+
+@dataclass(frozen=True)
+class _Body:
+    """The rows under a header. ``width`` also counts the cells that the header does not name."""
+
+    text: str
+    start: int
+    first_row: int
+    separator: str
+    head: list[list[str]]
+    n_named: int
+    width: int
+
+
+def open_text(text: str, known: Collection[str], sep: str | None) -> Table:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if stated := re.match(r'"?sep=(.)"?[,;\t]*\n', text):
+        separator, start = stated[1], stated.end()
+    else:
+        separator, start = _find_separator(text, known, sep), 0
+    head = _head(text, start, separator)
+    if not head:
+        raise ValueError("The file has only empty cells. Export it again.")
+    header = head[find_header([record.cells for record in head], known)]
+    if len(header.cells) == 1:
+        separator = _NO_SEPARATOR  # commas in a list of questions are part of the questions
+    below = [fitted(row.cells, len(header.cells)) for row in head if row.number > header.number]
+    body = _Body(
+        text=text,
+        start=min(header.end, len(text)),
+        first_row=header.number + 1 + bool(stated),
+        separator=separator,
+        head=below,
+        n_named=len(header.cells),
+        width=max(len(record.cells) for record in head) if len(header.cells) > 1 else 1,
+    )
+    return Table(fitted(header.cells, body.n_named), below, separator, partial(_read_text, body))
+
+
+def _find_separator(text: str, known: Collection[str], given: str | None) -> str:
+    """Commas in questions mislead a sniffer, so it chooses among those that suit the header."""
+    sample = text[:_SNIFFED_CHARACTERS]
+    lines = sample.split("\n")[:TITLE_ROWS]
+    marks = f",;\t|{given or ''}"
+    counts = {mark: max(known_in(line.split(mark), known) for line in lines) for mark in marks}
+    likely = [mark for mark, count in counts.items() if count == max(counts.values())]
+    if given in likely:
+        return given
+    dialect = len(likely) > 1 and Sniffer().sniff(sample.rpartition("\n")[0] or sample, likely)
+    return (dialect and dialect.delimiter) or likely[0]
+
+
+def _cell_pattern(separator: str) -> str:
+    """A cell in quotes, with its content as a group, or one without them."""
+    stop = re.escape(separator)
+    return rf' *+"([^"]*+(?:""[^"]*+)*+)" *+(?=[{stop}\n]|\Z)|([^{stop}\n]*+)'
+
+
+def _head(text: str, start: int, separator: str) -> list[_Record]:
+    """The first rows that are not empty. The csv module would refuse a long cell."""
+    records: list[_Record] = []
+    cells: list[str] = []
+    number = 1
+    pattern = rf"(?:{_cell_pattern(separator)})(?:{re.escape(separator)}|(\n+|\Z))"
+    for match in re.compile(pattern).finditer(text, start):
+        quoted, bare, line_ends = match.groups()
+        cells.append(bare if quoted is None else quoted.replace('""', '"'))
+        check_limit("columns", len(cells), MAX_COLUMNS)
+        if line_ends is not None:
+            if extent(cells):
+                records.append(_Record(cells, number, match.start(3) + 1))
+            number += len(line_ends)
+            cells = []
+            if len(records) == HEAD_ROWS or number > _LAST_HEAD_ROW:
+                break
+    return records
+
+
+def _read_text(body: _Body, numeric: Collection[int]) -> pd.DataFrame:
+    blocks = list(_blocks(body))
+    n_lines = sum(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) for block in blocks)
+    check_limit("cells", int(n_lines) * body.width, MAX_CELLS)
+    has_quoting = True
+    if not all(_quotes_pair_up(block, body.separator) for block in blocks):
+        blocks, has_quoting = [b"".join(blocks)], _check_quotes(body)
+    has_commas = body.separator == ";" and any(
+        re.fullmatch(r"\d+,\d+", row[i]) for row in body.head for i in numeric
+    )
+    read = partial(
+        pd.read_csv,
+        sep=body.separator,
+        decimal="," if has_commas else ".",
+        header=None,
+        quoting=QUOTE_MINIMAL if has_quoting else QUOTE_NONE,
+        keep_default_na=False,
+        na_values=[""],
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        low_memory=False,
+    )
+    # A word in a block's first row keeps a column as text, several times as fast as dtype=str.
+    # That row has one cell more than the table, for a separator at the end of later rows.
+    seed = "".join("x0"[i in numeric] + body.separator for i in range(body.width)) + "\n"
+    parts, row = [], body.first_row
+    for block in blocks:
+        try:
+            parts.append(read(BytesIO(seed.encode() + block)).iloc[1:])
+        except pd.errors.ParserError as error:
+            line = re.search(r"line (\d+)", str(error))
+            raise _too_many_cells(row + (int(line[1]) - 2 if line else 0)) from error
+        row += len(parts[-1])
+    frame = pd.concat(parts).set_axis(pd.RangeIndex(body.first_row, row))
+    for i in frame.columns[body.n_named :]:
+        if (spilt := trimmed(frame[i].dropna()).dropna()).size:
+            raise _too_many_cells(spilt.index[0])
+    return frame.iloc[:, : body.n_named]
+
+
+def _blocks(body: _Body) -> Iterator[bytes]:
+    """The rows in pieces that end at the end of a line. There is at least one."""
+    start = body.start
+    while 0 < (stop := body.text.find("\n", start + _BLOCK) + 1) < len(body.text):
+        yield body.text[start:stop].encode()
+        start = stop
+    yield body.text[start:].encode()
+
+
+def _too_many_cells(row: int) -> ValueError:
+    return ValueError(
+        f"Row {row} has more cells than the header. Put quotes around a cell that holds the "
+        "separator, or give the last column a name."
+    )
+
+
+def _quotes_pair_up(block: bytes, separator: str) -> bool:
+    """A quick test that each pair of quotes starts and ends a cell, as programs write them."""
+    if b'"' not in block:
+        return True
+    characters = np.frombuffer(block, np.uint8)
+    quotes = np.flatnonzero(characters == ord('"'))
+    outside = characters.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+    is_edge = (outside == ord(separator)) | (outside == ord("\n")) | (outside == ord('"'))
+    return len(quotes) % 2 == 0 and bool(is_edge.all())
+
+
+def _check_quotes(body: _Body) -> bool:
+    """Whether quotes enclose cells. A stray one would swallow the rows up to the next."""
+    text, stop = body.text, re.escape(body.separator)
+    cell = rf'(?: *+"[^"]*+(?:""[^"]*+)*+" *+|(?! *+")[^{stop}\n]*+)'
+    sound = re.compile(rf"(?:{cell}(?:[{stop}\n]|\Z))*+").match(text, body.start)
+    if sound is None or sound.end() == len(text):
+        return True
+    if body.separator in ("\t", _NO_SEPARATOR):  # such files are often written without quoting
+        return False
+    line = text.count("\n", 0, sound.end()) + 1
+    raise ValueError(
+        f"On line {line}, the quotes of the cell {text[sound.end() : sound.end() + 40]!r} do not "
+        'close at its end. Put quotes around the whole cell, and write "" for a quote inside it.'
+    )

@@ -1,0 +1,147 @@
+"""A table in an Excel workbook, with each cell as the text that a CSV would hold."""
+
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import partial
+from io import BytesIO
+from itertools import islice
+from typing import Any
+from xml.parsers.expat import ExpatError
+from zipfile import ZipFile
+
+import pandas as pd
+
+from semgraph.io._files import Archive, check_limit
+from semgraph.io._xml import MAX_TAGS, scan_xml
+from semgraph.io.tables._table import HEAD_ROWS, Table, extent, find_header, fitted, is_header
+
+MAX_SHEET_ROWS = 2**20  # Excel's own limit
+MAX_SHEET_CELLS = 20_000_000  # with the empty ones, which take no room in the file
+
+#: How a workbook writes a control character, or the underscore of a text that looks like this.
+_ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
+
+
+def open_sheet(archive: Archive, known: Collection[str], sheet: str | None) -> Table:
+    if not archive.is_workbook:
+        raise ValueError(
+            f"The archive holds {len(archive.names)} files, such as {archive.names[:3]}, and is "
+            "not a workbook. Unpack it, and read the table that you want."
+        )
+    book = _Workbook(archive)
+    if sheet is not None and sheet not in book.sheets:
+        raise ValueError(f"sheet={sheet!r} is not one of the sheets {book.sheets}.")
+    tables = []
+    for name in book.sheets if sheet is None else [sheet]:
+        filled = ((i, row) for i, row in enumerate(book.rows(name), 1) if extent(row))
+        if head := dict(islice(filled, HEAD_ROWS)):
+            number = list(head)[find_header(list(head.values()), known)]
+            header = [cell.strip() for cell in head[number][: extent(head[number])]]
+            below = [fitted(row, len(header)) for i, row in head.items() if i > number]
+            table = Table(
+                header, below, None, partial(_read_sheet, book, name, number, len(header))
+            )
+            if len(head) > 1 and is_header(header, known):
+                return table
+            tables.append((min(len(head), 3) * len(header), table))
+    if not tables:
+        raise ValueError("The workbook is empty. Export it again.")
+    return max(tables, key=lambda sized: sized[0])[1]  # a cover sheet is narrower than the data
+
+
+class _Workbook:
+    """A workbook whose parts have passed the checks on XML."""
+
+    def __init__(self, archive: Archive) -> None:
+        from openpyxl import load_workbook  # slow to import, and most files are text
+
+        parts = _checked_parts(archive)
+        # openpyxl gives either the results of formulas or their texts, so both may be needed.
+        with _reading():
+            books = [
+                load_workbook(BytesIO(parts), read_only=True, data_only=results, keep_links=False)
+                for results in ([True, False] if b"<f>" in parts else [True])
+            ]
+        self._books = books
+        sheets = sorted(books[0].worksheets, key=lambda sheet: sheet.sheet_state != "visible")
+        self.sheets = [sheet.title for sheet in sheets]
+
+    def rows(self, sheet: str) -> Iterator[list[str]]:
+        """A formula gives its stored result or, if it was never calculated, its own text."""
+        n_cells = 0
+        versions = zip(*(_values(book[sheet]) for book in self._books), strict=True)
+        for number, (values, *formulas) in enumerate(versions, 1):
+            n_cells += len(values)
+            check_limit("rows in a sheet", number, MAX_SHEET_ROWS)
+            check_limit("cells in a sheet", n_cells, MAX_SHEET_CELLS)
+            if formulas:
+                values = [b if a is None else a for a, b in zip(values, formulas[0], strict=True)]
+            yield [_as_text(value) for value in values]
+
+
+def _read_sheet(
+    book: _Workbook, sheet: str, header_row: int, width: int, numeric: Collection[int]
+) -> pd.DataFrame:
+    numbered = enumerate(book.rows(sheet), 1)
+    rows = {i: row[:width] for i, row in numbered if i > header_row and row}
+    check_limit("cells in a sheet", len(rows) * width, MAX_SHEET_CELLS)
+    cells = [[cell or None for cell in fitted(row, width)] for row in rows.values()]
+    return pd.DataFrame(cells, list(rows), range(width), object)
+
+
+def _checked_parts(archive: Archive) -> bytes:
+    """An uncompressed copy with only the XML that passed the checks, for openpyxl to open."""
+    n_tags, copy = 0, BytesIO()
+    with ZipFile(copy, "w") as checked:
+        for name in archive.names:
+            if name.endswith((".xml", ".rels")):
+                part = archive.read(name)
+                n_tags += part.count(b"<")
+                check_limit("XML tags", n_tags, MAX_TAGS)
+                try:
+                    scan_xml(part)
+                except ExpatError as error:
+                    raise _damaged(error) from error
+                if name.endswith("sharedStrings.xml"):
+                    # openpyxl deletes each "x005F_" there, which turns this back into the escape.
+                    part = part.replace(b"x005F_", b"x005x005F_F_")
+                checked.writestr(name, part)
+    return copy.getvalue()
+
+
+def _values(sheet: Any) -> Iterator[tuple[Any, ...]]:
+    sheet.reset_dimensions()  # some programs state a wrong size, which would cut the table
+    try:
+        yield from sheet.iter_rows(values_only=True)
+    except Exception as error:
+        raise _damaged(error) from error
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        text = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value)
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds()} seconds"
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles
+            yield
+    except Exception as error:  # openpyxl has no error of its own for a bad file
+        raise _damaged(error) from error
+
+
+def _damaged(error: Exception) -> ValueError:
+    return ValueError(
+        f"The file is not a workbook that can be read ({error!r:.100}). Save it again as .xlsx "
+        "or as CSV."
+    )

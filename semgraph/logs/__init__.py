@@ -1,0 +1,1 @@
+"""What a student, a score, a stamp, a duration and a copy of an attempt are."""

@@ -1,0 +1,147 @@
+"""What each student can do on each skill, and how that compares with their general level."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from scipy.special import expit, logit
+
+from semgraph._core.arrays import row_blocks
+from semgraph.sequence.advice._explanations import ranks_within
+from semgraph.sequence.features._statistics import LogStatistics
+from semgraph.sequence.histories._q_matrix import QMatrix
+from semgraph.sequence.histories._sequences import Log, Queries, Sequences
+from semgraph.sequence.networks._predictor import PAIRS_A_BLOCK, Predictor
+
+#: A skill's score is the mean over at most this many of its activities, the most attempted ones.
+_SAMPLED_ACTIVITIES = 12
+#: Prior deviations in log-odds, of the general ability and of a skill's departure from it.
+_GENERAL_SPREAD, _SPECIAL_SPREAD = 1.2, 0.8
+#: A mean over students of such abilities has log-odds about this much nearer to zero.
+_ATTENUATION = 1.25
+#: No activity is taken to be surer than this, either way.
+_SUREST = 0.98
+#: An attempt keeps this weight at each later one on its skill, so old mistakes fade.
+_FADING = 0.98
+#: Newton's method has converged well before this. A fixed count keeps students independent.
+_N_STEPS, _LONGEST_STEP = 15, 1.0
+
+
+def mastery_table(
+    predictor: Predictor, log: Log, skills: QMatrix, device: torch.device
+) -> pd.DataFrame:
+    """The table of ``mastery``."""
+    stats, targets, students = predictor.stats, predictor.targets, log.latest()
+    sampled, weights = _sample_activities(stats, skills)
+    try:
+        order = np.argsort(skills.names)
+    except TypeError:  # numbers beside strings
+        order = np.argsort(skills.names.astype(str))
+    tables = []
+    for block in row_blocks(len(students), max(1, PAIRS_A_BLOCK // max(weights.shape))):
+        rows = students[block]
+        pairs = rows.asking(
+            np.repeat(np.arange(len(rows)), len(sampled)), np.tile(sampled, len(rows))
+        )
+        common = targets.common_scores(predictor.outputs(log, pairs, device))
+        shares = common.reshape(len(rows), -1) / (targets.scale.high or 1)
+        scores = np.where(weights.sum(axis=1) > 0, (weights @ shares.T).T, np.nan)
+        attempts, gaps = _weigh_attempts(stats, skills, log, rows.asking(slice(None), sampled[:1]))
+        columns = {
+            "student": np.repeat(rows.student, len(order)),
+            "skill": np.tile(skills.names[order], len(rows)),
+            "attempts": attempts[:, order].ravel(),
+            "score": scores[:, order].ravel(),
+            "gap": gaps[:, order].ravel(),
+        }
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True).dropna(subset="score", ignore_index=True)
+
+
+def _sample_activities(
+    stats: LogStatistics, skills: QMatrix
+) -> tuple[np.ndarray, sparse.csr_array]:
+    """The ids of the activities that stand for the skills, and each skill's weights on them."""
+    catalogue = stats.catalogue
+    if catalogue.graph is None:
+        catalogue, _ = catalogue.locate(skills.ids)
+    pairs = skills.of(catalogue.ids)
+    if not pairs.nnz:
+        raise ValueError(
+            f"No activity in skills is in the catalogue: their ids look like "
+            f"{skills.ids[:1].tolist()[0]!r} and {catalogue.ids[:1].tolist()[0]!r}."
+        )
+    counts = stats.tally.padded(len(catalogue)).counts[:, 0]
+    order = np.lexsort([pairs.row, -counts[pairs.row], pairs.col])
+    order = order[ranks_within(pairs.col[order]) <= _SAMPLED_ACTIVITIES]
+    skill, weight = pairs.col[order], counts[pairs.row[order]] + 1
+    sampled, place = np.unique(pairs.row[order], return_inverse=True)
+    weight /= np.bincount(skill, weight)[skill]
+    shape = (len(skills.names), len(sampled))
+    return catalogue.ids[sampled], sparse.csr_array((weight, (skill, place)), shape)
+
+
+def _weigh_attempts(
+    stats: LogStatistics, skills: QMatrix, log: Log, rows: Queries
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each of the rows' students and each skill: the number of attempts, and the gap."""
+    sequences = Sequences.gather(log, replace(rows, start=rows.earliest), stats.catalogue)
+    student, step = sequences.shown_steps()
+    shares = stats.scale.places(sequences.outcomes[step, 0])
+    activity = sequences.activity[step]
+    usual = stats.scale.places(stats.difficulties(sequences.catalogue)[activity, 0])
+    easiness = _ATTENUATION * logit(usual.clip(1 - _SUREST, _SUREST))
+    logged = None if sequences.skills is None else sequences.skills[step]
+    pairs = skills.of(sequences.catalogue.ids[activity], logged)
+    shape = (len(rows), len(skills.names))
+    cell = np.ravel_multi_index((student[pairs.row], pairs.col), shape)
+    practised = sparse.csr_array((pairs.data, (pairs.row, cell)), (len(step), np.prod(shape)))
+    weights = _fading_weights(pairs.row, cell, len(step)) * ~np.isnan(shares)
+    _, special = fit_abilities(student, practised, easiness, np.nan_to_num(shares), weights, shape)
+    # One slope for all, the steepest, keeps gaps comparable between easy and hard skills.
+    gaps = expit(special) - 0.5
+    return np.bincount(cell, minlength=np.prod(shape)).reshape(shape), gaps
+
+
+def _fading_weights(attempt: np.ndarray, cell: np.ndarray, n_attempts: int) -> np.ndarray:
+    """Each attempt's weight, by how many later ones its student has made on its skills."""
+    order = np.lexsort([-attempt, cell])
+    n_later = np.bincount(attempt[order], ranks_within(cell[order]) - 1, n_attempts)
+    return _FADING ** (n_later / np.bincount(attempt, minlength=n_attempts).clip(min=1))
+
+
+def fit_abilities(
+    student: np.ndarray,
+    practised: sparse.csr_array,
+    easiness: np.ndarray,
+    shares: np.ndarray,
+    weights: np.ndarray,
+    shape: tuple[int, int],
+) -> tuple[np.ndarray, np.ndarray]:
+    """The most probable general ability of each student, and special ability on each skill.
+
+    An attempt's log-odds are ``easiness + general + mean(special over its skills)``, and both
+    kinds of ability have normal priors. ``practised`` marks each attempt's cells in a table of
+    students by skills, which has the given ``shape``.
+    """
+    spread = sparse.diags_array(1 / practised.sum(axis=1).clip(min=1)) @ practised
+    general, special = np.zeros(shape[0]), np.zeros(shape)
+    for _ in range(_N_STEPS):
+        chance = expit(easiness + general[student] + spread @ special.ravel())
+        slope, bend = weights * (shares - chance), weights * chance * (1 - chance)
+        general_slope = np.bincount(student, slope, shape[0]) - general / _GENERAL_SPREAD**2
+        general_bend = np.bincount(student, bend, shape[0]) + _GENERAL_SPREAD**-2
+        special_slope = (slope @ spread).reshape(shape) - special / _SPECIAL_SPREAD**2
+        shared_bend = (bend @ spread).reshape(shape)
+        special_bend = shared_bend + _SPECIAL_SPREAD**-2
+        # Each skill is coupled to the general ability alone, so that can be solved for first.
+        coupling = shared_bend / special_bend
+        general_step = (general_slope - (coupling * special_slope).sum(axis=1)) / (
+            general_bend - (coupling * shared_bend).sum(axis=1)
+        )
+        special_step = special_slope / special_bend - coupling * general_step[:, None]
+        general += general_step.clip(-_LONGEST_STEP, _LONGEST_STEP)
+        special += special_step.clip(-_LONGEST_STEP, _LONGEST_STEP)
+    return general, special

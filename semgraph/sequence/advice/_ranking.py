@@ -1,0 +1,188 @@
+"""Choosing each student's next activities."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+
+from semgraph._core.arrays import row_blocks
+from semgraph._core.exceptions import DataWarning
+from semgraph._core.ids import check_ids
+from semgraph._core.parameters import check_count, check_number
+from semgraph._core.state import immutable
+from semgraph.graph._catalogue import Catalogue
+from semgraph.logs._scale import ScoreScale
+from semgraph.sequence.advice._explanations import ranks_within
+from semgraph.sequence.advice._standing import (
+    Standing,
+    by_order,
+    by_pathways,
+    find_progress,
+    with_attempts,
+)
+from semgraph.sequence.histories._sequences import Log, Queries
+from semgraph.sequence.networks._predictor import PAIRS_A_BLOCK, Predictor
+
+#: Practice is commonly pitched at about this share of the maximum.
+_DEFAULT_TARGET = 0.7
+#: The best new activity counts as this much nearer to the target, so that it gets its turn.
+_NEWCOMER_BONUS = 0.1
+#: A target below one is probably meant as a share when the scores run at least this high.
+_PERCENT = 100
+#: Students are taken in blocks whose tables of every activity have about this many cells.
+_CELLS_A_BLOCK = 10 * PAIRS_A_BLOCK
+
+#: Each standing's tier and reason. A tier is used only when those before it have run out.
+_RULES = pd.DataFrame(
+    {
+        Standing.IN_ORDER: (0, "next in the course's order"),
+        Standing.ON_PATH: (0, "students at this point usually do this next"),
+        Standing.OPEN: (0, "not attempted yet"),
+        Standing.MISSED: (0, "missed earlier, and due for another try"),
+        Standing.NEW: (1, "a new activity, which few students have tried"),
+        Standing.NEAR_PATH: (1, "close to this point in the course"),
+        Standing.MISSED_BEHIND: (2, "missed earlier, and due for another try"),
+        Standing.OFF_PATH: (3, "elsewhere in the course; nothing closer is left"),
+        Standing.MASTERED: (4, "already mastered; nothing else is left"),
+        Standing.WAITING: (5, "just attempted; nothing else is left"),
+    },
+    index=["tier", "reason"],
+).T.sort_index()
+_TIERS, _REASONS = _RULES["tier"].to_numpy(int), _RULES["reason"].to_numpy()
+_NOTHING_LEFT = "every candidate has been attempted"
+
+
+@immutable
+class Request:
+    """The checked arguments of ``recommend``. Activities are places in ``catalogue``."""
+
+    catalogue: Catalogue
+    target: float
+    n: int
+    options: np.ndarray
+    order: np.ndarray | None
+    unseen_only: bool
+    wait: int
+
+    @classmethod
+    def read(
+        cls,
+        predictor: Predictor,
+        target_score: float | None,
+        n: int | None,
+        candidates: Any,
+        order: Any,
+        unseen_only: bool,
+        wait: int,
+    ) -> Self:
+        if "score" not in predictor.targets.names:
+            raise ValueError("recommend ranks by score, and this model was fitted without one.")
+        check_count("wait", wait, minimum=0)
+        if n is not None:
+            check_count("n", n)
+        catalogue, order = _locate(predictor.stats.catalogue, order, "order")
+        catalogue, options = _locate(catalogue, candidates, "candidates")
+        options = np.arange(len(catalogue)) if options is None else np.sort(options)
+        target = _read_target(target_score, predictor.targets.scale)
+        return cls(
+            catalogue,
+            target,
+            min(n or len(options), len(options)),
+            options,
+            order,
+            unseen_only,
+            wait,
+        )
+
+
+def advise(predictor: Predictor, log: Log, request: Request, device: torch.device) -> pd.DataFrame:
+    """The table of ``recommend``."""
+    students, tables = log.latest(), []
+    for block in row_blocks(len(students), max(1, _CELLS_A_BLOCK // len(request.catalogue))):
+        progress = find_progress(log, students[block], predictor.stats, request.catalogue)
+        if request.order is None:
+            standing = by_pathways(progress, predictor.pathways, predictor.stats, request.catalogue)
+        else:
+            standing = by_order(progress, request.order)
+        standing = with_attempts(standing, progress, request.wait)[:, request.options]
+        steps_ago = progress.steps_ago[:, request.options]
+        for part in row_blocks(len(standing), max(1, PAIRS_A_BLOCK // len(request.options))):
+            rows = students[block][part]
+            tables.append(
+                _rank(predictor, log, rows, standing[part], steps_ago[part], request, device)
+            )
+    return pd.concat(tables, ignore_index=True)
+
+
+def _rank(
+    predictor: Predictor,
+    log: Log,
+    students: Queries,
+    standing: np.ndarray,
+    steps_ago: np.ndarray,
+    request: Request,
+    device: torch.device,
+) -> pd.DataFrame:
+    """The best options by tier, and within a tier by how near their scores are to the target."""
+    is_barred = (steps_ago > 0) & request.unseen_only
+    tiers = np.where(is_barred, len(_TIERS), _TIERS[standing])
+    last_tier = np.partition(tiers, request.n - 1, axis=1)[:, [request.n - 1]]
+    is_needed = ((tiers <= last_tier) | (standing == Standing.NEW)) & ~is_barred
+    is_stuck = ~is_needed.any(axis=1)
+    is_needed[is_stuck, 0] = True  # holds the student's place in the table
+    who, choice = np.nonzero(is_needed)
+    standing, tiers = standing[who, choice], tiers[who, choice]
+
+    rows = students.asking(who, request.catalogue.ids[request.options[choice]])
+    outputs, targets = predictor.outputs(log, rows, device), predictor.targets
+    distance = np.abs(targets.common_scores(outputs) - request.target) / targets.scale.width
+    new = np.flatnonzero(standing == Standing.NEW)
+    new = new[np.lexsort([distance[new], who[new]])]
+    promoted = new[ranks_within(who[new]) == 1]
+    tiers[promoted], distance[promoted] = 0, distance[promoted] - _NEWCOMER_BONUS
+    waited = np.where(standing == Standing.WAITING, steps_ago[who, choice], 0)
+    order = np.lexsort([distance, -waited, tiers, who])
+    ranks = ranks_within(who[order])
+    best = order[ranks <= request.n]
+
+    table = pd.DataFrame(
+        {
+            "student": rows.student[best],
+            "rank": ranks[ranks <= request.n],
+            "activity": rows.activity[best],
+        }
+    )
+    table = table.join(targets.decode(outputs[best], rows[best]))
+    table["reason"] = np.where(is_stuck[who[best]], _NOTHING_LEFT, _REASONS[standing[best]])
+    if is_stuck.any():
+        table["activity"] = table["activity"].convert_dtypes()  # whole numbers stay whole
+        table.loc[is_stuck[who[best]], ["activity", *targets.names]] = np.nan
+    return table
+
+
+def _locate(catalogue: Catalogue, ids: Any, name: str) -> tuple[Catalogue, np.ndarray | None]:
+    if ids is None:
+        return catalogue, None
+    if not len(ids := check_ids(ids, name)):
+        raise ValueError(f"{name} is empty.")
+    catalogue, places = catalogue.locate(ids)
+    return catalogue, pd.unique(places)
+
+
+def _read_target(target_score: float | None, scale: ScoreScale) -> float:
+    """The target on the common scale."""
+    if target_score is None:
+        return max(_DEFAULT_TARGET * scale.high, scale.low)
+    check_number("target_score", target_score, min(scale.low, 0), scale.high, closed=True)
+    if scale.is_mixed and target_score <= 1:
+        return target_score * scale.high
+    if 0 < target_score < 1 and scale.high >= _PERCENT:
+        warnings.warn(
+            f"target_score={target_score} looks like a share, but was taken as written: the scores "
+            f"run to {scale.high:g}. For that share, pass {target_score * scale.high:g}.",
+            DataWarning,
+            stacklevel=4,
+        )
+    return target_score

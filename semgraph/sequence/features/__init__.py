@@ -1,0 +1,1 @@
+"""What is usual in a log, and how a history departs from that."""

@@ -1,0 +1,351 @@
+"""From a log of attempts to rows that each carry the attempts before them."""
+
+import gc
+import warnings
+from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from semgraph._core.exceptions import DataWarning
+from semgraph._core.ids import id_keys, name_row, number_ids
+from semgraph._core.parameters import check_count
+from semgraph.logs._columns import (
+    SkillSets,
+    find_columns,
+    read_ids,
+    read_max_scores,
+    read_outcomes,
+    read_skills,
+)
+from semgraph.logs._copies import Attempts, Copies, find_copies
+from semgraph.logs._timeline import Timeline, by_stamps, in_row_order, unordered
+from semgraph.logs._values import READERS, stamps_as_floats
+
+MAX_HISTORY = 1_000_000
+REPEATS = ("auto", "copies", "retries")
+
+
+@dataclass(eq=False, repr=False)
+class Store:
+    """One student's attempts in order. ``values`` has the columns time, score and seconds.
+
+    ``max_scores`` has a float for each attempt, NaN if unknown, and ``skills`` has a tuple.
+    Each is ``None`` if the log has no such column.
+    """
+
+    activities: np.ndarray
+    values: np.ndarray
+    window: int | None
+    max_scores: np.ndarray | None = None
+    skills: np.ndarray | None = None
+
+    def part(self, attempts: slice) -> "Store":
+        return Store(
+            self.activities[attempts],
+            self.values[attempts],
+            self.window,
+            None if self.max_scores is None else self.max_scores[attempts],
+            None if self.skills is None else self.skills[attempts],
+        )
+
+
+class History:
+    """The attempts that a student made strictly before one row.
+
+    It is a handle on a store that all the student's rows share, so a table of histories stays
+    as small as the log however it is split or pickled. :func:`make_histories` makes them.
+
+    Examples
+    --------
+    >>> from semgraph import datasets, make_histories
+    >>> X, y = make_histories(datasets.make_student_log().log)
+    >>> X["history"][3]
+    History(3 attempts)
+    >>> list(X["history"][3].to_frame())
+    ['activity', 'time', 'score', 'seconds']
+    """
+
+    __slots__ = ("_own", "_stop", "_store")
+
+    def __init__(self, store: Store, stop: int, own: int) -> None:
+        # `own` is the place of the row's own attempt in the store, or -1 if it has no outcome.
+        self._store, self._stop, self._own = store, stop, own
+
+    def __len__(self) -> int:
+        return min(self._stop, self._store.window or self._stop)
+
+    def __repr__(self) -> str:
+        return f"History({len(self)} attempts)"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return History, (self._store, self._stop, self._own)
+
+    def to_frame(self) -> pd.DataFrame:
+        """List the attempts.
+
+        Returns
+        -------
+        attempts : DataFrame
+            ``activity``, ``time`` (datetimes as seconds since 1970), ``score`` and
+            ``seconds``, oldest first, and ``max_score`` and ``skill`` if the log has them.
+        """
+        shown = slice(self._stop - len(self), self._stop)
+        frame = pd.DataFrame(self._store.values[shown].copy(), columns=["time", "score", "seconds"])
+        frame.insert(0, "activity", self._store.activities[shown].copy())
+        for name, values in [("max_score", self._store.max_scores), ("skill", self._store.skills)]:
+            if values is not None:
+                frame[name] = values[shown].copy()
+        return frame
+
+
+class Layout(NamedTuple):
+    """Where a log's rows go in the stores, which lie end to end.
+
+    ``stored`` lists the rows that are kept there. Each row sees the first ``stop`` of them and is
+    number ``own``, or -1. ``leader`` and ``original`` are as in ``Copies``.
+    """
+
+    stored: np.ndarray
+    stop: np.ndarray
+    own: np.ndarray
+    leader: np.ndarray
+    original: np.ndarray
+
+
+def make_histories(
+    log: Any,
+    *,
+    student: str | None = "student",
+    activity: str = "activity",
+    time: str | None = "auto",
+    score: str | None = "score",
+    seconds: str | None = "auto",
+    max_score: str | float | None = "auto",
+    skill: str | None = "auto",
+    seconds_unit: str | None = None,
+    time_format: str | None = None,
+    repeats: str = "auto",
+    window: int | None = None,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give each attempt in a log the student's earlier attempts.
+
+    No row is dropped. A row whose outcomes are all blank is a row to predict: it enters no
+    history and no loss, and if its stamp is blank too, it comes after all the student's
+    attempts. Attempts with equal stamps do not see each other. Nor do copies of one attempt,
+    which later histories count once. :doc:`/logs` lists what each column may hold.
+
+    Parameters
+    ----------
+    log : pandas or polars DataFrame
+        One row per attempt, in any order if it has stamps.
+    student : str or None, default="student"
+        The column of students' ids: strings or whole numbers. With ``None``, the log is one
+        student's, whose id is 0.
+    activity : str, default="activity"
+        The column of activities' ids.
+    time : str or None, default="auto"
+        The column of stamps: numbers, datetimes or date strings. ``"auto"`` is the column
+        ``timestamp``; a log without it has no order, so no attempt sees another. With ``None``,
+        each student's rows are taken to be in order.
+    score : str or None, default="score"
+        The column of scores: booleans, or numbers on any scale. It may have blanks.
+    seconds : str or None, default="auto"
+        The column of durations: numbers, timedeltas or strings such as ``"7 mins 43 secs"``. It
+        may have blanks. ``"auto"`` is the column ``seconds``, if the log has one.
+    max_score : str, float or None, default="auto"
+        Full marks, as a column or as one number for every row. ``"auto"`` is the column
+        ``max_score``, if the log has one.
+    skill : str or None, default="auto"
+        The column of skills, with a name or a list of names in each cell. ``"auto"`` is the
+        column ``skill``, if the log has one.
+    seconds_unit : {"s", "ms", "us", "ns", "min", "h"}, default=None
+        The unit of durations that are plain numbers. ``None`` means seconds, with a warning if
+        they look like milliseconds.
+    time_format : str, default=None
+        A ``strptime`` format for date strings, needed where day and month are ambiguous.
+    repeats : {"auto", "copies", "retries"}, default="auto"
+        How to read a student's rows at one activity. Rows less than a second apart, and rows
+        that list one result under several skills, are always copies. ``"auto"`` looks for other
+        copies in how the log's repeats agree, and warns if it finds some. ``"copies"`` adds all
+        back-to-back rows to those. ``"retries"`` looks no further.
+    window : int, default=None
+        Show only this many of the latest attempts. The paper uses 10.
+
+    Returns
+    -------
+    X : DataFrame
+        ``student``, ``activity``, ``time`` and ``history``, with the log's index and order.
+        ``max_score`` and ``skill`` (tuples) follow if the log has them.
+    y : DataFrame
+        ``score``, then ``seconds`` (in seconds), leaving out one that the log lacks.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from semgraph import make_histories
+    >>> log = pd.DataFrame(
+    ...     {
+    ...         "student": ["s1", "s2", "s1"],
+    ...         "activity": ["fractions", "fractions", "ratios"],
+    ...         "timestamp": ["2026-03-02", "2026-03-01", "2026-03-01"],
+    ...         "score": [True, False, True],
+    ...     }
+    ... )
+    >>> X, y = make_histories(log)
+    >>> [len(history) for history in X["history"]]
+    [1, 0, 0]
+    """
+    if window is not None:
+        check_count("window", window)
+    if repeats not in REPEATS:
+        raise ValueError(f"repeats must be one of {REPEATS}; got {repeats!r}.")
+    if not isinstance(max_score, str | Real | None):
+        raise TypeError(f"max_score must be a column's name or a number; got {max_score!r:.60}.")
+    columns = find_columns(
+        log,
+        student=student,
+        activity=activity,
+        time=time,
+        score=score,
+        seconds=seconds,
+        max_score=max_score if isinstance(max_score, str) else None,
+        skill=skill,
+    )
+    index = columns["activity"].index
+    students = np.zeros(len(index), np.int64) if student is None else read_ids(columns["student"])
+    activities = read_ids(columns["activity"])
+    who = _number_students(students)
+    y = read_outcomes(columns, seconds_unit)
+    has_outcome = y.notna().any(axis=1).to_numpy()
+    full_marks = max_score if isinstance(max_score, Real) else columns.get("max_score")
+    has_maxima = full_marks is not None and "score" in y
+    maxima = read_max_scores(full_marks, y["score"]) if has_maxima else None
+    skills = read_skills(columns["skill"]) if "skill" in columns else None
+
+    if time is None:
+        timeline = in_row_order(who)
+    elif "time" in columns:
+        timeline = by_stamps(columns["time"], time_format, who, has_outcome)
+    else:
+        timeline = unordered(log, who, has_outcome)
+    values = np.column_stack([stamps_as_floats(timeline.stamps), y.reindex(columns=list(READERS))])
+    order, attempts = _sort(who, activities, skills, timeline, values, has_outcome)
+    copies = find_copies(attempts, repeats)
+    del attempts
+    _warn_of_doubt(y, order[copies.doubtful])
+    layout = _lay_out(timeline.moments, order, copies)
+    stamps = timeline.stamps.array[layout.leader]
+    if time is None:  # Count attempts, so that the copies leave no trace.
+        stamps = _count_attempts(who, layout.leader)
+        values[:, 0] = stamps
+
+    everyone = Store(
+        activities[layout.stored],
+        values[layout.stored],
+        window,
+        None if maxima is None else maxima[layout.stored],
+        None if skills is None else skills.pooled(layout.original)[layout.stored],
+    )
+    histories = _make_handles(who, layout, everyone)
+    X = {"student": students, "activity": activities, "time": stamps, "history": histories}
+    if maxima is not None:
+        X["max_score"] = maxima
+    if skills is not None:
+        X["skill"] = skills.pooled(layout.leader)
+    return pd.DataFrame(X, index, copy=False), y
+
+
+def _number_students(students: np.ndarray) -> np.ndarray:
+    who = number_ids(students)
+    if (sizes := np.bincount(who)).max() > MAX_HISTORY:
+        raise ValueError(
+            f"The student {students[who == sizes.argmax()][:1].tolist()[0]!r} has {sizes.max():,} "
+            f"rows, and the limit is {MAX_HISTORY:,}. Does student= name the right column?"
+        )
+    return who
+
+
+def _sort(
+    who: np.ndarray,
+    activities: np.ndarray,
+    skills: SkillSets | None,
+    timeline: Timeline,
+    values: np.ndarray,
+    has_outcome: np.ndarray,
+) -> tuple[np.ndarray, Attempts]:
+    """The rows that have an outcome, by student and stamp: their positions, and their content."""
+    moments = timeline.moments
+    order = np.argsort(moments)
+    order = order[has_outcome[order]]
+    is_later = np.diff(moments[order], prepend=-1) > 0
+    # Equal stamps are ordered by content, so that the log's row order changes nothing.
+    is_tied = ~is_later | np.roll(~is_later, -1)
+    tied = np.sort(order[is_tied])
+    content = [values[tied, 2], values[tied, 1], id_keys(activities[tied])]
+    order[is_tied] = tied[np.lexsort([*content, moments[tied]])]
+    return order, Attempts(
+        student=who[order],
+        activity=number_ids(activities)[order],
+        skills=None if skills is None else skills.codes[order],
+        step=is_later.cumsum(),
+        time=values[order, 0] * timeline.seconds_per_unit,
+        outcomes=values[order, 1:],
+        stamps=timeline.kind,
+    )
+
+
+def _warn_of_doubt(y: pd.DataFrame, doubtful: np.ndarray) -> None:
+    if len(doubtful):
+        warnings.warn(
+            f"{len(doubtful):,} of {len(y):,} rows, such as {name_row(y, doubtful.min())}, repeat "
+            "their student's activity as copies of one attempt do, and the log cannot show whether "
+            "some are retries. They do not see the rows that they repeat, and those with the same "
+            "outcome count once. Exact stamps or durations, or a skill column, tell the two apart. "
+            "Pass repeats='retries' only if no attempt is written twice: a copy would then see "
+            "its own outcome.",
+            DataWarning,
+            stacklevel=3,
+        )
+
+
+def _lay_out(moments: np.ndarray, order: np.ndarray, copies: Copies) -> Layout:
+    is_stored = copies.original == np.arange(len(order))
+    stored = order[is_stored]
+    leader, original = np.arange(len(moments)), np.arange(len(moments))
+    leader[order], original[order] = order[copies.leader], order[copies.original]
+    own = np.full(len(moments), -1)
+    own[order] = (is_stored.cumsum() - 1)[copies.original]
+    # Searching is several times faster for keys that are in order.
+    rows = np.concatenate([order, np.flatnonzero(own < 0)])
+    stop = np.empty_like(own)
+    stop[rows] = np.searchsorted(moments[stored], moments[leader[rows]])
+    return Layout(stored, stop, own, leader, original)
+
+
+def _count_attempts(who: np.ndarray, leader: np.ndarray) -> np.ndarray:
+    """How many of its student's rows precede each row, taking a row and its copies as one."""
+    is_counted = pd.Series(leader == np.arange(len(leader)))
+    return is_counted.groupby(who).cumsum().to_numpy()[leader] - 1
+
+
+def _make_handles(who: np.ndarray, layout: Layout, everyone: Store) -> np.ndarray:
+    """A `History` for each row, on its student's part of a store of all the attempts."""
+    starts = np.searchsorted(who[layout.stored], np.arange(who.max() + 2))
+    parts = (everyone.part(slice(*ends)) for ends in pairwise(starts.tolist()))
+    # Handles share their integers, which would otherwise take more memory than they do.
+    numbers = np.append(np.arange(np.diff(starts).max() + 1), -1).astype(object)
+    stops = numbers[layout.stop - starts[who]]
+    owns = numbers[np.maximum(layout.own - starts[who], -1)]
+    # So many new objects would set off full collections, which take several times as long.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        stores = np.fromiter(parts, object)[who]
+        return np.fromiter(map(History, stores, stops, owns), object, len(who))
+    finally:
+        if was_collecting:
+            gc.enable()

@@ -1,0 +1,1 @@
+"""The networks on histories: their inputs, layers, targets and training."""

@@ -1,0 +1,78 @@
+"""How a network on histories is fed."""
+
+from collections.abc import Iterator
+from typing import ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+import pandas as pd
+
+from semgraph._core.state import State, immutable
+from semgraph._core.training import Builder
+from semgraph.sequence.features._difficulty import on_model_scale
+from semgraph.sequence.features._statistics import LogStatistics
+from semgraph.sequence.histories._sequences import Sequences
+
+
+class Batch(NamedTuple):
+    """Some rows' positions, and the network's arguments for them by name."""
+
+    rows: np.ndarray
+    arguments: dict[str, np.ndarray]
+
+
+class HistoryInputs(Protocol):
+    """A network's view of some rows."""
+
+    @property
+    def simple_terms(self) -> np.ndarray | None:
+        """What a `Fallback` reads, if the network has one."""
+
+    def batches(
+        self, rows: np.ndarray, size: int, rng: np.random.Generator | None
+    ) -> Iterator[Batch]:
+        """About ``size`` of the rows at a time, shuffled if there is an ``rng``."""
+
+
+class HistoryEncoder(Protocol):
+    """Turns sequences into the inputs of the network that ``build`` makes."""
+
+    build: ClassVar[Builder]
+
+    def encode(self, sequences: Sequences, stats: LogStatistics) -> HistoryInputs: ...
+
+    def to_state(self) -> State: ...
+
+    @classmethod
+    def from_state(cls, state: State) -> Self: ...
+
+
+class Design(NamedTuple):
+    """A network to train. ``averaging`` is that of `train`."""
+
+    encoder: HistoryEncoder
+    inputs: HistoryInputs
+    architecture: State
+    averaging: float = 0.0
+
+
+@immutable
+class OutcomeScaler:
+    """Puts scores and seconds on a scale of about one, with blanks in the middle."""
+
+    mean: np.ndarray
+    deviation: np.ndarray
+
+    @classmethod
+    def fit(cls, outcomes: np.ndarray) -> Self:
+        logged = pd.DataFrame(on_model_scale(outcomes))
+        return cls(logged.mean().to_numpy(), logged.std().replace(0, 1).to_numpy())
+
+    def __call__(self, outcomes: np.ndarray) -> np.ndarray:
+        return np.nan_to_num((on_model_scale(outcomes) - self.mean) / self.deviation)
+
+    def to_state(self) -> State:
+        return {"mean": self.mean, "deviation": self.deviation}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(state["mean"], state["deviation"])

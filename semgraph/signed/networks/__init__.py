@@ -1,0 +1,1 @@
+"""The graph networks on answers: sheaves, framelets, the baselines, and their training."""

@@ -1,0 +1,57 @@
+"""What was found, in sentences for the screen and for the workbook."""
+
+from collections.abc import Iterator
+
+from semgraph.tagging._accuracy import MIN_LABELLED, Accuracy
+from semgraph.tagging._tables import Tagged
+
+#: Where more of the labels than this have one question, further ones are probably still unseen.
+_MANY_LONE_LABELS = 0.25
+
+
+def summarise(tagged: Tagged) -> Iterator[str]:
+    """The bank's size, the estimated accuracy, and what needs checking."""
+    bank, labels = tagged.bank, tagged.labels
+    n_rows, n_labelled = len(bank.questions), int(bank.is_labelled.sum())
+    yield (
+        f"{_counted(n_rows, 'question')}, {_counted(len(labels), 'label')}: "
+        f"{n_labelled:,} labelled and {n_rows - n_labelled:,} unlabelled."
+    )
+    if bank.tag_separator:
+        yield f"A question may have several tags, with {bank.tag_separator!r} between them."
+    yield from _about_accuracy(tagged)
+    yield (
+        f"Found {_counted(len(tagged.suspects), 'suspect label')}, "
+        f"{_counted(tagged.duplicates['group'].nunique(), 'group')} of duplicates and "
+        f"{_counted(len(tagged.topics), 'topic')}."
+    )
+
+
+def _about_accuracy(tagged: Tagged) -> Iterator[str]:
+    accuracy, counts = tagged.accuracy, tagged.labels["labelled"]
+    if len(counts) < 2:
+        yield "There are too few labels to suggest any, or to estimate accuracy. Two are needed."
+        return
+    if accuracy is None:
+        yield "There are too few labels to estimate the accuracy, so check every suggestion."
+        yield f"An estimate needs {MIN_LABELLED} distinct labelled questions, and recurring labels."
+        return
+    strictly = " in every tag" * bool(tagged.bank.tag_separator)
+    if accuracy.were_hidden:
+        basis = f"give or take {_margin(accuracy)} points, from hiding {accuracy.n_rows:,} labels"
+    else:
+        basis = f"judged by the confidence for {_counted(accuracy.n_rows, 'unlabelled question')}"
+    yield f"Estimated accuracy{strictly}: {accuracy.share:.0%}, {basis}."
+    if not accuracy.were_hidden and (counts == 1).mean() > _MANY_LONE_LABELS:
+        yield "That is rough: many labels have one question so far, and others may be missing."
+
+
+def _margin(accuracy: Accuracy) -> int:
+    """Two standard errors in points, with two more right and two more wrong (Agresti and Coull)."""
+    n = accuracy.n_rows + 4
+    share = (accuracy.share * accuracy.n_rows + 2) / n
+    return max(1, round(200 * (share * (1 - share) / n) ** 0.5))
+
+
+def _counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"

@@ -1,0 +1,159 @@
+"""The workbook's tables, from the classifier's public methods."""
+
+import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from semgraph.community import LeidenClassifier
+from semgraph.tagging._accuracy import Accuracy, estimate_accuracy
+from semgraph.tagging._bank import BankToTag
+from semgraph.text import QuestionEmbedder
+
+#: The columns of the best suggestion and of the next two.
+SUGGESTED = ["suggested", "suggested_2", "suggested_3"]
+CONFIDENCE = ["confidence", "confidence_2", "confidence_3"]
+
+
+@dataclass(frozen=True)
+class Tagged:
+    """A bank, the sheets about it, and the estimated accuracy if there is one."""
+
+    bank: BankToTag
+    questions: pd.DataFrame
+    suspects: pd.DataFrame
+    duplicates: pd.DataFrame
+    topics: pd.DataFrame
+    labels: pd.DataFrame
+    accuracy: Accuracy | None
+
+
+def tag(
+    bank: BankToTag,
+    *,
+    n_to_label: int = 50,
+    cache_dir: Path | None = None,
+    step: Callable[[str], AbstractContextManager[object]] = nullcontext,
+) -> Tagged:
+    """Fit a classifier and tabulate what it says. Each stage runs inside ``step(its name)``."""
+    embedder = QuestionEmbedder(cache_dir=cache_dir)
+    clf = LeidenClassifier(
+        label_texts=bank.label_texts,
+        path_separator=bank.path_separator,
+        unlabeled=None,
+        embedder=embedder,
+    )
+    with step("Comparing the questions"):
+        clf.fit(bank.questions["text"], bank.labels)
+    with step("Suggesting labels"):
+        suggestions = _suggestions(clf, bank)
+        to_label = clf.next_to_label(n_to_label)["id"]
+    with step("Looking for suspect labels, duplicates and topics"):
+        suspects, duplicates = _suspects(clf, bank), _duplicates(clf, bank)
+        topics = _topics(clf, bank)
+    with step("Estimating the accuracy"):
+        groups = duplicates["group"].reindex(bank.questions.index)
+        groups = groups.fillna(-bank.questions.index.to_series())  # the others stand alone
+        accuracy = estimate_accuracy(clf, bank, suggestions["confidence"], groups)
+    questions = bank.questions.join(suggestions).assign(
+        label_next=pd.Series(True, to_label, object),
+        note=_notes(to_label, suspects, duplicates),
+        topic_number=topics["topic_number"].loc[clf.communities_].to_numpy(),
+    )
+    labels = _labels(clf, bank, suggestions["suggested"])
+    return Tagged(bank, questions, suspects, duplicates, topics, labels, accuracy)
+
+
+def _can_choose(clf: LeidenClassifier) -> bool:
+    """A lone label would be suggested for everything, with a confidence that means nothing."""
+    return len(clf.classes_) > 1
+
+
+def _suggestions(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
+    """Each row's best label or set of tags, the next two labels, and their confidences."""
+    columns = [name for pair in zip(SUGGESTED, CONFIDENCE, strict=True) for name in pair]
+    if not _can_choose(clf):
+        return pd.DataFrame(index=bank.questions.index, columns=columns)
+    if bank.tag_separator:
+        best = clf.review(bank.questions["text"])
+        n_chosen = best["label"].map(len)
+        ranked = clf.suggest_labels(n=int(n_chosen.max()) + 2)
+        ranked["rank"] -= n_chosen.to_numpy()[ranked["query"]] - 1  # the chosen tags rank first
+        sets = {"query": best.index, "rank": 1, "label": best["label"].map(bank.cell)}
+        first = pd.DataFrame({**sets, "probability": best["confidence"]})
+        ranked = pd.concat([first, ranked[ranked["rank"].between(2, 3)]])
+    else:
+        ranked = clf.suggest_labels(n=3)
+    parts = (
+        rows.set_index("query")[["label", "probability"]].set_axis(
+            [SUGGESTED[rank - 1], CONFIDENCE[rank - 1]], axis=1
+        )
+        for rank, rows in ranked.groupby("rank")
+    )
+    return pd.concat(parts, axis=1).reindex(columns=columns)
+
+
+def _suspects(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
+    """Indexed by the bank's rows, the worst first."""
+    if not (_can_choose(clf) and bank.is_labelled.any()):
+        return bank.questions[:0].assign(suggested=None, suspicion=None)
+    found = clf.suspect_labels().set_index("id")
+    suggested = found["suggested"].map(bank.cell)
+    return bank.questions.loc[found.index].assign(suggested=suggested, suspicion=found["suspicion"])
+
+
+def _duplicates(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
+    """Indexed by the bank's rows, the largest group first."""
+    found = clf.near_duplicates().set_index("id")
+    table = bank.questions.loc[found.index].join(found[["kind", "similarity"]])
+    table.insert(0, "group", found["group"] + 1)
+    return table.rename_axis(None)
+
+
+def _topics(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
+    """Indexed by community, the largest first."""
+    found = clf.describe(n_examples=1).set_index("community")
+    return pd.DataFrame(
+        {
+            "topic_number": range(1, len(found) + 1),
+            "questions": found["size"],
+            "labelled": bank.is_labelled.groupby(clf.communities_).sum(),
+            "words": found["words"].map(", ".join),
+            "commonest_label": found["label"],
+            "example": found["central_texts"].str[0],
+        },
+        found.index,
+    )
+
+
+def _labels(clf: LeidenClassifier, bank: BankToTag, suggested: pd.Series) -> pd.DataFrame:
+    """Every known label, with how many questions have it and how many more it is suggested for."""
+    cells = suggested[~bank.is_labelled].dropna()
+    if bank.tag_separator and len(cells):
+        cells = cells.str.split(bank.tag_separator, regex=False).explode()
+    table = pd.DataFrame({"label": clf.classes_, "labelled": clf.class_counts_})
+    table.insert(1, "description", table["label"].map(bank.label_texts.get))
+    table["suggested_for"] = cells.value_counts().reindex(table["label"], fill_value=0).to_numpy()
+    return table.sort_values("label", key=lambda names: names.map(_natural_key))
+
+
+def _natural_key(name: str) -> str:
+    """Puts lesson 1.2 before lesson 1.10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
+
+
+def _notes(to_label: pd.Series, suspects: pd.DataFrame, duplicates: pd.DataFrame) -> pd.Series:
+    """A few words on each row that needs attention, which are all that a CSV has of the sheets."""
+    notes = [(row, f"Label next: {i} of {len(to_label)}.") for i, row in enumerate(to_label, 1)]
+    notes += [
+        (row, f"Suspect label: other questions point to {label or 'no tag'}.")
+        for row, label in suspects["suggested"].items()
+    ]
+    notes += [
+        (row, f"Duplicate: group {group}, {kind}.")
+        for row, group, kind in duplicates[["group", "kind"]].itertuples()
+    ]
+    return pd.DataFrame(notes, columns=["row", "note"]).groupby("row")["note"].agg(" ".join)

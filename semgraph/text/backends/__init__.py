@@ -1,0 +1,1 @@
+"""Finding a sentence model's weights, running it, and caching its vectors."""

@@ -1,0 +1,136 @@
+"""A sentence model's vectors for texts: from the caches, or else from the model."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+from threadpoolctl import threadpool_limits
+from tqdm.auto import tqdm
+
+from semgraph._core.arrays import row_blocks
+from semgraph._core.parameters import check_option
+from semgraph._core.state import immutable
+from semgraph.text.backends._cache import VECTORS, DiskCache, cache_key, lookup, store
+from semgraph.text.backends._encoders import load_encoder, runs_on_onnx
+from semgraph.text.backends._models import ModelSource
+
+# An entry is a vector of little-endian float32, then 1.0 if the text was truncated, else 0.0.
+_ENTRY = np.dtype("<f4")
+_UNIT_TOLERANCE = 1e-3
+_SMALLEST_SHARE, _LARGEST_SHARE = 256, 1024  # texts in one task for a worker
+
+
+@immutable
+class Runtime:
+    """How to run a model. Every embedder that has one takes these as parameters."""
+
+    precision: str
+    device: str
+    cache_dir: str | PathLike[str] | None
+    n_jobs: int | None
+    progress: bool
+
+    @classmethod
+    def of(cls, embedder: Any) -> Self:
+        check_option("precision", embedder.precision, ["float32", "int8"])
+        return cls(
+            embedder.precision,
+            embedder.device,
+            embedder.cache_dir,
+            embedder.n_jobs,
+            embedder.progress,
+        )
+
+
+class Embedded(NamedTuple):
+    """One vector per text, and whether the text was longer than the model reads."""
+
+    vectors: np.ndarray
+    is_truncated: np.ndarray
+
+
+def embed(texts: list[str], source: ModelSource, runtime: Runtime) -> Embedded:
+    """Each distinct text's vector comes from disk, else from memory, else from the model."""
+    precision = _usable_precision(source, runtime)
+    settings = _cache_settings(source, precision)
+    keys = [cache_key(settings, text) for text in texts]
+    distinct = dict(zip(keys, texts, strict=True))
+    disk = None if runtime.cache_dir is None else DiskCache(runtime.cache_dir, "embeddings")
+    entries = lookup(distinct, VECTORS, disk)
+    if disk and source.gives_unit_vectors:
+        entries = {key: entry for key, entry in entries.items() if _is_unit(entry)}
+    if missing := {key: text for key, text in distinct.items() if key not in entries}:
+        parts = _spread(missing, runtime.n_jobs, source, runtime.device, precision)
+        with tqdm(
+            total=len(missing), desc="Embedding", unit="text", delay=2, disable=not runtime.progress
+        ) as bar:
+            for new in parts:
+                store(new, VECTORS, disk)
+                entries |= new
+                bar.update(len(new))
+    table = np.frombuffer(b"".join(entries[key] for key in keys), _ENTRY).reshape(len(keys), -1)
+    return Embedded(table[:, :-1].astype(np.float32), table[:, -1] > 0)
+
+
+def _usable_precision(source: ModelSource, runtime: Runtime) -> str:
+    if runtime.precision == "int8" and not runs_on_onnx(source, runtime.device):
+        message = "precision='int8' is for the named models on a CPU; using float32."
+        warnings.warn(message, stacklevel=5)
+        return "float32"
+    return runtime.precision
+
+
+def _cache_settings(source: ModelSource, precision: str) -> str:
+    """Releases up to 0.2.0 could run a partly downloaded sentence model without its last steps.
+
+    Such vectors may be in a disk cache, under the true model's keys. Where the true ones have
+    length one, `_is_unit` tells them apart. Other sentence models have new keys.
+    """
+    settings = f"{source.revision} {source.pooling} {precision}"
+    return f"{settings} whole" if source.modules and not source.gives_unit_vectors else settings
+
+
+def _is_unit(entry: bytes) -> bool:
+    vector = np.frombuffer(entry, _ENTRY)[:-1]
+    return bool(abs(vector @ vector - 1) < _UNIT_TOLERANCE)
+
+
+def _spread(texts: dict[bytes, str], n_jobs: int | None, *job: Any) -> Iterable[dict[bytes, bytes]]:
+    """The texts' entries, a part at a time, from this process or from joblib's workers."""
+    n_workers = effective_n_jobs(n_jobs)
+    size = int(np.clip(len(texts) // (4 * n_workers), _SMALLEST_SHARE, _LARGEST_SHARE))
+    if n_workers == 1 or len(texts) <= size:
+        return _encode(texts, *job)
+    # Texts of like length go together, so that each share still has full batches.
+    keys = sorted(texts, key=lambda key: len(texts[key]))
+    shares = ({key: texts[key] for key in keys[rows]} for rows in row_blocks(len(keys), size))
+    try:
+        workers, n_threads = Parallel(n_jobs, return_as="generator_unordered"), None
+    except ValueError:
+        # The "multiprocessing" backend returns everything at once, and leaves its workers'
+        # threads unlimited. A forked worker would wait for ever on its parent's OpenMP threads.
+        workers, n_threads = Parallel(n_jobs), 1
+    return workers(delayed(_encode_share)(n_threads, share, *job) for share in shares)
+
+
+def _encode(
+    texts: dict[bytes, str], source: ModelSource, device: str, precision: str
+) -> Iterator[dict[bytes, bytes]]:
+    """The texts' entries, a batch at a time. The model is loaded at once, ahead of any bar."""
+    keys = list(texts)
+    encoded = load_encoder(source, device, precision).encode(list(texts.values()))
+
+    def batches() -> Iterator[dict[bytes, bytes]]:
+        for batch, vectors, truncated in encoded:
+            rows = np.column_stack([vectors, np.full(len(batch), truncated)]).astype(_ENTRY)
+            yield {keys[i]: row.tobytes() for i, row in zip(batch, rows, strict=True)}
+
+    return batches()
+
+
+def _encode_share(n_threads: int | None, *job: Any) -> dict[bytes, bytes]:
+    with threadpool_limits(n_threads):
+        return {key: entry for batch in _encode(*job) for key, entry in batch.items()}
