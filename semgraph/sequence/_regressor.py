@@ -168,7 +168,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
     def recommend(
         self,
         X: Any,
-        target_score: float | None = None,
+        target_score: float = 0.7,
         *,
         n: int | None = 10,
         candidates: Any = None,
@@ -192,9 +192,8 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         X : DataFrame
             Rows from :func:`make_histories`, of one student or many. A new student needs one
             row with blank targets.
-        target_score : float, default=None
-            The score to aim at, in the log's units; where the activities' maxima differ, give a
-            share from 0 to 1. By default, 70% of each activity's maximum.
+        target_score : float, default=0.7
+            The score to aim at, as a share of each activity's maximum, from 0 to 1.
         n : int or None, default=10
             Activities per student. ``None`` ranks them all.
         candidates : array-like, default=None

@@ -4,7 +4,7 @@ import pytest
 from scipy.special import expit
 from sklearn.base import clone
 
-from semgraph import DataWarning, SemanticKNNGraph, STGNNRegressor, load, make_histories, save
+from semgraph import SemanticKNNGraph, STGNNRegressor, load, make_histories, save
 from semgraph.datasets import make_student_log
 from semgraph.sequence.advice._pathways import _HORIZON, count_steps
 
@@ -133,15 +133,18 @@ def test_a_students_advice_is_the_same_alone(ordered):
     pd.testing.assert_frame_equal(pd.concat(alone, ignore_index=True), together, rtol=1e-4)
 
 
-def test_a_target_is_a_share_where_maxima_differ_and_in_points_otherwise(unordered):
+def test_a_target_is_a_share_of_each_maximum(unordered):
     log = make_student_log(40, 30).log.drop(columns=["timestamp", "seconds"])
     expected = unordered.recommend(attempts([3], 0), 0.4, n=3)["activity"].tolist()
-    for points, target in [(100, 40), (1 + log.activity % 3 * 4, 0.4)]:
+    for points in [2, 100, 1 + log.activity % 3 * 4]:
         model = clone(QUICK).fit(*make_histories(log.assign(score=log.score * points), time=None))
-        assert model.recommend(attempts([3], 0), target, n=3)["activity"].tolist() == expected
-    percent = clone(QUICK).fit(*make_histories(log.assign(score=log.score * 100), time=None))
-    with pytest.warns(DataWarning, match="looks like a share"):
-        percent.recommend(attempts([3], 0), 0.7)
+        assert model.recommend(attempts([3], 0), 0.4, n=3)["activity"].tolist() == expected
+
+
+@pytest.mark.parametrize("target", [70, 1.5, -0.1, np.nan, None, "70%", True])
+def test_a_target_that_is_no_share_says_what_to_pass(unordered, target):
+    with pytest.raises(ValueError, match=r"target_score is a share .* pass 0\.7"):
+        unordered.recommend(attempts([3]), target)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Choosing each student's next activities."""
 
-import warnings
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -8,12 +8,10 @@ import pandas as pd
 import torch
 
 from semgraph._core.arrays import row_blocks
-from semgraph._core.exceptions import DataWarning
 from semgraph._core.ids import check_ids
-from semgraph._core.parameters import check_count, check_number
+from semgraph._core.parameters import check_count
 from semgraph._core.state import immutable
 from semgraph.graph._catalogue import Catalogue
-from semgraph.logs._scale import ScoreScale
 from semgraph.sequence.advice._explanations import ranks_within
 from semgraph.sequence.advice._standing import (
     Standing,
@@ -25,12 +23,8 @@ from semgraph.sequence.advice._standing import (
 from semgraph.sequence.histories._sequences import Log, Queries
 from semgraph.sequence.networks._predictor import PAIRS_A_BLOCK, Predictor
 
-#: Practice is commonly pitched at about this share of the maximum.
-_DEFAULT_TARGET = 0.7
 #: The best new activity counts as this much nearer to the target, so that it gets its turn.
 _NEWCOMER_BONUS = 0.1
-#: A target below one is probably meant as a share when the scores run at least this high.
-_PERCENT = 100
 #: Students are taken in blocks whose tables of every activity have about this many cells.
 _CELLS_A_BLOCK = 10 * PAIRS_A_BLOCK
 
@@ -70,7 +64,7 @@ class Request:
     def read(
         cls,
         predictor: Predictor,
-        target_score: float | None,
+        target_score: float,
         n: int | None,
         candidates: Any,
         order: Any,
@@ -79,16 +73,21 @@ class Request:
     ) -> Self:
         if "score" not in predictor.targets.names:
             raise ValueError("recommend ranks by score, and this model was fitted without one.")
+        is_number = isinstance(target_score, Real) and not isinstance(target_score, bool)
+        if not (is_number and 0 <= target_score <= 1):
+            raise ValueError(
+                "target_score is a share of each activity's maximum, from 0 to 1; got "
+                f"{target_score!r}. For 70%, or for 14 marks out of 20, pass 0.7."
+            )
         check_count("wait", wait, minimum=0)
         if n is not None:
             check_count("n", n)
         catalogue, order = _locate(predictor.stats.catalogue, order, "order")
         catalogue, options = _locate(catalogue, candidates, "candidates")
         options = np.arange(len(catalogue)) if options is None else np.sort(options)
-        target = _read_target(target_score, predictor.targets.scale)
         return cls(
             catalogue,
-            target,
+            target_score * predictor.targets.scale.high,
             min(n or len(options), len(options)),
             options,
             order,
@@ -169,20 +168,3 @@ def _locate(catalogue: Catalogue, ids: Any, name: str) -> tuple[Catalogue, np.nd
         raise ValueError(f"{name} is empty.")
     catalogue, places = catalogue.locate(ids)
     return catalogue, pd.unique(places)
-
-
-def _read_target(target_score: float | None, scale: ScoreScale) -> float:
-    """The target on the common scale."""
-    if target_score is None:
-        return max(_DEFAULT_TARGET * scale.high, scale.low)
-    check_number("target_score", target_score, min(scale.low, 0), scale.high, closed=True)
-    if scale.is_mixed and target_score <= 1:
-        return target_score * scale.high
-    if 0 < target_score < 1 and scale.high >= _PERCENT:
-        warnings.warn(
-            f"target_score={target_score} looks like a share, but was taken as written: the scores "
-            f"run to {scale.high:g}. For that share, pass {target_score * scale.high:g}.",
-            DataWarning,
-            stacklevel=4,
-        )
-    return target_score
