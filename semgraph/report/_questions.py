@@ -9,7 +9,7 @@ from semgraph._core.exceptions import DataWarning
 from semgraph._core.ids import check_ids
 from semgraph.report._marks import mean_by
 from semgraph.report._quiz import TOO_FEW, Quiz
-from semgraph.text._markup import MEDIA, plain_text
+from semgraph.text import readable_text
 
 THIRDS = ["weakest", "middle", "strongest"]
 #: Longer texts are cut in the middle, since a question's last words say what it asks.
@@ -59,7 +59,7 @@ def excerpt(text: object) -> str:
     """A text without its markup, on one line, and short enough to scan."""
     if pd.isna(text):
         return ""
-    words = " ".join(MEDIA.sub("[picture]", plain_text(str(text))).split())
+    words = readable_text(str(text))
     if len(words) <= _LONGEST_TEXT:
         return words
     return f"{words[: _LONGEST_TEXT - _KEPT_END].rstrip()} … {words[-_KEPT_END:].lstrip()}"

@@ -89,6 +89,28 @@ def plain_text(text: str) -> str:
     return "\n".join(filter(None, lines)).strip()
 
 
+def readable_text(text: str) -> str:
+    """A question on one line and without its markup, as a table would show it.
+
+    Parameters
+    ----------
+    text : str
+        Plain text or HTML.
+
+    Returns
+    -------
+    line : str
+        Its words, with equations as TeX and ``[picture]`` for each picture, sound or film.
+
+    Examples
+    --------
+    >>> from semgraph.text import readable_text
+    >>> readable_text('<p>Name this <b>cell</b>.</p><img src="cell.png">')
+    'Name this cell. [picture]'
+    """
+    return " ".join(MEDIA.sub("[picture]", plain_text(text)).split())
+
+
 def prose(text: str) -> str:
     """The plain text with a line break in place of each equation, TeX command, picture and link."""
     text = plain_text(text)
