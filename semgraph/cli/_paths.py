@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from itertools import count
 from pathlib import Path
+
+from semgraph._core.files import free_name
 
 
 def check_inputs(*paths: Path | None) -> list[Path]:
@@ -35,14 +36,6 @@ def check_output(out: Path, inputs: Iterable[Path], suffixes: Sequence[str]) -> 
         raise ValueError(f"There is no folder {str(target.parent)!r}. Make it, or change --out.")
     if not all(os.access(path, os.W_OK) for path in (target.parent, target) if path.exists()):
         raise ValueError(f"You may not write {str(out)!r}. Choose another place with --out.")
-
-
-def free_name(path: Path) -> Path:
-    """``tags.xlsx`` if there is no such file, or else the first free one of ``tags-2.xlsx``, …"""
-    numbered = re.fullmatch(r"(.+)-([1-9]\d?)", path.stem)  # a year is not a round's number
-    stem, last = (numbered[1], int(numbered[2])) if numbered else (path.stem, 1)
-    names = (path.with_stem(f"{stem}-{n}") if n > last else path for n in count(last))
-    return next(name for name in names if not os.path.lexists(name))
 
 
 def quoted(argument: object) -> str:

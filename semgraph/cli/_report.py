@@ -6,8 +6,9 @@ from contextlib import suppress
 
 import pandas as pd
 
+from semgraph._core.files import free_name
 from semgraph.cli._messages import step
-from semgraph.cli._paths import check_inputs, check_output, free_name
+from semgraph.cli._paths import check_inputs, check_output
 from semgraph.io import read_attempts, read_questions
 from semgraph.report import write_report
 from semgraph.tagging import read_bank

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from semgraph._core.files import free_name
 from semgraph.cli._messages import step
 from semgraph.cli._parser import DEFAULT_ASK
-from semgraph.cli._paths import check_inputs, check_output, free_name, quoted
+from semgraph.cli._paths import check_inputs, check_output, quoted
 from semgraph.tagging import (
     SUFFIXES,
     count_lost_labels,

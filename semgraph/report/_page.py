@@ -13,8 +13,8 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from semgraph._core.files import atomic_write
 from semgraph._core.parameters import check_option
+from semgraph.io import write_file
 from semgraph.report._grid import lay_out
 from semgraph.report._marks import read_log
 from semgraph.report._mastery import ENOUGH_ANSWERS, LEVELS, estimate_mastery
@@ -45,7 +45,8 @@ def write_report(
         columns ``student``, ``activity`` and ``score`` are needed, and ``timestamp``,
         ``max_score``, ``skill`` and ``name`` are used if they are there.
     path : str or path
-        The file to write. An existing file is replaced only once the new one is whole.
+        The file to write. An existing file is kept under a name such as ``report-backup.html``,
+        with a warning, unless it is a report that nobody has changed.
     questions : DataFrame, default=None
         The question bank, indexed by the ids in ``activity``, as
         :func:`~semgraph.io.read_questions` returns. Its labels serve as skills if the attempts have
@@ -100,8 +101,7 @@ def write_report(
         skills=_rows(mastery.skills) if mastery else [],
         grid=lay_out(mastery) if mastery else None,
     )
-    with atomic_write(path) as file:
-        file.write(page.encode(errors="replace"))
+    write_file(path, page.encode(errors="replace"))
     return Path(path).expanduser()
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from semgraph._core.files import free_name
 from semgraph.cli import _messages
-from semgraph.cli._paths import free_name
 
 BANK = "id,text,label\na,What is 2 + 2?,sums\nb,Why did Rome fall?,history\n"
 LOG = "student,activity,score\nann,a,1\nann,b,0\nbo,a,0\nbo,b,0\n"
