@@ -42,6 +42,12 @@ def edge_list(graph: Any) -> tuple[np.ndarray, np.ndarray]:
     return np.column_stack([upper.row, upper.col]), upper.data
 
 
+def number_by_size(groups: np.ndarray) -> np.ndarray:
+    """Renumber groups of nodes 0, 1, … from the largest down."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return np.argsort(np.argsort(-sizes, kind="stable"))[groups]
+
+
 def to_igraph(n: int, edges: np.ndarray, weights: np.ndarray) -> "igraph.Graph":
     """An undirected igraph graph with the edge attribute ``weight``."""
     import igraph

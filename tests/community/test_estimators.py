@@ -1,4 +1,5 @@
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import hdbscan
 import igraph
@@ -26,7 +27,6 @@ from semgraph import (
     SemanticKNNGraph,
 )
 from semgraph._core.labels import MAX_LABELS
-from semgraph.community.bank._partition import _has_default_generator
 
 readouts = pytest.mark.parametrize("readout", ["kernel", "majority"])
 
@@ -244,20 +244,21 @@ def test_the_default_clusterer_keeps_its_size_when_searched():
 
 
 @pytest.mark.parametrize("algorithm", ["leiden", "louvain"])
-def test_a_users_igraph_generator_stays_in_place_and_is_not_drawn_from(algorithm):
+def test_a_partition_follows_its_seed_whatever_igraph_and_other_threads_draw_from(algorithm):
     X, _ = topics(noise=0.5)
-    expected = LeidenClustering(algorithm=algorithm).fit_predict(X)
+
+    def found(seed):
+        return LeidenClustering(algorithm=algorithm, random_state=seed).fit_predict(X).tolist()
+
+    expected = [found(0), found(1)]
+    assert expected[0] != expected[1]
     igraph.set_random_number_generator(generator := random.Random(1))
-    try:
-        np.testing.assert_array_equal(
-            LeidenClustering(algorithm=algorithm).fit_predict(X), expected
-        )
-        assert generator.getstate() == random.Random(1).getstate()
-        igraph.Graph.Erdos_Renyi(10, 0.5)
-        assert generator.getstate() != random.Random(1).getstate()
-    finally:
-        igraph.set_random_number_generator(random)
-    assert _has_default_generator()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(found, [0, 1] * 2)) == expected * 2
+    assert generator.getstate() == random.Random(1).getstate()
+    before = random.getstate()
+    igraph.Graph.Erdos_Renyi(10, 0.5)
+    assert random.getstate() != before
 
 
 @pytest.mark.parametrize("estimator", [LeidenClassifier, ClusterClassifier])

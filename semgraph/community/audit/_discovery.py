@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.stats import binom
 
-from semgraph.community.bank._partition import number_by_size, partition
-from semgraph.graph._edges import upper_triangle
+from semgraph.community.bank._partition import partition
+from semgraph.graph._edges import number_by_size, upper_triangle
 from semgraph.graph._index import NeighborIndex
 
 #: A group is a topic if chance gives so many novel rows less often than this, ...

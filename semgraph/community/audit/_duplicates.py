@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from semgraph.community._fitted_bank import FittedBank
-from semgraph.community.bank._partition import number_by_size
+from semgraph.graph._edges import number_by_size
 from semgraph.text._markup import plain_text
 
 _NUMBER = re.compile(r"[\d²³¹⁰⁴-⁹₀-₉¼-¾⅐-⅞]+(?:[.,]\d+)*")

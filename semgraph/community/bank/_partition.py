@@ -1,14 +1,12 @@
 """The one call to Leiden or Louvain."""
 
 import random
-import sys
 import threading
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 
-from semgraph.graph._edges import edge_list, to_igraph
+from semgraph.graph._edges import edge_list, number_by_size, to_igraph
 
 _GENERATOR_LOCK = threading.Lock()
 
@@ -22,19 +20,21 @@ def partition(graph: Any, resolution: float, algorithm: str, seed: int) -> np.nd
     positive = weights > 0
     if not positive.any():
         return np.arange(graph.shape[0])
-    job = (graph.shape[0], edges[positive], weights[positive], resolution, algorithm, seed)
+    import igraph  # it imports matplotlib, which a model that is only loaded has no use for
+
+    network = to_igraph(graph.shape[0], edges[positive], weights[positive])
+    options = {"weights": "weight", "resolution": resolution}
+    # igraph has one generator per process, and no call that returns it. So the default is put back.
     with _GENERATOR_LOCK:
-        if _has_default_generator():
-            return number_by_size(_membership(*job))
-    # igraph cannot hand a user's generator back once it is replaced, so it is left alone here.
-    (membership,) = Parallel(2, backend="loky")([delayed(_membership)(*job)])
-    return number_by_size(membership)
-
-
-def number_by_size(groups: np.ndarray) -> np.ndarray:
-    """Renumber groups 0, 1, … from the largest down."""
-    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    return np.argsort(np.argsort(-sizes, kind="stable"))[groups]
+        igraph.set_random_number_generator(random.Random(seed))
+        try:
+            if algorithm == "leiden":
+                found = network.community_leiden("modularity", **options)
+            else:
+                found = network.community_multilevel(**options)
+        finally:
+            igraph.set_random_number_generator(random)
+    return number_by_size(np.array(found.membership))
 
 
 def inherit_ids(found: np.ndarray, previous: np.ndarray, next_id: int) -> np.ndarray:
@@ -51,32 +51,3 @@ def inherit_ids(found: np.ndarray, previous: np.ndarray, next_id: int) -> np.nda
             taken.add(old_id)
     ids[ids < 0] = next_id + np.arange((ids < 0).sum())
     return ids[found]
-
-
-def _membership(
-    n: int, edges: np.ndarray, weights: np.ndarray, resolution: float, algorithm: str, seed: int
-) -> np.ndarray:
-    """igraph has one generator per process. This borrows it, and leaves the default in place."""
-    import igraph  # it imports matplotlib, which a model that is only loaded has no use for
-
-    network = to_igraph(n, edges, weights)
-    igraph.set_random_number_generator(random.Random(seed))
-    try:
-        if algorithm == "leiden":
-            found = network.community_leiden("modularity", weights="weight", resolution=resolution)
-        else:
-            found = network.community_multilevel(weights="weight", resolution=resolution)
-    finally:
-        igraph.set_random_number_generator(random)
-    return np.array(found.membership)
-
-
-def _has_default_generator() -> bool:
-    """Whether igraph draws from the module ``random``. It has no call that tells.
-
-    It keeps a reference to its generator's ``gauss``, and none to ``lognormvariate``. A trial
-    draw would tell too, but would advance the user's generator.
-    """
-    import igraph  # noqa: F401  (it takes up the default as it is imported)
-
-    return sys.getrefcount(random.gauss) > sys.getrefcount(random.lognormvariate)
