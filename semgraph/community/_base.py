@@ -14,7 +14,7 @@ from semgraph._core.parameters import check_count, check_number
 from semgraph.community._fitted_bank import FittedBank
 from semgraph.community.audit._description import describe_communities
 from semgraph.community.audit._discovery import find_topics
-from semgraph.community.audit._duplicates import find_duplicates
+from semgraph.community.audit._duplicates import list_duplicates
 from semgraph.community.audit._novelty import measure_novelty, novelty_thresholds
 from semgraph.graph._index import MIN_WIDTH, NeighborIndex
 from semgraph.text._reader import DEFAULT_EMBEDDER
@@ -242,7 +242,7 @@ class BankEstimator(CommunityEstimator[FittedBank]):
             A row that was given as a vector is the ``"same vector"`` or ``"similar"``.
         """
         check_number("min_similarity", min_similarity, 0, 1, closed=True)
-        return find_duplicates(self._fitted, min_similarity)
+        return list_duplicates(self._fitted, min_similarity)
 
     @available_if(builds_own_graph)
     def remove(self, ids: Any) -> Self:

@@ -1,50 +1,13 @@
-"""Groups of a bank's rows that say nearly the same, and how they differ."""
+"""A bank's near-duplicates, with their ids, labels and texts."""
 
-import re
-
-import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from semgraph.community._fitted_bank import FittedBank
-from semgraph.graph._edges import number_by_size
-from semgraph.text._markup import plain_text
-
-_NUMBER = re.compile(r"[\d²³¹⁰⁴-⁹₀-₉¼-¾⅐-⅞]+(?:[.,]\d+)*")
+from semgraph.graph._duplicates import find_duplicates
 
 
-def find_duplicates(fitted: FittedBank, min_similarity: float) -> pd.DataFrame:
+def list_duplicates(fitted: FittedBank, min_similarity: float) -> pd.DataFrame:
     """The table of ``near_duplicates``."""
-    index = fitted.bank.index
-    nodes, others, similarities = index.lists.pairs()
-    close, n = similarities >= min_similarity, index.n_nodes
-    nodes, others, similarities = nodes[close], others[close], similarities[close].clip(max=1)
-    links = sparse.csr_array((np.ones(len(nodes)), (nodes, others)), (n, n))
-    groups = number_by_size(connected_components(links, directed=False)[1][index.node_of_row])
-    rows = np.argsort(groups, kind="stable")
-    rows = rows[np.bincount(groups)[groups[rows]] > 1]
-    is_repeated = np.bincount(index.node_of_row) > 1
-    nearest = is_repeated.astype(np.float32)
-    np.maximum.at(nearest, np.concatenate([nodes, others]), np.tile(similarities, 2))
-    table, own = fitted.table(rows), index.node_of_row[rows]
-    table.insert(0, "group", groups[rows])
-    kinds = _kinds(groups[rows], fitted.bank.rows.texts[rows], is_repeated[own])
-    return table.assign(similarity=nearest[own], kind=kinds)
-
-
-def _kinds(groups: np.ndarray, texts: np.ndarray, is_repeated: np.ndarray) -> np.ndarray:
-    """How each row relates to the one most like it in its group. Markup and spacing are ignored."""
-    plain = [" ".join(plain_text(text).split()) if text else None for text in texts]
-    masked = [text and _NUMBER.sub("0", text) for text in plain]
-    is_vector = np.array([text is None for text in plain], bool)
-
-    def recurs(values: list[str | None]) -> np.ndarray:
-        pairs = pd.DataFrame({"group": groups, "value": pd.Series(values, dtype=object)})
-        return pairs.duplicated(keep=False).to_numpy() & ~is_vector
-
-    return np.select(
-        [recurs(plain), recurs(masked), is_vector & is_repeated],
-        ["same text", "same but for numbers", "same vector"],
-        "similar",
-    )
+    found = find_duplicates(fitted.bank.index, fitted.bank.rows.texts, min_similarity)
+    rows, found = fitted.table(found.index.to_numpy()), found.reset_index(drop=True)
+    return pd.concat([found.pop("group"), rows, found], axis=1)
