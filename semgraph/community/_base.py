@@ -15,7 +15,7 @@ from semgraph.community._fitted_bank import FittedBank
 from semgraph.community.audit._description import describe_communities
 from semgraph.community.audit._discovery import find_topics
 from semgraph.community.audit._duplicates import list_duplicates
-from semgraph.community.audit._novelty import measure_novelty, novelty_thresholds
+from semgraph.community.audit._novelty import measure_novelty
 from semgraph.graph._index import MIN_WIDTH, NeighborIndex
 from semgraph.text._reader import DEFAULT_EMBEDDER
 
@@ -183,22 +183,11 @@ class BankEstimator(CommunityEstimator[FittedBank]):
         """
         check_count("min_size", min_size)
         check_number("resolution", resolution)
+        check_number("false_alarm_rate", false_alarm_rate, 0, 1)
         fitted = self._fitted
-        index, queries = fitted.bank.index, fitted.reader.read(X, self).vectors
-        threshold = novelty_thresholds(index, fitted.model, false_alarm_rate).score
-        new = NeighborIndex.build(queries, index.n_neighbors, self.search)
-        to_bank = index.nearest_nodes(new.vectors, new.indices.shape[1]).similarities
-        novelty = measure_novelty(to_bank, fitted.model, fitted.top_scores(new.vectors)).score
-        topics = find_topics(
-            new,
-            to_bank,
-            novelty > threshold,
-            false_alarm_rate,
-            min_size,
-            resolution,
-            fitted.bank.seed,
-        )
-        return topics[new.node_of_row]
+        queries = fitted.reader.read(X, self).vectors
+        new = NeighborIndex.build(queries, fitted.bank.index.n_neighbors, self.search)
+        return find_topics(fitted, new, false_alarm_rate, min_size, resolution)[new.node_of_row]
 
     def describe(self, n_words: int = 5, n_examples: int = 3) -> pd.DataFrame:
         """Summarise each community.

@@ -11,7 +11,8 @@ from sklearn.cluster import KMeans, MiniBatchKMeans
 from semgraph._core.estimator import fitted_attribute
 from semgraph._core.labels import check_labels, check_length, check_scored_labels
 from semgraph._core.pairing import check_pairing
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.community._base import CommunityEstimator
 from semgraph.community.bank._communities import Communities
 from semgraph.community.labels._class_weight import check_weighted_labels
@@ -31,10 +32,16 @@ from semgraph.text._vectors import Vectors
 
 
 @immutable
-class FittedClusters:
+class FittedClusters(Record):
     """The clusters, and the labels that are read out of them."""
 
     VERSION: ClassVar[int] = 1
+    KEYS: ClassVar = {"reader": "input"}
+    PARTS: ClassVar = {
+        "input": VectorReader.from_state,
+        "communities": Communities.from_state,
+        "model": LabelModel.from_state,
+    }
 
     reader: VectorReader
     clusterer: Any
@@ -46,29 +53,6 @@ class FittedClusters:
 
     def probabilities(self, vectors: Vectors) -> np.ndarray:
         return self.model.probabilities(self.model.readout.scores(vectors, self.communities))
-
-    def to_state(self) -> State:
-        return {
-            "input": self.reader.to_state(),
-            "clusterer": self.clusterer,
-            "communities": self.communities.to_state(),
-            "community_of_row": self.community_of_row,
-            "classes": self.classes,
-            "class_counts": self.class_counts,
-            "model": self.model.to_state(),
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            VectorReader.from_state(state["input"]),
-            state["clusterer"],
-            Communities.from_state(state["communities"]),
-            state["community_of_row"],
-            state["classes"],
-            state["class_counts"],
-            LabelModel.from_state(state["model"]),
-        )
 
 
 class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):

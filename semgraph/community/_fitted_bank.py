@@ -1,13 +1,15 @@
 """What a Leiden estimator has learnt."""
 
+from functools import cached_property
 from operator import attrgetter
-from typing import ClassVar, Self, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import pandas as pd
 
 from semgraph._core.arrays import row_blocks
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.community.bank._bank import Bank
 from semgraph.community.bank._smoothing import join
 from semgraph.community.labels._label_model import LabelModel
@@ -17,7 +19,7 @@ from semgraph.text._vectors import BLOCK_ROWS, Vectors
 
 
 @immutable
-class FittedBank:
+class FittedBank(Record):
     """A bank, and for a classifier its ``labels`` and, once there are any, the ``model`` of them.
 
     The model was fitted on ``n_learnt`` labelled rows, and reads vectors that are smoothed at
@@ -25,6 +27,12 @@ class FittedBank:
     """
 
     VERSION: ClassVar[int] = 1
+    PARTS: ClassVar = {
+        "bank": Bank.from_state,
+        "labels": RowLabels.from_state,
+        "label_texts": LabelTexts.from_state,
+        "model": LabelModel.from_state,
+    }
 
     bank: Bank
     labels: RowLabels | None = None
@@ -42,6 +50,11 @@ class FittedBank:
     def row_labels(self) -> RowLabels:
         """The labels of a classifier, which always has them."""
         return cast(RowLabels, self.labels)
+
+    @cached_property
+    def review_limits(self) -> dict[tuple[float, float], Any]:
+        """What ``review`` has found at each of its settings, which takes a pass over the bank."""
+        return {}
 
     def labelled(self) -> tuple[RowLabels, LabelModel]:
         """The labels and the model, for a call that cannot do without them."""
@@ -80,30 +93,13 @@ class FittedBank:
         return np.concatenate([self.scores(vectors[rows]).max(axis=1) for rows in blocks])
 
     def table(self, rows: np.ndarray) -> pd.DataFrame:
-        table = self.bank.table(rows)
-        if self.labels is not None:
-            table.insert(1, "label", self.labels.cells(rows))
-        return table
-
-    def to_state(self) -> State:
-        return {
-            "bank": self.bank.to_state(),
-            "labels": self.labels and self.labels.to_state(),
-            "label_texts": self.label_texts and self.label_texts.to_state(),
-            "model": self.model and self.model.to_state(),
-            "smoothing_weight": self.smoothing_weight,
-            "n_learnt": self.n_learnt,
-            "is_fresh": self.is_fresh,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            Bank.from_state(state["bank"]),
-            state["labels"] and RowLabels.from_state(state["labels"]),
-            state["label_texts"] and LabelTexts.from_state(state["label_texts"]),
-            state["model"] and LabelModel.from_state(state["model"]),
-            state["smoothing_weight"],
-            state["n_learnt"],
-            state["is_fresh"],
+        """The ``id``, ``label`` (for a classifier), ``community`` and ``text`` of some rows."""
+        bank, communities = self.bank, self.communities
+        return pd.DataFrame(
+            {
+                "id": bank.rows.ids[rows],
+                **({} if self.labels is None else {"label": self.labels.cells(rows)}),
+                "community": communities.ids[communities.of_node[bank.index.node_of_row[rows]]],
+                "text": bank.rows.texts[rows],
+            }
         )

@@ -30,9 +30,8 @@ from semgraph.community.bank._bank import (
     Bank,
     BankSettings,
     add_rows,
-    find_communities,
+    build_bank,
     keep_rows,
-    link_rows,
     refresh,
 )
 from semgraph.community.labels._class_weight import check_weighted_labels
@@ -431,6 +430,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
             ``reason`` (empty if not flagged). It has the index of a pandas ``X``.
         """
         check_number("max_error", max_error, 0, 1, closed=True)
+        check_number("false_alarm_rate", false_alarm_rate, 0, 1)
         fitted = self._fitted
         queries = fitted.reader.read(X, self).vectors
         table = review_rows(fitted, queries, false_alarm_rate, max_error)
@@ -467,12 +467,11 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
             check_described(names, given.values)
             labels = labels.extended(given)
         settings = self._settings(labels)
-        linked = link_rows(X, y, ids, self._make("embedder"), settings)
+        bank = build_bank(X, y, ids, self._make("embedder"), settings, self.random_state)
         if y is None:
-            labels = labels.extended(given := no_labels(linked.index.n_rows))
-        check_length(labels.is_labelled, linked.index.n_rows, "y")
-        check_not_swapped(given.values, None, linked.index.n_nodes)
-        bank = find_communities(linked, settings, self.random_state)
+            labels = labels.extended(given := no_labels(bank.index.n_rows))
+        check_length(labels.is_labelled, bank.index.n_rows, "y")
+        check_not_swapped(given.values, None, bank.index.n_nodes)
         return learn_labels(bank, labels, self._embed_labels(names, texts, bank), readout)
 
     def _relearn(self, before: FittedBank, bank: Bank, labels: RowLabels) -> FittedBank:

@@ -10,14 +10,7 @@ from semgraph._core.estimator import fitted_attribute
 from semgraph._core.pairing import check_pairing
 from semgraph.community._base import BankEstimator, builds_own_graph
 from semgraph.community._fitted_bank import FittedBank
-from semgraph.community.bank._bank import (
-    BankSettings,
-    add_rows,
-    find_communities,
-    keep_rows,
-    link_rows,
-    refresh,
-)
+from semgraph.community.bank._bank import BankSettings, add_rows, build_bank, keep_rows, refresh
 
 
 class LeidenClustering(ClusterMixin, BankEstimator):
@@ -128,8 +121,8 @@ class LeidenClustering(ClusterMixin, BankEstimator):
         """
         settings = BankSettings.of(self)
         check_pairing(X=X, ids=ids)
-        linked = link_rows(X, None, ids, self._make("embedder"), settings)
-        self._fitted = FittedBank(find_communities(linked, settings, self.random_state))
+        bank = build_bank(X, None, ids, self._make("embedder"), settings, self.random_state)
+        self._fitted = FittedBank(bank)
         return self
 
     @available_if(builds_own_graph)

@@ -11,7 +11,8 @@ from xxhash import xxh3_64_intdigest
 from semgraph._core.arrays import ranges, row_blocks
 from semgraph._core.ids import find
 from semgraph._core.labels import count_pairs
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph._core.threads import workers
 from semgraph.graph._cells import cell_neighbors
 from semgraph.graph._edges import symmetrise, upper_triangle
@@ -70,7 +71,7 @@ class Neighborhoods:
 
 
 @immutable
-class NeighborIndex:
+class NeighborIndex(Record):
     """Rows with the same vector share one *node*, and neighbours are found between nodes.
 
     Nodes are ordered by their hashes. That makes everything built on them independent of the
@@ -78,6 +79,7 @@ class NeighborIndex:
     """
 
     IS_SEARCHABLE: ClassVar[bool] = True
+    KEYS: ClassVar = {"indices": "neighbors", "workspace": None}
 
     vectors: Vectors
     hashes: np.ndarray
@@ -183,29 +185,6 @@ class NeighborIndex:
             ),
         )
         return lists.first(self.n_nodes)
-
-    def to_state(self) -> State:
-        return {
-            "vectors": self.vectors,
-            "hashes": self.hashes,
-            "node_of_row": self.node_of_row,
-            "neighbors": self.indices,
-            "similarities": self.similarities,
-            "n_neighbors": self.n_neighbors,
-            "search": self.search,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            state["vectors"],
-            state["hashes"],
-            state["node_of_row"],
-            state["neighbors"],
-            state["similarities"],
-            state["n_neighbors"],
-            state["search"],
-        )
 
     def _expand(self, lists: Neighbors, k: int) -> Neighbors:
         """Replace each node by its rows, and keep the first ``k``."""

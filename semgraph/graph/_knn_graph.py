@@ -11,7 +11,8 @@ from sklearn.utils import Tags
 
 from semgraph._core.estimator import Estimator, fitted_attribute
 from semgraph._core.parameters import check_count, check_option
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.graph._edges import edge_list, to_igraph
 from semgraph.graph._growth import extend
 from semgraph.graph._index import NeighborIndex
@@ -29,22 +30,15 @@ _SEARCH_EFFORT = 3
 
 
 @immutable
-class FittedGraph:
+class FittedGraph(Record):
     """The rows' neighbours, and how to read more rows."""
 
     VERSION: ClassVar[int] = 1
+    KEYS: ClassVar = {"reader": "input"}
+    PARTS: ClassVar = {"input": VectorReader.from_state, "index": NeighborIndex.from_state}
 
     reader: VectorReader
     index: NeighborIndex
-
-    def to_state(self) -> State:
-        return {"input": self.reader.to_state(), "index": self.index.to_state()}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            VectorReader.from_state(state["input"]), NeighborIndex.from_state(state["index"])
-        )
 
 
 class SemanticKNNGraph(  # type: ignore[call-arg]

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.stats import binom
 
+from semgraph.community._fitted_bank import FittedBank
+from semgraph.community.audit._novelty import measure_novelty, novelty_thresholds
 from semgraph.community.bank._partition import partition
 from semgraph.graph._edges import number_by_size, upper_triangle
 from semgraph.graph._index import NeighborIndex
@@ -14,30 +16,27 @@ _LEAST_NOVEL_SHARE = 0.2
 
 
 def find_topics(
-    new: NeighborIndex,
-    to_bank: np.ndarray,
-    is_novel: np.ndarray,
-    false_alarm_rate: float,
-    min_size: int,
-    resolution: float,
-    seed: int,
+    fitted: FittedBank, new: NeighborIndex, alarm_rate: float, min_size: int, resolution: float
 ) -> np.ndarray:
     """A topic for each node of ``new``, from the largest down, or -1.
 
-    ``to_bank`` holds each node's similarities to its nearest nodes in the bank. Two new nodes
-    are linked only if they would be mutual neighbours in the joint graph, so rows on known
-    topics, whose neighbours are in the bank, stay apart. Novelty is then judged a group at a
+    Two new nodes are linked only if they would be mutual neighbours in the joint graph, so rows on
+    known topics, whose neighbours are in the bank, stay apart. Novelty is then judged a group at a
     time, which finds rows that are too mild to be flagged alone.
     """
+    index, model = fitted.bank.index, fitted.model
+    to_bank = index.nearest_nodes(new.vectors, new.indices.shape[1]).similarities
+    novelty = measure_novelty(to_bank, model, fitted.top_scores(new.vectors))
+    is_novel = novelty.score > novelty_thresholds(index, model, alarm_rate).score
     k = min(to_bank.shape[1], new.n_neighbors)
     joint = np.sort(np.hstack([to_bank, new.similarities]), axis=1)[:, -k]
     rows, others, similarities = new.lists.pairs()
     close = similarities >= np.maximum(joint[rows], joint[others])
     graph = upper_triangle(rows[close], others[close], similarities[close], new.n_nodes)
-    groups = partition(graph, resolution, "leiden", seed)
+    groups = partition(graph, resolution, "leiden", fitted.bank.seed)
     sizes = np.bincount(groups)
     n_novel = np.bincount(groups, is_novel)
-    chance = binom.sf(n_novel - 1, sizes, false_alarm_rate)
+    chance = binom.sf(n_novel - 1, sizes, alarm_rate)
     is_topic = (
         (sizes >= min_size) & (chance < _MAX_CHANCE) & (n_novel >= _LEAST_NOVEL_SHARE * sizes)
     )

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semgraph._core.parameters import check_number
 from semgraph.community.bank._copies import similarities_without_copies
 from semgraph.community.labels._label_model import LabelModel
 from semgraph.graph._index import NeighborIndex
@@ -51,7 +50,6 @@ def novelty_thresholds(
     index: NeighborIndex, model: LabelModel | None, false_alarm_rate: float
 ) -> Thresholds:
     """From the novelty that the bank's nodes would have if each were new."""
-    check_number("false_alarm_rate", false_alarm_rate, 0, 1)
     level = 1 - false_alarm_rate
     lists = similarities_without_copies(index, np.arange(index.n_nodes))
     own = everyone = measure_novelty(lists, None, None)

@@ -1,7 +1,6 @@
 """Which predictions and which labels a person should look at."""
 
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -30,16 +29,14 @@ class _Limits(NamedTuple):
     confidence: float
 
 
-#: Each model's latest limits and their settings. They take a pass over the bank to find.
-_LIMITS: WeakKeyDictionary[FittedBank, tuple[tuple[float, float], _Limits]] = WeakKeyDictionary()
-
-
 def review_rows(
     fitted: FittedBank, queries: Vectors, false_alarm_rate: float, max_error: float
 ) -> pd.DataFrame:
     """The table of ``review``."""
     index, (labels, model) = fitted.bank.index, fitted.labelled()
-    limits = _limits(fitted, false_alarm_rate, max_error)
+    if (settings := (false_alarm_rate, max_error)) not in fitted.review_limits:
+        fitted.review_limits[settings] = _limits(fitted, *settings)
+    limits = fitted.review_limits[settings]
     parts = []
     for rows in row_blocks(queries.shape[0], BLOCK_ROWS):
         scores = fitted.scores(queries[rows])
@@ -70,8 +67,6 @@ def review_rows(
 
 
 def _limits(fitted: FittedBank, false_alarm_rate: float, max_error: float) -> _Limits:
-    if (known := _LIMITS.get(fitted)) and known[0] == (false_alarm_rate, max_error):
-        return known[1]
     labels, model = fitted.labelled()
     novelty = novelty_thresholds(fitted.bank.index, model, false_alarm_rate)
     doubts = model.held_out.doubts
@@ -79,9 +74,7 @@ def _limits(fitted: FittedBank, false_alarm_rate: float, max_error: float) -> _L
     # Labels that every labelled row has seem certain, whatever the unlabelled rows are about.
     is_lone = (labels.totals == labels.is_labelled.sum()).all() and not labels.is_labelled.all()
     confidence = least_confidence(model.held_out, max_error, not is_lone)
-    limits = _Limits(novelty, max(float(usual_doubt), _LEAST_DOUBT), confidence)
-    _LIMITS[fitted] = (false_alarm_rate, max_error), limits
-    return limits
+    return _Limits(novelty, max(float(usual_doubt), _LEAST_DOUBT), confidence)
 
 
 def least_confidence(held_out: HeldOut, max_error: float, is_calibrated: bool = True) -> float:

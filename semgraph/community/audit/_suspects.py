@@ -7,7 +7,6 @@ from scipy import sparse
 from semgraph.community._fitted_bank import FittedBank
 from semgraph.community._learning import prepare_training
 from semgraph.community.bank._copies import is_copy
-from semgraph.community.labels._row_labels import RowLabels
 from semgraph.graph._index import NeighborIndex
 
 #: A neighbour's vote is ``exp(this · similarity)``, so one that is 0.1 nearer counts e times more.
@@ -25,7 +24,7 @@ def find_suspects(fitted: FittedBank) -> pd.DataFrame:
     by_row = labels.counts(np.arange(index.n_rows))
     voters = _voters(index, training.nodes)
     shares = sparse.diags_array(1 / training.examples.sizes.clip(min=1)) @ training.examples.counts
-    tables = [_table(fitted, labels, np.empty(0, np.int64), by_row[:0].toarray() > 0, [])]
+    found = [(np.empty(0, np.int64), by_row[:0].toarray() > 0, np.empty(0))]
     for fold in training.folds():
         scores = model.readout.held_out_scores(training.examples, fold, training.communities)
         place, rows = index.rows_of(training.nodes[fold])
@@ -41,13 +40,13 @@ def find_suspects(fitted: FittedBank) -> pd.DataFrame:
         support = (votes + probabilities * (2 - voters[fold].sum(axis=1)[place, None])) / 2
         suspicion = _suspicion(support, given, labels.has_tags)
         is_suspect &= suspicion > 0
-        tables.append(
-            _table(fitted, labels, rows[is_suspect], chosen[is_suspect], suspicion[is_suspect])
-        )
-    table = pd.concat([table for table in tables if len(table)] or tables[:1])
-    return table.sort_index().sort_values(
-        "suspicion", ascending=False, kind="stable", ignore_index=True
-    )
+        found.append((rows[is_suspect], chosen[is_suspect], suspicion[is_suspect]))
+    rows, chosen, suspicion = map(np.concatenate, zip(*found, strict=True))
+    order = np.lexsort([rows, -suspicion])
+    table = fitted.table(rows[order])
+    table.insert(2, "suggested", labels.cells_of(chosen[order], labels.classes))
+    table.insert(3, "suspicion", suspicion[order])
+    return table
 
 
 def _voters(index: NeighborIndex, nodes: np.ndarray) -> sparse.csr_array:
@@ -72,12 +71,3 @@ def _suspicion(support: np.ndarray, given: np.ndarray, has_tags: bool) -> np.nda
     if has_tags:
         return np.abs(support - given).max(axis=1)
     return 1 - support[given] / support.max(axis=1)
-
-
-def _table(
-    fitted: FittedBank, labels: RowLabels, rows: np.ndarray, chosen: np.ndarray, suspicion: object
-) -> pd.DataFrame:
-    table = fitted.table(rows).set_axis(rows)
-    table.insert(2, "suggested", labels.cells_of(chosen, labels.classes))
-    table.insert(3, "suspicion", np.asarray(suspicion, float))
-    return table

@@ -1,15 +1,15 @@
 """A bank: rows, their graph and its communities, and how those change."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import check_array, check_random_state
 
 from semgraph._core.parameters import check_count, check_number, check_option
+from semgraph._core.record import Record
 from semgraph._core.state import State, immutable
 from semgraph.community.audit._coverage import Coverage
 from semgraph.community.bank._communities import Communities
@@ -59,15 +59,8 @@ class BankSettings:
         check_option("refresh", estimator.refresh, [True, False])
         check_number("min_similarity", estimator.min_similarity, -1, 1, closed=True)
         check_option("search", estimator.search, ["auto", "exact"])
-        return cls(
-            estimator.n_neighbors,
-            estimator.resolution,
-            estimator.algorithm,
-            estimator.affinity,
-            estimator.refresh,
-            estimator.min_similarity,
-            estimator.search,
-        )
+        names = [field.name for field in fields(cls) if field.name != "n_labels"]
+        return cls(**{name: getattr(estimator, name) for name in names})
 
     def resolution_for(self, n_nodes: int) -> float:
         if self.resolution != "auto":
@@ -77,21 +70,26 @@ class BankSettings:
         return float(np.clip(automatic, *_RESOLUTION_BOUNDS))
 
 
-class LinkedRows(NamedTuple):
-    """A bank before it has communities."""
-
-    reader: VectorReader
-    rows: BankRows
-    index: Any
+def _read_index(state: State) -> GivenGraph | NeighborIndex:
+    return (GivenGraph if "graph" in state else NeighborIndex).from_state(state)
 
 
 @immutable
-class Bank:
+class Bank(Record):
     """``index`` is a `NeighborIndex`, or a `GivenGraph`, which can neither grow nor be searched.
 
     ``n_partitioned`` is the number of nodes when the bank was last refreshed. A bank with few
     labels also has its ``smoothing``, which does not depend on them.
     """
+
+    KEYS: ClassVar = {"reader": "input"}
+    PARTS: ClassVar = {
+        "input": VectorReader.from_state,
+        "rows": BankRows.from_state,
+        "index": _read_index,
+        "communities": Communities.from_state,
+        "smoothing": Smoothing.from_state,
+    }
 
     reader: VectorReader
     rows: BankRows
@@ -115,64 +113,29 @@ class Bank:
     def is_outgrown(self) -> bool:
         return self.index.n_nodes >= REFRESH_GROWTH * self.n_partitioned
 
-    def table(self, rows: np.ndarray) -> pd.DataFrame:
-        """The ``id``, ``community`` and ``text`` of some rows."""
-        communities = self.communities.ids[self.communities.of_node[self.index.node_of_row[rows]]]
-        return pd.DataFrame(
-            {"id": self.rows.ids[rows], "community": communities, "text": self.rows.texts[rows]}
-        )
 
-    def to_state(self) -> State:
-        return {
-            "input": self.reader.to_state(),
-            "rows": self.rows.to_state(),
-            "index": self.index.to_state(),
-            "communities": self.communities.to_state(),
-            "resolution": self.resolution,
-            "seed": self.seed,
-            "n_partitioned": self.n_partitioned,
-            "smoothing": self.smoothing and self.smoothing.to_state(),
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        index_type = GivenGraph if "graph" in state["index"] else NeighborIndex
-        return cls(
-            VectorReader.from_state(state["input"]),
-            BankRows.from_state(state["rows"]),
-            index_type.from_state(state["index"]),
-            Communities.from_state(state["communities"]),
-            state["resolution"],
-            state["seed"],
-            state["n_partitioned"],
-            state["smoothing"] and Smoothing.from_state(state["smoothing"]),
-        )
-
-
-def link_rows(X: Any, y: Any, ids: Any, embedder: Any, settings: BankSettings) -> LinkedRows:
-    """Embed the rows of a new bank, and find their neighbours."""
+def build_bank(
+    X: Any, y: Any, ids: Any, embedder: Any, settings: BankSettings, random_state: Any
+) -> Bank:
+    """Embed the rows of a new bank, find their neighbours, and partition that graph."""
     is_given = settings.affinity == "precomputed"
     if is_given and holds_texts(X):
         raise ValueError("With affinity='precomputed', X must be a graph, not texts.")
     reader, (vectors, texts) = VectorReader.fit(X, y, embedder)
     rows = BankRows.empty().extended(vectors.shape[0], ids, texts)
     if is_given:
-        graph = GivenGraph.read(check_array(X, accept_sparse="csr"))
-        return LinkedRows(replace(reader, is_sparse=True), rows, graph)
-    vectors, hashes, node_of_row = distinct(vectors)  # frees a copy of a large bank
-    index = NeighborIndex.of_nodes(
-        vectors, hashes, node_of_row, settings.n_neighbors, settings.search
-    )
-    return LinkedRows(reader, rows, index)
-
-
-def find_communities(linked: LinkedRows, settings: BankSettings, random_state: Any) -> Bank:
-    """Partition a new bank."""
-    index, seed = linked.index, int(check_random_state(random_state).randint(2**31))
+        reader = replace(reader, is_sparse=True)
+        index: Any = GivenGraph.read(check_array(X, accept_sparse="csr"))
+    else:
+        vectors, hashes, node_of_row = distinct(vectors)  # frees a copy of a large bank
+        index = NeighborIndex.of_nodes(
+            vectors, hashes, node_of_row, settings.n_neighbors, settings.search
+        )
+    seed = int(check_random_state(random_state).randint(2**31))
     resolution = settings.resolution_for(index.n_nodes)
     found = partition(index.node_edges, resolution, settings.algorithm, seed)
     communities = Communities.summarise(index.vectors, np.bincount(index.node_of_row), found)
-    return Bank(*linked, communities, resolution, seed, index.n_nodes)
+    return Bank(reader, rows, index, communities, resolution, seed, index.n_nodes)
 
 
 def add_rows(bank: Bank, new: Input, ids: Any, settings: BankSettings) -> Bank:

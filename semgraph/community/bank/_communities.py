@@ -1,17 +1,19 @@
 """Which community each node is in, and where the communities lie."""
 
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from semgraph._core.arrays import row_blocks
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.graph._neighbors import Neighbors, cosines
 from semgraph.text._vectors import Vectors, group_sums, stack, unit_rows
 
 
 @immutable
-class Communities:
+class Communities(Record):
     """``of_node`` holds positions in ``ids``, ``sums`` and ``centroids``.
 
     ``sums`` adds up each community's rows, so that centroids can follow a stream. Ids outlive
@@ -22,7 +24,6 @@ class Communities:
     ids: np.ndarray
     next_id: int
     sums: Vectors
-    centroids: Vectors
 
     @classmethod
     def summarise(
@@ -31,7 +32,11 @@ class Communities:
         """From the nodes, their numbers of rows, and their communities' ids."""
         ids, of_node = np.unique(id_of_node, return_inverse=True)
         sums = group_sums(nodes, of_node, sizes).astype(np.float64)
-        return cls(of_node, ids, max(next_id, int(ids[-1]) + 1), sums, unit_rows(sums))
+        return cls(of_node, ids, max(next_id, int(ids[-1]) + 1), sums)
+
+    @cached_property
+    def centroids(self) -> Vectors:
+        return unit_rows(self.sums)
 
     @property
     def id_of_node(self) -> np.ndarray:
@@ -69,22 +74,4 @@ class Communities:
         ids = np.concatenate([self.ids, self.next_id + np.arange(n_founded)])
         added = group_sums(vectors, of_node[node_of_row], n_groups=len(ids))
         sums = stack([self.sums + added[: len(self.ids)], added[len(self.ids) :]])
-        return type(self)(of_node, ids, self.next_id + n_founded, sums, unit_rows(sums))
-
-    def to_state(self) -> State:
-        return {
-            "of_node": self.of_node,
-            "ids": self.ids,
-            "next_id": self.next_id,
-            "sums": self.sums,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            state["of_node"],
-            state["ids"],
-            state["next_id"],
-            state["sums"],
-            unit_rows(state["sums"]),
-        )
+        return type(self)(of_node, ids, self.next_id + n_founded, sums)

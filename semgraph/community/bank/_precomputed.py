@@ -5,13 +5,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.graph._edges import symmetrise
 from semgraph.text._vectors import Vectors, unit_rows
 
 
 @immutable
-class GivenGraph:
+class GivenGraph(Record):
     """Stands in for a `NeighborIndex`. Each row is a node, and its links are its vector."""
 
     IS_SEARCHABLE: ClassVar[bool] = False
@@ -34,9 +35,7 @@ class GivenGraph:
                 "With affinity='precomputed', X must hold similarities, but its rows start at "
                 "zero and rise, like distances. Use SemanticKNNGraph(mode='similarity')."
             )
-        rows = links.row[apart]
-        columns = links.col[apart]
-        weights = links.data[apart]
+        rows, columns, weights = links.row[apart], links.col[apart], links.data[apart]
         # New rows have no link to themselves, so fitted rows must not have one either.
         vectors = unit_rows(sparse.csr_array((weights, (rows, columns)), shape=(n, n)))
         return cls(vectors, symmetrise(rows, columns, weights, n))
@@ -56,13 +55,6 @@ class GivenGraph:
     @property
     def n_nodes(self) -> int:
         return self.graph.shape[0]
-
-    def to_state(self) -> State:
-        return {"vectors": self.vectors, "graph": self.graph}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["vectors"], state["graph"])
 
 
 def _looks_like_distances(links: sparse.coo_array) -> bool:

@@ -12,7 +12,8 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from semgraph._core.arrays import row_blocks
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.graph._index import NeighborIndex
 from semgraph.graph._neighbors import Neighbors
 from semgraph.text._vectors import BLOCK_ROWS, Vectors, unit_rows
@@ -38,7 +39,7 @@ def smoothing_weight(n_labelled: int, n_nodes: int) -> float:
 
 
 @immutable
-class Smoothing:
+class Smoothing(Record):
     """``settled`` holds each node's smoothed vector, in the coordinates of ``basis``."""
 
     basis: np.ndarray
@@ -91,13 +92,6 @@ class Smoothing:
         weights *= _PULL / (weights.sum(axis=1, keepdims=True) + _UNRELATED**_POWER)
         pulled = np.einsum("nk,nkd->nd", weights, self.settled[nearest.indices])
         return (1 - weights.sum(axis=1, keepdims=True)) * (vectors @ self.basis) + pulled
-
-    def to_state(self) -> State:
-        return {"basis": self.basis, "settled": self.settled}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["basis"], state["settled"])
 
 
 def join(vectors: Vectors, smoothed: np.ndarray, weight: float) -> Vectors:

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, softmax
 
 from semgraph._core.state import immutable
-from semgraph.community.labels._paths import Level
+from semgraph.community.labels._row_labels import RowLabels
 
 #: Scores are about this noisy, so the logarithm is of a score plus this.
 _SCORE_NOISE = 0.01
@@ -86,10 +86,10 @@ class LabelCalibration:
         mixed *= weights
         return mixed / mixed.sum(axis=1, keepdims=True)
 
-    def judge(self, probabilities: np.ndarray, levels: list[Level], needs_one: bool) -> Verdict:
+    def judge(self, probabilities: np.ndarray, labels: RowLabels) -> Verdict:
         """Of paths, the one is chosen that is expected to be right at the most levels."""
         utility = probabilities
-        for level in levels[:-1]:
+        for level in labels.levels[:-1]:
             utility = utility + level.combine(probabilities, np.add)[:, level.of_class]
         best = np.arange(len(utility)), np.where(probabilities > 0, utility, 0).argmax(axis=1)
         chosen = np.zeros(probabilities.shape, bool)
@@ -125,10 +125,10 @@ class TagCalibration:
         odds = np.exp(logits.clip(-30, 15)) * weights
         return odds / (1 + odds)
 
-    def judge(self, probabilities: np.ndarray, levels: list[Level], needs_one: bool) -> Verdict:
-        """The tags that are likelier than not, and the likeliest too if a row ``needs_one``."""
+    def judge(self, probabilities: np.ndarray, labels: RowLabels) -> Verdict:
+        """The tags that are likelier than not, and the likeliest too if every row has a tag."""
         chosen = probabilities > 0.5
-        chosen[np.arange(len(chosen)), probabilities.argmax(axis=1)] |= needs_one
+        chosen[np.arange(len(chosen)), probabilities.argmax(axis=1)] |= labels.every_row_has_a_tag
         right = np.where(chosen, probabilities, 1 - probabilities).clip(min=_TINY)
         doubt = ((1 - right) / right).max(axis=1).clip(max=1)
         return Verdict(chosen, right.prod(axis=1), doubt)

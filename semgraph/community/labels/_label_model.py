@@ -1,11 +1,13 @@
 """From labelled examples to calibrated probabilities."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from semgraph._core.parameters import check_count, check_number, check_option
+from semgraph._core.record import Record
 from semgraph._core.state import State, immutable
 from semgraph.community.bank._communities import Communities
 from semgraph.community.labels._calibration import LabelCalibration, TagCalibration, Verdict
@@ -46,12 +48,11 @@ class ReadoutSettings:
         if estimator.alpha != "auto":
             check_number("alpha", estimator.alpha)
         check_class_weight(estimator.class_weight)
-        return cls(
-            estimator.readout, estimator.n_prototypes, estimator.alpha, estimator.class_weight
-        )
+        return cls(**{field.name: getattr(estimator, field.name) for field in fields(cls)})
 
 
-class HeldOut(NamedTuple):
+@immutable
+class HeldOut(Record):
     """How the model does on a sample of ``nodes`` when they are left out of its fit."""
 
     nodes: np.ndarray
@@ -79,7 +80,7 @@ class LabelModel:
         return self.calibration.probabilities(scores, self.weights)
 
     def judge(self, scores: np.ndarray, labels: RowLabels) -> Verdict:
-        return judge(self.calibration, self.probabilities(scores), labels)
+        return self.calibration.judge(self.probabilities(scores), labels)
 
     def to_state(self) -> State:
         return {
@@ -87,29 +88,16 @@ class LabelModel:
             "calibration": self.calibration.NAME,
             "coefficients": self.calibration.coefficients,
             "weights": self.weights,
-            "held_out": {
-                "nodes": self.held_out.nodes,
-                "top_scores": self.held_out.top_scores,
-                "doubts": self.held_out.doubts,
-                "confidences": self.held_out.confidences,
-                "errors": self.held_out.errors,
-            },
+            "held_out": self.held_out.to_state(),
         }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        sample = state["held_out"]
         return cls(
             _READOUTS[state["readout"]["name"]].from_state(state["readout"]),
             _CALIBRATIONS[state["calibration"]](state["coefficients"]),
             state["weights"],
-            HeldOut(
-                sample["nodes"],
-                sample["top_scores"],
-                sample["doubts"],
-                sample["confidences"],
-                sample["errors"],
-            ),
+            HeldOut.from_state(state["held_out"]),
         )
 
 
@@ -159,18 +147,9 @@ def fit_model(training: TrainingSet, labels: RowLabels, settings: ReadoutSetting
     kind = TagCalibration if labels.has_tags else LabelCalibration
     calibration = kind.fit(scores[:, totals > 0], shares[:, totals > 0], totals[totals > 0])
     weights = class_weights(settings.class_weight, labels.classes, totals)
-    verdict = judge(calibration, calibration.probabilities(scores, weights), labels)
+    verdict = calibration.judge(calibration.probabilities(scores, weights), labels)
     errors = np.abs(verdict.chosen - shares).max(axis=1)
     measures = (scores.max(axis=1), verdict.doubt, verdict.confidence, errors)
     is_node = sample < len(training.nodes)
     held_out = HeldOut(training.nodes[sample[is_node]], *(measure[is_node] for measure in measures))
     return LabelModel(readout, calibration, weights, held_out)
-
-
-def judge(
-    calibration: LabelCalibration | TagCalibration, probabilities: np.ndarray, labels: RowLabels
-) -> Verdict:
-    """Choose labels of the kind that the bank has."""
-    return calibration.judge(
-        probabilities, labels.levels, labels.has_tags and labels.every_row_has_a_tag
-    )

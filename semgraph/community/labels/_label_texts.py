@@ -1,13 +1,14 @@
 """Names or descriptions of labels, each of which is learnt as one more example."""
 
 from collections.abc import Mapping, Set, Sized
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from semgraph._core.labels import check_labels
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.community.labels._paths import tidy_paths
 from semgraph.text._input import check_texts
 from semgraph.text._vectors import Vectors
@@ -47,16 +48,9 @@ def check_described(names: np.ndarray | None, labels: np.ndarray) -> None:
 
 
 @immutable
-class LabelTexts:
+class LabelTexts(Record):
     """The label ``labels[i]`` is described by ``texts[i]``, whose unit vector is ``vectors[i]``."""
 
     labels: np.ndarray
     texts: list[str]
     vectors: Vectors
-
-    def to_state(self) -> State:
-        return {"labels": self.labels, "texts": self.texts, "vectors": self.vectors}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["labels"], state["texts"], state["vectors"])

@@ -5,7 +5,8 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.community.bank._communities import Communities
 from semgraph.community.labels._examples import Examples, Update
 from semgraph.graph._neighbors import cosines
@@ -13,7 +14,7 @@ from semgraph.text._vectors import Vectors, group_sums, unit_rows
 
 
 @immutable
-class MajorityReadout:
+class MajorityReadout(Record):
     """Each community has ``sizes`` labelled rows, of which ``counts`` have each label.
 
     A community without any is passed over.
@@ -59,10 +60,3 @@ class MajorityReadout:
     def _shares_of_nearest(self, similarities: np.ndarray) -> np.ndarray:
         nearest = np.where(self.sizes > 0, similarities, -np.inf).argmax(axis=1)
         return self.counts[nearest].toarray() / self.sizes[nearest, None].clip(min=1)
-
-    def to_state(self) -> State:
-        return {"counts": self.counts, "sizes": self.sizes}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["counts"], state["sizes"])

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from semgraph._core.labels import collect_classes, count_pairs, encode
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.community.labels._given_labels import COLLECTIONS, MATRICES, GivenLabels, read_labels
 from semgraph.community.labels._paths import Level, find_levels, tidy_paths
 
@@ -18,7 +19,7 @@ _FEWEST_SWAPPED = 20
 
 
 @immutable
-class RowLabels:
+class RowLabels(Record):
     """The row ``rows[i]`` has the label ``classes[codes[i]]``. The pairs are distinct and sorted.
 
     A row that ``is_labelled`` may have no tag at all. The ``declared`` classes stay even without
@@ -191,33 +192,6 @@ class RowLabels:
         is_kept[encode(self.declared, self.classes)] = True
         classes = collect_classes(self.classes[is_kept])
         return replace(self, classes=classes, codes=(is_kept.cumsum() - 1)[self.codes])
-
-    def to_state(self) -> State:
-        return {
-            "classes": self.classes,
-            "rows": self.rows,
-            "codes": self.codes,
-            "is_labelled": self.is_labelled,
-            "form": self.form,
-            "declared": self.declared,
-            "is_fixed": self.is_fixed,
-            "separator": self.separator,
-            "columns": self.columns,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            state["classes"],
-            state["rows"],
-            state["codes"],
-            state["is_labelled"],
-            state["form"],
-            state["declared"],
-            state["is_fixed"],
-            state["separator"],
-            state["columns"],
-        )
 
 
 def _check_columns(columns: np.ndarray, classes: np.ndarray) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from semgraph._core.arrays import row_blocks
+from semgraph._core.record import Record
 from semgraph._core.state import State, immutable
 from semgraph.community.bank._communities import Communities
 from semgraph.community.labels._examples import Examples, Update
@@ -24,7 +25,7 @@ MAX_LOCAL = 400
 
 
 @immutable
-class FeatureMap:
+class FeatureMap(Record):
     """A vector's kernel with each prototype, a one, and a cone around each ``local`` prototype.
 
     A cone is ``(cos − rim) / (1 − rim)`` inside its ``rim``, and zero outside.
@@ -53,7 +54,7 @@ class FeatureMap:
 
 
 @immutable
-class NystroemRidge:
+class NystroemRidge(Record):
     """With features P, labels Y and the features' penalty K, ``weights = (PᵀP + αK)⁻¹ PᵀY``.
 
     The ``inverse`` is kept, because it gives exact held-out scores and lets new examples in
@@ -63,6 +64,7 @@ class NystroemRidge:
 
     NAME: ClassVar[str] = "nystroem"
     SILENCE_WEIGHT: ClassVar[float] = 0.25
+    PARTS: ClassVar = {"features": FeatureMap.from_state}
 
     features: FeatureMap
     alpha: float
@@ -157,30 +159,13 @@ class NystroemRidge:
         return np.ascontiguousarray(boosted.T, np.float32)
 
     def to_state(self) -> State:
-        return {
-            "prototypes": self.features.prototypes,
-            "gamma": self.features.gamma,
-            "local": self.features.local,
-            "rims": self.features.rims,
-            "alpha": self.alpha,
-            "inverse": self.inverse,
-            "weights": self.weights,
-            "totals": self.totals,
-            "covered": self.covered,
-            "boost_power": self.boost_power,
-        }
+        """The keys of the features stand beside the others."""
+        state = super().to_state()
+        return state.pop("features") | state
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(
-            FeatureMap(state["prototypes"], state["gamma"], state["local"], state["rims"]),
-            state["alpha"],
-            state["inverse"],
-            state["weights"],
-            state["totals"],
-            state["covered"],
-            state["boost_power"],
-        )
+        return super().from_state(state | {"features": state})
 
 
 def _symmetric_inverse(matrix: np.ndarray) -> np.ndarray:
