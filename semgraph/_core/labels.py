@@ -96,13 +96,6 @@ def collect_classes(
     return classes
 
 
-def check_scored_labels(y: Any, classes: np.ndarray) -> np.ndarray:
-    """Labels to score predictions by. A respelt label is an error, and not a wrong prediction."""
-    labels = check_labels(y)
-    collect_classes(labels, classes)
-    return labels
-
-
 def encode(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Each label's position in ``classes``."""
     codes, values = pd.factorize(labels)

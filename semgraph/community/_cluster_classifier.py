@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.cluster import KMeans, MiniBatchKMeans
 
 from semgraph._core.estimator import fitted_attribute
-from semgraph._core.labels import check_labels, check_length, check_scored_labels
+from semgraph._core.labels import check_labels, check_length, collect_classes
 from semgraph._core.pairing import check_pairing
 from semgraph._core.record import Record
 from semgraph._core.state import immutable
@@ -17,7 +17,6 @@ from semgraph.community._base import CommunityEstimator
 from semgraph.community.bank._communities import Communities
 from semgraph.community.labels._class_weight import check_weighted_labels
 from semgraph.community.labels._examples import Examples
-from semgraph.community.labels._given_labels import GivenLabels
 from semgraph.community.labels._label_model import (
     LabelModel,
     ReadoutSettings,
@@ -157,13 +156,14 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
         settings, clusterer = ReadoutSettings.of(self), self._make("clusterer")
         check_pairing(X=X, y=y)
         given = check_labels(y)
-        labels = RowLabels.empty().extended(GivenLabels.of(given))
+        labels = RowLabels.of(np.arange(len(given)), given, np.ones(len(given), bool), "single")
+        labels = RowLabels.blank().extended(labels)  # which checks their number and spelling
         check_weighted_labels(self.class_weight, labels.classes)
         reader, (vectors, _) = VectorReader.fit(X, y, self._make("embedder"))
         check_length(given, vectors.shape[0], "y")
         nodes, _, node_of_row = distinct(vectors)
         sizes = np.bincount(node_of_row)
-        check_not_swapped(given, None, len(sizes))
+        check_not_swapped(labels, None, len(sizes))
         clusters = _adopt_noise(nodes, sizes, _cluster(clusterer, nodes, sizes, self.random_state))
         communities = Communities.summarise(nodes, sizes, clusters)
         examples = Examples(nodes, labels.counts(node_of_row), 1.0 * sizes, communities.of_node)
@@ -231,7 +231,9 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
             From 0 to 1.
         """
         check_pairing(X=X, y=y, sample_weight=sample_weight)
-        return super().score(X, check_scored_labels(y, self.classes_), sample_weight)
+        labels = check_labels(y)
+        collect_classes(labels, self.classes_)  # a respelt label is no wrong prediction
+        return super().score(X, labels, sample_weight)
 
 
 def _cluster(clusterer: Any, nodes: Vectors, sizes: np.ndarray, random_state: Any) -> np.ndarray:

@@ -35,10 +35,10 @@ from semgraph.community.bank._bank import (
     refresh,
 )
 from semgraph.community.labels._class_weight import check_weighted_labels
-from semgraph.community.labels._given_labels import check_order, no_labels
 from semgraph.community.labels._label_model import ReadoutSettings
 from semgraph.community.labels._label_texts import LabelTexts, check_described, read_label_texts
 from semgraph.community.labels._paths import check_separator, pick_level
+from semgraph.community.labels._reading import check_order, read_labels
 from semgraph.community.labels._row_labels import RowLabels, check_not_swapped
 
 
@@ -233,12 +233,12 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
             return self
         fitted, readout = self._fitted, ReadoutSettings.of(self)
         check_pairing(X=X, y=y, ids=ids)
-        new, known = fitted.reader.read(X, self), fitted.row_labels.classes
+        new, earlier = fitted.reader.read(X, self), fitted.row_labels
         n_rows = new.vectors.shape[0]
-        given = no_labels(n_rows) if y is None else fitted.row_labels.read(y, self.unlabeled)
+        given = RowLabels.blank(n_rows) if y is None else read_labels(y, self.unlabeled, earlier)
         check_length(given.is_labelled, n_rows, "y")
-        check_not_swapped(given.values, new.texts, n_rows, known)
-        labels = fitted.row_labels.declaring(_declared(classes), fix=True).extended(given)
+        check_not_swapped(given, new.texts, n_rows, earlier.classes)
+        labels = earlier.declaring(_declared(classes), fix=True).extended(given)
         settings = self._settings(labels)
         bank = add_rows(fitted.bank, new, ids, settings)
         if bank.is_outgrown:
@@ -269,7 +269,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         check_pairing(ids=ids, y=y)
         rows = fitted.bank.rows.locate(ids, distinct=True)
         check_order(ids, y)
-        given = fitted.row_labels.read(y, self.unlabeled)
+        given = read_labels(y, self.unlabeled, fitted.row_labels)
         check_length(given.is_labelled, len(rows), "y")
         if len(rows):
             self._fitted = self._relearn(
@@ -355,7 +355,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         """
         fitted = self._fitted
         check_pairing(X=X, y=y, sample_weight=sample_weight)
-        truth = fitted.row_labels.read(y, self.unlabeled)
+        truth = read_labels(y, self.unlabeled, fitted.row_labels)
         return accuracy(fitted, fitted.reader.read(X, self).vectors, truth, sample_weight)
 
     @available_if(builds_own_graph)
@@ -460,18 +460,18 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         check_separator(self.path_separator)
         check_pairing(X=X, y=y, ids=ids)
         names, texts = read_label_texts(self.label_texts, self.path_separator)
-        labels = RowLabels.empty(self.path_separator).declaring(_declared(classes), fix=True)
+        labels = RowLabels.blank(0, self.path_separator).declaring(_declared(classes), fix=True)
         labels = labels.declaring(names)
         if y is not None:
-            given = labels.read(y, self.unlabeled)
-            check_described(names, given.values)
+            given = read_labels(y, self.unlabeled, labels)
+            check_described(names, given.classes)
             labels = labels.extended(given)
         settings = self._settings(labels)
         bank = build_bank(X, y, ids, self._make("embedder"), settings, self.random_state)
         if y is None:
-            labels = labels.extended(given := no_labels(bank.index.n_rows))
+            labels = labels.extended(given := RowLabels.blank(bank.index.n_rows))
         check_length(labels.is_labelled, bank.index.n_rows, "y")
-        check_not_swapped(given.values, None, bank.index.n_nodes)
+        check_not_swapped(given, None, bank.index.n_nodes)
         return learn_labels(bank, labels, self._embed_labels(names, texts, bank), readout)
 
     def _relearn(self, before: FittedBank, bank: Bank, labels: RowLabels) -> FittedBank:

@@ -9,9 +9,8 @@ from scipy import sparse
 from semgraph._core.arrays import row_blocks
 from semgraph._core.labels import check_length
 from semgraph.community._fitted_bank import FittedBank
-from semgraph.community.labels._given_labels import MATRICES, GivenLabels
 from semgraph.community.labels._paths import Level
-from semgraph.community.labels._row_labels import RowLabels
+from semgraph.community.labels._row_labels import MATRICES, RowLabels
 from semgraph.text._vectors import BLOCK_ROWS, Vectors
 
 
@@ -45,14 +44,14 @@ def in_given_form(predicted: np.ndarray, labels: RowLabels, cut: Level | None, X
     return predicted.tolist() if labels.has_tags and predicted.ndim == 1 else predicted
 
 
-def accuracy(fitted: FittedBank, vectors: Vectors, truth: GivenLabels, weights: Any) -> float:
+def accuracy(fitted: FittedBank, vectors: Vectors, truth: RowLabels, weights: Any) -> float:
     """The share of the labelled rows whose labels are all chosen, and no others."""
     labels, model = fitted.labelled()
     n_rows = vectors.shape[0]
     check_length(truth.is_labelled, n_rows, "y")
     if not truth.is_labelled.any():
         raise ValueError("There is nothing to score: no row of y has a label.")
-    expected = RowLabels.empty(labels.separator).declaring(labels.classes).extended(truth)
+    expected = RowLabels.blank().declaring(labels.classes).extended(truth)
     by_row = expected.counts(np.arange(n_rows))
     known = by_row[:, np.searchsorted(expected.classes, labels.classes)]
     is_right = known.sum(axis=1) == by_row.sum(axis=1)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,11 @@ from scipy import sparse
 from semgraph._core.labels import collect_classes, count_pairs, encode
 from semgraph._core.record import Record
 from semgraph._core.state import immutable
-from semgraph.community.labels._given_labels import COLLECTIONS, MATRICES, GivenLabels, read_labels
 from semgraph.community.labels._paths import Level, find_levels, tidy_paths
 
+#: The forms in which several tags come, and are given back.
+COLLECTIONS = {"list": list, "set": set, "tuple": tuple}
+MATRICES = ("dense", "sparse", "frame")
 #: Fewer rows than this may well be one text under several labels.
 _FEWEST_SWAPPED = 20
 
@@ -23,8 +25,9 @@ class RowLabels(Record):
     """The row ``rows[i]`` has the label ``classes[codes[i]]``. The pairs are distinct and sorted.
 
     A row that ``is_labelled`` may have no tag at all. The ``declared`` classes stay even without
-    rows, and if the classes are ``fixed`` no other may join them. See `GivenLabels` for ``form``.
-    ``columns`` are the classes in the order of the frame that they came in, if they did.
+    rows, and if the classes are ``fixed`` no other may join them. The ``form`` is ``"single"``,
+    a key of `COLLECTIONS`, one of `MATRICES`, or ``None`` if no row has been labelled. ``columns``
+    are the classes in the order of the frame that they came in, if they did.
     """
 
     classes: np.ndarray
@@ -38,9 +41,20 @@ class RowLabels(Record):
     columns: np.ndarray
 
     @classmethod
-    def empty(cls, separator: str | None = None) -> Self:
-        none, names = np.empty(0, np.int64), np.empty(0, object)
-        return cls(names, none, none, none.astype(bool), None, names, False, separator, names)
+    def of(
+        cls, rows: np.ndarray, values: np.ndarray, is_labelled: np.ndarray, form: str | None
+    ) -> Self:
+        """From checked labels, each of which belongs to the row at the same place in ``rows``."""
+        classes, none = np.sort(pd.unique(values)), np.empty(0, object)
+        n_classes = max(len(classes), 1)
+        rows, codes = np.divmod(np.unique(rows * n_classes + encode(values, classes)), n_classes)
+        return cls(classes, rows, codes, is_labelled, form, none, False, None, none)
+
+    @classmethod
+    def blank(cls, n_rows: int = 0, separator: str | None = None) -> Self:
+        """Rows without labels, which is what ``y=None`` stands for."""
+        labels = cls.of(np.empty(0, np.int64), np.empty(0, object), np.zeros(n_rows, bool), None)
+        return replace(labels, separator=separator)
 
     @property
     def has_tags(self) -> bool:
@@ -75,6 +89,10 @@ class RowLabels(Record):
     def every_row_has_a_tag(self) -> bool:
         return len(np.unique(self.rows)) == np.count_nonzero(self.is_labelled)
 
+    def codes_among(self, classes: np.ndarray) -> np.ndarray:
+        """The ``codes`` as positions among more ``classes``."""
+        return encode(self.classes, classes)[self.codes]
+
     def counts(self, groups: np.ndarray) -> sparse.csr_array:
         """Each group's number of rows of each label, given each row's group."""
         return count_pairs(groups[self.rows], self.codes, (groups.max() + 1, len(self.classes)))
@@ -108,17 +126,9 @@ class RowLabels(Record):
         kind = COLLECTIONS.get(str(self.form), list)
         return np.fromiter((kind(tags.tolist()) for tags in lists), object, n_rows)
 
-    def read(self, y: Any, unlabeled: Any) -> GivenLabels:
-        """Read more labels. A matrix without names has the columns that `predict` gives."""
-        given = read_labels(y, unlabeled, self.classes, self.form)
-        if self.form in MATRICES and given.form in ("dense", "sparse"):
-            _check_columns(cast(np.ndarray, given.columns), self.classes)
-            given = given.named(self.ordered_classes)
-        return given.without_empty_paths(self.separator)
-
     def declaring(self, classes: np.ndarray | None, fix: bool = False) -> Self:
         """With classes that stay even without rows. To ``fix`` them is to allow no others."""
-        if classes is None:
+        if classes is None or not (len(classes) or fix):
             return self
         classes = collect_classes(tidy_paths(classes, self.separator))
         if fix and len(self.classes) and not np.array_equal(classes, self.classes):
@@ -129,22 +139,22 @@ class RowLabels(Record):
         declared = collect_classes(classes, self.declared, will_shrink=True)
         return replace(self._admitting(classes), declared=declared, is_fixed=self.is_fixed or fix)
 
-    def extended(self, given: GivenLabels) -> Self:
+    def extended(self, given: Self) -> Self:
         """With more rows."""
-        wider, rows, codes = self._encoding(given)
+        wider = self._joining(given)
         return replace(
             wider,
-            rows=np.concatenate([wider.rows, len(self.is_labelled) + rows]),
-            codes=np.concatenate([wider.codes, codes]),
+            rows=np.concatenate([wider.rows, len(self.is_labelled) + given.rows]),
+            codes=np.concatenate([wider.codes, given.codes_among(wider.classes)]),
             is_labelled=np.concatenate([self.is_labelled, given.is_labelled]),
         )
 
-    def changed(self, positions: np.ndarray, given: GivenLabels) -> Self:
+    def changed(self, positions: np.ndarray, given: Self) -> Self:
         """With other labels, or none, for the rows at these positions."""
-        wider, rows, codes = self._encoding(given, will_shrink=True)
+        wider = self._joining(given, will_shrink=True)
         kept = ~np.isin(self.rows, positions)
-        rows = np.concatenate([self.rows[kept], positions[rows]])
-        codes = np.concatenate([wider.codes[kept], codes])
+        rows = np.concatenate([self.rows[kept], positions[given.rows]])
+        codes = np.concatenate([wider.codes[kept], given.codes_among(wider.classes)])
         is_labelled, order = self.is_labelled.copy(), np.lexsort([codes, rows])
         is_labelled[positions] = given.is_labelled
         return replace(
@@ -158,21 +168,12 @@ class RowLabels(Record):
             self, rows=rows, codes=self.codes[pairs], is_labelled=self.is_labelled[kept]
         )._pruned()
 
-    def _encoding(
-        self, given: GivenLabels, will_shrink: bool = False
-    ) -> tuple[Self, np.ndarray, np.ndarray]:
-        """These labels with room for the ``given`` ones, and those as sorted rows and codes."""
-        if self.form in MATRICES and given.columns is not None:
-            _check_columns(given.columns, self.classes)
-        values = tidy_paths(given.values, self.separator)
-        wider = self.declaring(given.columns)._admitting(values, will_shrink)
-        form = self.form if self.has_tags or given.form is None else given.form
-        if given.form == "frame" and not self.has_tags:
-            columns = tidy_paths(cast(np.ndarray, given.columns), self.separator)
-            wider = replace(wider, columns=pd.unique(columns))
-        n_classes = max(len(wider.classes), 1)
-        pairs = np.unique(given.rows * n_classes + encode(values, wider.classes))
-        return replace(wider, form=form), *np.divmod(pairs, n_classes)
+    def _joining(self, given: Self, will_shrink: bool = False) -> Self:
+        """With room for the ``given`` labels. The first form of tags stays the bank's."""
+        wider = self.declaring(given.declared)._admitting(given.classes, will_shrink)
+        if self.has_tags or given.form is None:
+            return wider
+        return replace(wider, form=given.form, columns=given.columns)
 
     def _admitting(self, labels: np.ndarray, will_shrink: bool = False) -> Self:
         classes = collect_classes(labels, self.classes, will_shrink)
@@ -184,7 +185,7 @@ class RowLabels(Record):
                 f"{np.setdiff1d(classes, self.classes).tolist()}. "
                 "To allow new labels, never pass classes to partial_fit."
             )
-        return replace(self, classes=classes, codes=encode(self.classes, classes)[self.codes])
+        return replace(self, classes=classes, codes=self.codes_among(classes))
 
     def _pruned(self) -> Self:
         """Without the classes that have no rows and were not declared."""
@@ -194,21 +195,15 @@ class RowLabels(Record):
         return replace(self, classes=classes, codes=(is_kept.cumsum() - 1)[self.codes])
 
 
-def _check_columns(columns: np.ndarray, classes: np.ndarray) -> None:
-    """Columns without names mean the same tags only if there are as many."""
-    if columns.dtype != object and len(columns) != len(classes):
-        raise ValueError(f"y has {len(columns)} columns, but the bank has {len(classes)} tags.")
-
-
 def check_not_swapped(
-    labels: np.ndarray, texts: list[str] | None, n_nodes: int, known: np.ndarray | None = None
+    given: RowLabels, texts: list[str] | None, n_nodes: int, known: np.ndarray | None = None
 ) -> None:
     """Refuse labels given as ``X``, and texts as ``y``. ``known`` are a bank's labels so far."""
+    used = given.classes[given.totals > 0]
     if known is not None and texts is not None:
         names = set(known.tolist())
-        is_swapped = len(labels) > 0 and names.issuperset(texts) and names.isdisjoint(labels)
+        is_swapped = len(used) > 0 and names.issuperset(texts) and names.isdisjoint(used)
     else:
-        is_many = len(labels) > max(_FEWEST_SWAPPED, 2 * n_nodes)
-        is_swapped = is_many and len(pd.unique(labels)) == len(labels)
+        is_swapped = len(given.codes) == len(used) > max(_FEWEST_SWAPPED, 2 * n_nodes)
     if is_swapped:
         raise ValueError("X holds what look like labels, and y does not. Are they swapped?")

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,75 +14,27 @@ from semgraph._core.exceptions import DataWarning
 from semgraph._core.ids import name_row
 from semgraph._core.labels import as_column, check_label_kind, is_blank_label
 from semgraph._core.pairing import check_pairing
-from semgraph._core.state import immutable
 from semgraph.community.labels._paths import tidy_paths
+from semgraph.community.labels._row_labels import MATRICES, RowLabels
 
-#: The forms in which several tags come, and are given back.
-COLLECTIONS = {"list": list, "set": set, "tuple": tuple}
-MATRICES = ("dense", "sparse", "frame")
-
-
-@immutable
-class GivenLabels:
-    """Each of ``values`` is a label of the row at the same place in ``rows``.
-
-    ``form`` is ``"single"``, a key of `COLLECTIONS`, one of `MATRICES`, or ``None`` if no row is
-    labelled. A matrix also declares its ``columns`` as classes.
-    """
-
-    rows: np.ndarray
-    values: np.ndarray
-    is_labelled: np.ndarray
-    form: str | None
-    columns: np.ndarray | None = None
-
-    def named(self, names: np.ndarray) -> Self:
-        """A matrix's labels, with ``names`` in place of its columns' numbers."""
-        return replace(self, values=names[self.values], columns=names)
-
-    def without_empty_paths(self, separator: str | None) -> Self:
-        """Blank columns that were joined into a path leave only separators, which is no label."""
-        is_empty = tidy_paths(self.values, separator) == ""
-        if not is_empty.any():
-            return self
-        rows, is_labelled = self.rows[~is_empty], self.is_labelled.copy()
-        is_labelled[np.setdiff1d(self.rows, rows)] = False
-        return replace(self, rows=rows, values=self.values[~is_empty], is_labelled=is_labelled)
-
-    @classmethod
-    def of(cls, labels: np.ndarray) -> Self:
-        """From one checked label per row."""
-        return cls(np.arange(len(labels)), labels, np.ones(len(labels), bool), "single")
+_COLLECTION = list | tuple | Set | np.ndarray | pd.Series
 
 
-def no_labels(n_rows: int) -> GivenLabels:
-    """What ``y=None`` stands for."""
-    return GivenLabels(np.empty(0, np.int64), np.empty(0, object), np.zeros(n_rows, bool), None)
-
-
-def read_labels(
-    y: Any, unlabeled: Any, known: np.ndarray | None = None, form: str | None = None
-) -> GivenLabels:
-    """Read ``y``, in which ``unlabeled`` marks a row as blanks do.
-
-    ``known`` are a bank's earlier labels, and ``form`` is the form that they came in.
-    """
+def read_labels(y: Any, unlabeled: Any, bank: RowLabels) -> RowLabels:
+    """Read ``y``, in which ``unlabeled`` marks a row as blanks do, beside a ``bank``'s labels."""
     if y is None or np.isscalar(y) or isinstance(y, Set | Mapping):
         raise TypeError(f"y must be a list with one label per row; got {y!r:.60}.")
     if len(getattr(y, "shape", ())) == 2 and y.shape[1] > 1:
-        return _read_matrix(y, _as_matrix(y, unlabeled))
+        return _read_matrix(y, _as_matrix(y, unlabeled), bank)
     cells = _as_cells(y)
-    if cells.dtype == object and any(map(_is_collection_type, set(map(type, cells)))):
-        if (table := _stack_indicators(cells, unlabeled, form)) is not None:
-            return _read_matrix(y, sparse.coo_array(table))
-        return _read_collections(y, cells, unlabeled)
-    is_labelled = ~_is_unlabelled(cells, unlabeled)
-    rows = np.flatnonzero(is_labelled)
+    if cells.dtype == object and _has_collections(cells):
+        if (table := _stack_indicators(cells, unlabeled, bank.form)) is not None:
+            return _read_matrix(y, sparse.coo_array(table), bank)
+        return _read_collections(y, cells, unlabeled, bank)
+    rows, values = _find_labels(y, np.arange(len(cells)), cells, unlabeled, bank)
     if not rows.size:
-        return no_labels(len(cells))
-    if _is_auto(unlabeled):
-        _check_minus_one(cells[rows], known)
-    return GivenLabels(rows, check_label_kind(cells[rows], y, rows), is_labelled, "single")
+        return RowLabels.blank(len(cells))
+    return RowLabels.of(rows, values, np.bincount(rows, minlength=len(cells)) > 0, "single")
 
 
 def check_order(ids: Any, y: Any) -> None:
@@ -100,7 +52,7 @@ def _as_cells(y: Any) -> np.ndarray:
         y = y.to_list()
     elif isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
         y = np.array([*y.dtype.categories, None], object)[pd.Categorical(y).codes]
-    is_nested = isinstance(y, list | tuple) and any(map(_is_collection, y))
+    is_nested = isinstance(y, list | tuple) and _has_collections(y)
     return np.fromiter(y, object, len(y)) if is_nested else as_column(y)
 
 
@@ -108,12 +60,12 @@ def _is_auto(unlabeled: Any) -> bool:
     return isinstance(unlabeled, str) and unlabeled == "auto"
 
 
-def _is_collection_type(kind: type) -> bool:
-    return issubclass(kind, list | tuple | Set | np.ndarray | pd.Series)
-
-
 def _is_collection(cell: Any) -> bool:
-    return _is_collection_type(type(cell))
+    return isinstance(cell, _COLLECTION)
+
+
+def _has_collections(cells: Any) -> bool:
+    return any(issubclass(kind, _COLLECTION) for kind in set(map(type, cells)))
 
 
 def _is_unlabelled(cells: np.ndarray, unlabeled: Any) -> np.ndarray:
@@ -123,9 +75,21 @@ def _is_unlabelled(cells: np.ndarray, unlabeled: Any) -> np.ndarray:
     return is_blank_label(cells) | pd.Series(cells).isin([unlabeled, str(unlabeled)]).to_numpy()
 
 
-def _check_minus_one(cells: np.ndarray, known: np.ndarray | None) -> None:
+def _find_labels(
+    y: Any, rows: np.ndarray, cells: np.ndarray, unlabeled: Any, bank: RowLabels
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of the ``cells`` in these ``rows`` of ``y``, those that are labels, with their rows."""
+    is_label = ~_is_unlabelled(cells, unlabeled)
+    rows, cells = rows[is_label], cells[is_label]
+    if rows.size and _is_auto(unlabeled):
+        _check_minus_one(cells, set(bank.classes.tolist()))
+    values = tidy_paths(check_label_kind(cells, y, rows), bank.separator)
+    # Blank columns that were joined into a path leave only separators, which is no label.
+    return rows[values != ""], values[values != ""]
+
+
+def _check_minus_one(cells: np.ndarray, earlier: set[Any]) -> None:
     """scikit-learn marks an unlabelled row with -1, but it may be a label, as in ±1."""
-    earlier = set() if known is None else set(known.tolist())
     minus_one, signs = {-1, "-1"}, {-1, 1, "-1", "1", "+1"}
     if earlier & minus_one and not earlier <= signs:  # a model that already has it as a label
         return
@@ -137,7 +101,7 @@ def _check_minus_one(cells: np.ndarray, known: np.ndarray | None) -> None:
         )
 
 
-def _read_collections(y: Any, cells: np.ndarray, unlabeled: Any) -> GivenLabels:
+def _read_collections(y: Any, cells: np.ndarray, unlabeled: Any, bank: RowLabels) -> RowLabels:
     """A lone label beside lists counts as a list of one."""
     is_many = np.fromiter(map(_is_collection, cells), bool, len(cells))
     first = cells[is_many.argmax()]
@@ -146,20 +110,17 @@ def _read_collections(y: Any, cells: np.ndarray, unlabeled: Any) -> GivenLabels:
     lengths = np.fromiter(map(len, lists), np.int64, len(lists))
     rows = np.repeat(np.arange(len(lists)), lengths)
     values = np.fromiter((tag for tags in lists for tag in tags), object, len(rows))
-    if any(map(_is_collection_type, set(map(type, values)))):
+    if _has_collections(values):
         row = rows[list(map(_is_collection, values)).index(True)]
         raise ValueError(f"y has a list inside a list of tags in {name_row(y, row)}.")
-    kept = ~_is_unlabelled(values, unlabeled)
-    rows, values = rows[kept], values[kept]
-    if values.size and _is_auto(unlabeled):
-        _check_minus_one(values, None)
+    rows, values = _find_labels(y, rows, values, unlabeled, bank)
     is_labelled = np.bincount(rows, minlength=len(lists)) > 0
     if not _is_collection(unlabeled):
         is_labelled |= lengths == 0
         _warn_if_mostly_empty((lengths == 0).sum(), is_labelled.sum(), "unlabeled=[]")
     if not is_labelled.any():
-        return no_labels(len(cells))
-    return GivenLabels(rows, check_label_kind(values, y, rows), is_labelled, form)
+        return RowLabels.blank(len(cells))
+    return RowLabels.of(rows, values, is_labelled, form)
 
 
 def _stack_indicators(cells: np.ndarray, unlabeled: Any, form: str | None) -> np.ndarray | None:
@@ -178,7 +139,7 @@ def _stack_indicators(cells: np.ndarray, unlabeled: Any, form: str | None) -> np
     if any(map(_is_collection, others)) or not _is_unlabelled(others, unlabeled).all():
         return None
     values = np.fromiter((value for row in rows for value in row), object, len(rows) * width)
-    if any(map(_is_collection_type, set(map(type, values)))):
+    if _has_collections(values):
         return None
     is_known = ~_is_unlabelled(values, unlabeled)
     if not is_known.any() or not set(values[is_known]) <= {0, 1}:
@@ -211,7 +172,8 @@ def _as_matrix(y: Any, unlabeled: Any) -> sparse.coo_array:
     return matrix
 
 
-def _read_matrix(y: Any, matrix: sparse.coo_array) -> GivenLabels:
+def _read_matrix(y: Any, matrix: sparse.coo_array, bank: RowLabels) -> RowLabels:
+    """A matrix declares its columns as classes. Without names, they are those of `predict`."""
     n_rows, width = matrix.shape
     n_unknown = np.bincount(matrix.row[np.isnan(matrix.data)], minlength=n_rows)
     if (is_partial := (n_unknown > 0) & (n_unknown < width)).any():
@@ -223,11 +185,18 @@ def _read_matrix(y: Any, matrix: sparse.coo_array) -> GivenLabels:
     columns = np.arange(width)
     if is_frame:
         columns = check_label_kind(np.asarray(y.columns, object), y.columns, columns)
+        columns = tidy_paths(columns, bank.separator)
+    if bank.form in MATRICES and columns.dtype != object:
+        if width != len(bank.classes):
+            raise ValueError(f"y has {width} columns, but the bank has {len(bank.classes)} tags.")
+        columns = columns if is_frame else bank.ordered_classes
     form = "frame" if is_frame else "sparse" if sparse.issparse(y) else "dense"
     rows, places = (part[matrix.data == 1].astype(np.int64) for part in matrix.coords)
     n_labelled = int(np.count_nonzero(n_unknown == 0))
     _warn_if_mostly_empty(n_labelled - len(np.unique(rows)), n_labelled, "NaN in those rows")
-    return GivenLabels(rows, columns[places], n_unknown == 0, form, columns)
+    labels = RowLabels.of(rows, columns[places], n_unknown == 0, form)
+    named = pd.unique(columns) if is_frame else labels.columns
+    return replace(labels, declared=columns, columns=named)
 
 
 def _warn_if_mostly_empty(n_empty: Any, n_labelled: Any, remedy: str) -> None:
