@@ -1,6 +1,7 @@
 """The paper's classification protocol over any scikit-learn clusterer."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from math import isqrt
 from typing import Any, ClassVar, Self
 
@@ -15,7 +16,7 @@ from semgraph._core.record import Record
 from semgraph._core.state import immutable
 from semgraph.community._base import CommunityEstimator
 from semgraph.community.bank._communities import Communities
-from semgraph.community.labels._class_weight import check_weighted_labels
+from semgraph.community.labels._class_weight import match_class_weight
 from semgraph.community.labels._examples import Examples
 from semgraph.community.labels._label_model import (
     LabelModel,
@@ -158,7 +159,7 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
         given = check_labels(y)
         labels = RowLabels.of(np.arange(len(given)), given, np.ones(len(given), bool), "single")
         labels = RowLabels.blank().extended(labels)  # which checks their number and spelling
-        check_weighted_labels(self.class_weight, labels.classes)
+        weights = match_class_weight(self.class_weight, y, labels.classes)
         reader, (vectors, _) = VectorReader.fit(X, y, self._make("embedder"))
         check_length(given, vectors.shape[0], "y")
         nodes, _, node_of_row = distinct(vectors)
@@ -176,7 +177,7 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
             clusters[node_of_row],
             labels.classes,
             labels.totals,
-            fit_model(training, labels, settings),
+            fit_model(training, labels, replace(settings, class_weight=weights)),
         )
         return self
 

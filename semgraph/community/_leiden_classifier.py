@@ -34,7 +34,7 @@ from semgraph.community.bank._bank import (
     keep_rows,
     refresh,
 )
-from semgraph.community.labels._class_weight import check_weighted_labels
+from semgraph.community.labels._class_weight import match_class_weight
 from semgraph.community.labels._label_model import ReadoutSettings
 from semgraph.community.labels._label_texts import LabelTexts, check_described, read_label_texts
 from semgraph.community.labels._paths import check_separator, pick_level
@@ -196,9 +196,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         self : object
             The fitted classifier.
         """
-        fitted = self._fit_bank(X, y, ids, classes=None)
-        check_weighted_labels(self.class_weight, fitted.row_labels.classes)
-        self._fitted = fitted
+        self._fitted = self._fit_bank(X, y, ids, classes=None, is_whole=True)
         return self
 
     @available_if(builds_own_graph)
@@ -229,7 +227,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
             The grown classifier.
         """
         if not self.__sklearn_is_fitted__():
-            self._fitted = self._fit_bank(X, y, ids, classes)
+            self._fitted = self._fit_bank(X, y, ids, classes, is_whole=False)
             return self
         fitted, readout = self._fitted, ReadoutSettings.of(self)
         check_pairing(X=X, y=y, ids=ids)
@@ -455,7 +453,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
             fitted = self._relearn(fitted, fitted.bank, fitted.row_labels)
         return find_suspects(fitted)
 
-    def _fit_bank(self, X: Any, y: Any, ids: Any, classes: Any) -> FittedBank:
+    def _fit_bank(self, X: Any, y: Any, ids: Any, classes: Any, is_whole: bool) -> FittedBank:
         readout = ReadoutSettings.of(self)
         check_separator(self.path_separator)
         check_pairing(X=X, y=y, ids=ids)
@@ -466,6 +464,9 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
             given = read_labels(y, self.unlabeled, labels)
             check_described(names, given.classes)
             labels = labels.extended(given)
+        if is_whole:  # in a stream, class_weight may name labels that are yet to come
+            weights = match_class_weight(self.class_weight, y, labels.classes)
+            readout = replace(readout, class_weight=weights)
         settings = self._settings(labels)
         bank = build_bank(X, y, ids, self._make("embedder"), settings, self.random_state)
         if y is None:

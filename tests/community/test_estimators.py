@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.cluster import HDBSCAN, KMeans
-from sklearn.ensemble import VotingClassifier
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score
@@ -273,6 +273,106 @@ def test_named_class_weights_survive_scikit_learns_numbering(estimator):
     assert CalibratedClassifierCV(clf, cv=2, ensemble=False).fit(X, y).score(X, y) > 0.5
     with pytest.raises(ValueError, match="give every label a weight"):
         VotingClassifier([("ours", estimator(class_weight={"topic 2": 9}))]).fit(X, y)
+
+
+def weights_of(clf):
+    """The factors that a fitted classifier puts on its probabilities."""
+    return clf._fitted.model.weights.tolist()
+
+
+def labelled(labels):
+    X, _ = topics(4 * len(labels))
+    return X, np.array(list(labels) * 4)
+
+
+classifiers = pytest.mark.parametrize("estimator", [LeidenClassifier, ClusterClassifier])
+DIGITS = {str(label): label + 1 for label in range(11)}
+
+
+@classifiers
+@pytest.mark.parametrize(
+    ("class_weight", "labels", "container", "expected"),
+    [
+        (DIGITS, range(11), list, range(1, 12)),
+        (DIGITS, range(11), pd.Series, range(1, 12)),
+        ({"2": 5}, range(3), pd.Series, [1, 1, 5]),
+        ({"0": 2, "1": 3}, range(2), np.array, [2, 3]),
+        ({"10": 2, "9": 3}, [9, 10], np.array, [3, 2]),
+        ({10: 2, 9: 3, 11: 4}, [9, 10], np.array, [3, 2]),
+        ({"10": 2, "9": 3}, ["10", "9"], np.array, [2, 3]),
+    ],
+)
+def test_class_weights_are_matched_as_written(estimator, class_weight, labels, container, expected):
+    X, y = labelled(labels)
+    clf = estimator(class_weight=class_weight).fit(X, container(y))
+    assert weights_of(clf) == list(expected)
+
+
+def test_class_weights_stay_with_their_labels_in_a_stream():
+    X, y = labelled(range(11))
+    clf = LeidenClassifier(class_weight=DIGITS).partial_fit(X[y < 3], y[y < 3])
+    assert weights_of(clf) == [1, 2, 3]
+    assert weights_of(clf.partial_fit(X[y >= 3], y[y >= 3])) == list(range(1, 12))
+    assert weights_of(clf.remove(np.flatnonzero(clf.to_frame()["label"] == 0))) == [*range(2, 12)]
+    with pytest.raises(ValueError, match="class_weight names labels that are not in y"):
+        clf.set_params(class_weight={"easy": 2}).relabel([1], [5])
+
+
+@classifiers
+@pytest.mark.parametrize(
+    ("class_weight", "labels", "container"),
+    [
+        (DIGITS, range(11), np.array),
+        ({"2": 5}, range(11), np.array),
+        ({"easy": 1, "medium": 2, "hard": 3}, range(3), list),
+        ({"easy": 1, "medium": 2, "hard": 3}, range(3), pd.Series),
+        ({"easy": 1, "medium": 2, "hard": 3}, range(2), np.array),
+        ({"easy": 1, "medium": 2, "hard": 3}, range(1, 4), np.array),
+        ({1: 2}, ["1", "2"], list),
+    ],
+)
+def test_class_weights_with_no_one_meaning_are_refused(estimator, class_weight, labels, container):
+    X, y = labelled(labels)
+    with pytest.raises(ValueError, match="Write the keys of class_weight as y has its labels"):
+        estimator(class_weight=class_weight).fit(X, container(y))
+
+
+def test_names_are_not_matched_to_the_columns_of_a_bare_matrix():
+    with pytest.raises(ValueError, match="class_weight names labels that are not in y"):
+        LeidenClassifier(class_weight={"b": 2, "a": 3}).fit(np.eye(2), np.eye(2, dtype=int))
+
+
+@pytest.mark.parametrize(
+    "renumber",
+    [
+        lambda clf, X, y: VotingClassifier([("ours", clf)]).fit(X, y),
+        lambda clf, X, y: StackingClassifier([("ours", clf)], cv=2).fit(X, y),
+        lambda clf, X, y: cross_val_predict(clf, X, y, cv=2, method="predict_proba"),
+    ],
+    ids=["voting", "stacking", "cross_val_predict"],
+)
+@pytest.mark.parametrize(
+    ("class_weight", "labels"),
+    [
+        (DIGITS, DIGITS),
+        ({"2": 5}, DIGITS),
+        ({1: 2, 2: 3, 3: 4}, [1, 2, 3]),
+        ({10: 2, 20: 3}, [10, 20]),
+        ({"a": 2, "b": 3, "c": 4}, "bc"),
+    ],
+)
+def test_renumbering_never_moves_a_weight_to_another_label(renumber, class_weight, labels):
+    with pytest.raises(ValueError, match="there give both as integers from 0"):
+        renumber(LeidenClassifier(class_weight=class_weight), *labelled(labels))
+
+
+@pytest.mark.parametrize(
+    "class_weight", [{"1": 2, "2": 3, "3": 4}, {"10": 2, "9": 3}, dict(enumerate(range(1, 12)))]
+)
+def test_a_dict_with_one_meaning_survives_renumbering(class_weight):
+    voting = VotingClassifier([("ours", LeidenClassifier(class_weight=class_weight))])
+    voting.fit(*labelled(class_weight))
+    assert weights_of(voting.estimators_[0]) == [class_weight[label] for label in voting.classes_]
 
 
 def test_a_frozen_embedder_is_never_refitted(questions):

@@ -9,6 +9,10 @@ from semgraph._core.parameters import check_number
 
 #: Stands in for a weight of zero, so that a label is still predicted when it is the only one.
 _SMALLEST_WEIGHT = 1e-20
+_REMEDY = (
+    "Write the keys of class_weight as y has its labels. Voting, stacking and cross_val_predict "
+    "renumber the labels, so there give both as integers from 0."
+)
 
 
 def check_class_weight(class_weight: Any) -> None:
@@ -20,37 +24,63 @@ def check_class_weight(class_weight: Any) -> None:
         raise ValueError(f"class_weight must be None, 'balanced' or a dict; got {class_weight!r}.")
 
 
-def check_weighted_labels(class_weight: Any, classes: np.ndarray) -> None:
-    """Catch a misspelt key. A label may be absent from a fold if all present are weighted."""
-    if not isinstance(class_weight, Mapping):
-        return
-    named, present = set(_by_label(class_weight, classes)), set(classes.tolist())
-    if present and named - present and present - named:
-        raise ValueError(f"class_weight names labels that are not in y: {list(named - present)}.")
+def match_class_weight(class_weight: Any, y: Any, classes: np.ndarray) -> Any:
+    """The ``class_weight`` of a call to ``fit``, by the labels that ``y`` has there.
+
+    Voting, stacking and ``cross_val_predict`` number the labels in sorted order before ``fit``, and
+    pass a flat array of integers. Only there can a string key stand for a label's position.
+    """
+    if not isinstance(class_weight, Mapping) or not len(classes):
+        return class_weight
+    may_be_numbered = isinstance(y, np.ndarray) and y.ndim == 1 and y.dtype.kind == "i"
+    if may_be_numbered and class_weight and all(isinstance(key, str) for key in class_weight):
+        return _by_number(class_weight, classes.tolist())
+    _check_keys(class_weight, classes.tolist())
+    return class_weight
 
 
 def class_weights(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """The factor on each label's probability. A label without examples is never predicted."""
     if isinstance(class_weight, Mapping):
-        by_label = _by_label(class_weight, classes)
-        weights = np.array([by_label.get(label, 1) for label in classes.tolist()])
+        labels = classes.tolist()
+        # Keys of the labels' own kind may name labels that are yet to come.
+        if any(isinstance(key, str) != (classes.dtype == object) for key in class_weight):
+            _check_keys(class_weight, labels)
+        weights = np.array([class_weight.get(_key_of(label, class_weight), 1) for label in labels])
     else:
         weights = totals.mean() / totals.clip(min=1) if class_weight else np.ones(len(totals))
     return np.where(totals > 0, np.maximum(weights, _SMALLEST_WEIGHT), 0).astype(np.float32)
 
 
-def _by_label(class_weight: Mapping[Any, float], classes: np.ndarray) -> Mapping[Any, float]:
-    """Voting, stacking and ``cross_val_predict`` number the labels in sorted order before ``fit``.
+def _key_of(label: Any, class_weight: Mapping[Any, float]) -> Any:
+    """A number may be written as a string, as the keys of JSON must be."""
+    return label if label in class_weight else str(label)
 
-    The names are lost by then, so only a dict that has every label can be numbered alike.
-    """
-    has_names = class_weight and all(isinstance(label, str) for label in class_weight)
-    if not has_names or classes.dtype.kind not in "iu" or not len(classes):
-        return class_weight
-    if classes.min() < 0 or classes.max() >= len(class_weight):
+
+def _check_keys(class_weight: Mapping[Any, float], labels: list[Any]) -> None:
+    """Catch a misspelt key. A label may be absent from a fold if all present are weighted."""
+    present = {_key_of(label, class_weight) for label in labels}
+    strays = [key for key in class_weight if key not in present]
+    if strays and not present <= set(class_weight):
         raise ValueError(
-            f"class_weight names {sorted(class_weight)[:5]}, but y holds numbers. If "
-            "scikit-learn numbered the labels, as voting, stacking and cross_val_predict do, "
-            "give every label a weight in class_weight, with 1 for the rest."
+            f"class_weight names labels that are not in y: {strays[:5]}, beside y's {labels[:5]}. "
+            f"{_REMEDY}"
         )
-    return {number: class_weight[label] for number, label in enumerate(sorted(class_weight))}
+
+
+def _by_number(class_weight: Mapping[str, float], numbers: list[int]) -> dict[int, float]:
+    """String keys read as written or by sorted position, if that has one result."""
+    names = sorted(class_weight)
+    written = {n: class_weight[str(n)] for n in numbers if str(n) in class_weight}
+    if numbers[0] < 0 or numbers[-1] >= len(names):
+        if len(written) == len(numbers):
+            return written
+    elif numbers[-1] == len(names) - 1:  # with more names, any of them could be the absent ones
+        placed = {n: class_weight[names[n]] for n in numbers}
+        if placed == written or len(written) < len(numbers):
+            return placed
+    raise ValueError(
+        f"class_weight names {names[:5]}, but y holds the numbers {numbers[:5]}, so it is not "
+        f"certain which weight is whose. {_REMEDY} Names work there only if you give every label "
+        "a weight, with 1 for the rest, and name no other."
+    )
