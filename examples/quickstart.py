@@ -3,9 +3,7 @@ Quickstart
 ==========
 
 Tag the sample bank from a few labels, and report on a simulated quiz, with the two commands of
-:doc:`/commands`. To tag your own bank, name it, with any options of ``semgraph tag``::
-
-    python examples/quickstart.py FILE --text COLUMN --label COLUMN
+:doc:`/commands`.
 """
 
 import shlex
@@ -43,9 +41,6 @@ def report_on_a_simulated_quiz(folder):
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        semgraph("tag", *sys.argv[1:])
-    else:
-        folder = Path(mkdtemp(prefix="semgraph-"))
-        tag_the_sample_bank(folder)
-        report_on_a_simulated_quiz(folder)
+    folder = Path(mkdtemp(prefix="semgraph-"))
+    tag_the_sample_bank(folder)
+    report_on_a_simulated_quiz(folder)

@@ -12,7 +12,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
 from semgraph import LeidenClassifier, SemanticKNNGraph, SentenceEmbedder, datasets
-from semgraph.io import read_questions
 
 PEERS = [SVC(), RandomForestClassifier(50, random_state=0), KNeighborsClassifier()]
 QUICKSTART = Path(__file__).parents[1] / "examples" / "quickstart.py"
@@ -56,41 +55,16 @@ def test_a_search_embeds_each_text_once(questions, embedded):
     assert sorted(embedded) == sorted(X)
 
 
-@pytest.fixture
-def quickstart(monkeypatch, tmp_path, capsys):
+def test_quickstart(monkeypatch, tmp_path, capsys):
     monkeypatch.setattr("semgraph.cli._tag.user_cache_path", lambda *_, **__: tmp_path)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["quickstart.py", *map(str, arguments)])
-        runpy.run_path(str(QUICKSTART), run_name="__main__")
-        return capsys.readouterr().out
-
-    return run
-
-
-def test_quickstart(quickstart, tmp_path):
-    out = quickstart()
+    runpy.run_path(str(QUICKSTART), run_name="__main__")
+    out = capsys.readouterr().out
     assert "360 questions, 6 labels" in out
     estimate, truth = map(int, re.findall(r"(\d+)%", out))
     assert truth > 80
     assert abs(estimate - truth) <= 10
     assert len(list(tmp_path.glob("*/report.html"))) == 1
-
-
-def test_quickstart_on_a_users_file(quickstart, capsys, tmp_path, questions):
-    X, y = questions
-    path = tmp_path / "bank.csv"
-    frame = X.to_frame("Wording").assign(Area=y.replace("history", "NA"))
-    frame.loc[0, "Area"] = "только один"
-    path.write_text(frame.to_csv(index=False, sep="\t") + "\t\n", "cp1251", errors="replace")
-    options = ["--sep", r"\t", "--encoding", "cp1251"]
-    out = quickstart(path, "--text", "Wording", "--label", "Area", *options)
-    assert "360 questions, 7 labels" in out
-    assert read_questions(tmp_path / "bank-tags.xlsx")["label"].iloc[0] == "только один"
-    with pytest.raises(SystemExit, match="1"):
-        quickstart(path, *options)
-    assert "--text with one of its columns: ['Wording', 'Area']" in capsys.readouterr().err
 
 
 def test_the_readme_example_runs_on_csv_files(monkeypatch, tmp_path):

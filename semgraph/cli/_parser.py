@@ -76,7 +76,10 @@ def _add_tag(parser: ArgumentParser) -> None:
     _add_choice(columns, "label", "their labels", without="start with no labels")
     _add_choice(columns, "id", "their ids", without="number the questions from 0")
     _add_reading(parser).add_argument(
-        "--sep", metavar="MARK", help=r"what stands between the columns, such as ; or \t"
+        "--sep",
+        type=_mark,
+        metavar="MARK",
+        help=r"the mark between columns, such as ; or \t",
     )
     cache = parser.add_argument_group("cache (numbers that speed up later rounds, but no text)")
     cache.add_argument(
@@ -151,7 +154,7 @@ def _add_tag_separator(group: Any) -> None:
     _add_choice(
         group,
         "tag-separator",
-        "what stands between several tags in one cell (default: | or ; where cells look like that)",
+        'what stands between several tags in one cell (default: " | ")',
         without="read each cell as one label",
         metavar="MARK",
     )
@@ -175,6 +178,10 @@ def _add_choice(
 
 def _path(text: str) -> Path:
     return Path(text).expanduser()
+
+
+def _mark(text: str) -> str:
+    return text.replace(r"\t", "\t")
 
 
 def _count(text: str) -> int:

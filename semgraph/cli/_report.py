@@ -60,5 +60,4 @@ def _read_questions(options: Namespace) -> pd.DataFrame:
         bank = read_bank(options.bank, **keywords)
     except ValueError as error:
         raise ValueError(f"In {str(options.bank)!r}: {error}") from error
-    skills = [tuple(tags) if isinstance(tags, list) else tags for tags in bank.labels]
-    return bank.as_read.assign(label=skills)
+    return bank.as_read.assign(label=bank.labels)

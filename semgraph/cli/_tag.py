@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator
@@ -15,14 +14,11 @@ from semgraph._core.files import free_name
 from semgraph.cli._messages import step
 from semgraph.cli._parser import DEFAULT_ASK
 from semgraph.cli._paths import check_inputs, check_output, quoted
-from semgraph.tagging import (
-    SUFFIXES,
-    count_lost_labels,
-    is_own_file,
-    read_bank,
-    summarise,
-    tag,
-    write_tags,
+from semgraph.tagging import SUFFIXES, BankToTag, read_bank, summarise, tag, write_tags
+
+_KEYWORDS = (
+    *("label_names", "tag_separator", "merge_labels"),
+    *("text", "label", "id", "sheet", "encoding", "sep"),
 )
 
 
@@ -32,31 +28,16 @@ def run(options: Namespace) -> Iterator[str]:
     out = options.out or _default_out(options.file)
     check_output(out, inputs, SUFFIXES)
     with step("Reading the questions"):
-        bank = read_bank(
-            options.file,
-            label_names=options.label_names,
-            tag_separator=options.tag_separator,
-            merge_labels=options.merge_labels,
-            text=options.text,
-            label=options.label,
-            id=options.id,
-            sheet=options.sheet,
-            encoding=options.encoding,
-            sep=options.sep and options.sep.replace(r"\t", "\t"),
-        )
+        bank = read_bank(options.file, **{name: getattr(options, name) for name in _KEYWORDS})
     cache_dir = None if options.no_cache else _usable_cache(options.cache_dir)
     tagged = tag(bank, n_to_label=options.ask, cache_dir=cache_dir, step=step)
     with step(f"Writing {out}"):
-        if out.exists() and not is_own_file(out):
-            _keep_copy(out, "was not written by semgraph tag")
-        elif n_lost := count_lost_labels(out, bank):
-            _keep_copy(out, f"had labels that the input lacks ({n_lost} in all)")
         write_tags(tagged, out)
     yield from summarise(tagged)
     yield f"Wrote {out}."
     if n_marked := tagged.questions["label_next"].count():
         yield f"Fill in 'label' where 'label_next' is TRUE ({n_marked} in all), save, and run:"
-        yield f"  semgraph tag {' '.join(map(quoted, _next_arguments(options, out)))}"
+        yield f"  semgraph tag {' '.join(map(quoted, _next_arguments(options, bank, out)))}"
 
 
 def _default_out(file: Path) -> Path:
@@ -79,29 +60,19 @@ def _usable_cache(folder: Path | None) -> Path | None:
     return None
 
 
-def _keep_copy(out: Path, reason: str) -> None:
-    """``--out`` must destroy neither the user's own file nor labels typed into a workbook."""
-    copy = free_name(out.with_stem(f"{out.stem}-backup"))
-    shutil.copy2(out, copy)
-    warnings.warn(
-        f"{str(out)!r} {reason}, so it was kept as {str(copy)!r}. "
-        "To go on from what it holds, run semgraph tag on that file.",
-        stacklevel=1,
-    )
-
-
-def _next_arguments(options: Namespace, out: Path) -> list[object]:
+def _next_arguments(options: Namespace, bank: BankToTag, out: Path) -> list[object]:
     """The next round's files, and the options that the written file does not remember."""
     is_csv = out.suffix.lower() == ".csv"
+    separator = bank.separator_for_csv if is_csv else options.tag_separator
     values = {
         "--out": free_name(out),
         "--ask": options.ask != DEFAULT_ASK and options.ask,
         "--label-names": is_csv and options.label_names,
-        "--tag-separator": options.tag_separator,
+        "--tag-separator": separator,
         "--cache-dir": options.cache_dir,
     }
     switches = {
-        "--no-tag-separator": options.tag_separator is False,
+        "--no-tag-separator": separator is False,
         "--no-merge-labels": not options.merge_labels,
         "--no-cache": options.no_cache,
     }

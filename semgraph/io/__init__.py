@@ -1,7 +1,19 @@
-"""Read the files that learning platforms export, as plain DataFrames."""
+"""Read the files that learning platforms export as plain DataFrames, and write files safely."""
 
+from semgraph.io._labels import merge_spellings, split_tags
 from semgraph.io._writing import write_file
 from semgraph.io.attempts._read import read_attempts
+from semgraph.io.questions._label_names import read_label_names
 from semgraph.io.questions._read import read_questions
+from semgraph.io.questions._tag_sheet import encode_tag_sheet, read_tag_notes
 
-__all__ = ["read_attempts", "read_questions", "write_file"]
+__all__ = [
+    "encode_tag_sheet",
+    "merge_spellings",
+    "read_attempts",
+    "read_label_names",
+    "read_questions",
+    "read_tag_notes",
+    "split_tags",
+    "write_file",
+]

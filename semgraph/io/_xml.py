@@ -1,5 +1,6 @@
 """XML without entities, fetching or unbounded nesting."""
 
+from collections.abc import Collection, Iterator
 from html import escape
 from html.entities import html5
 from typing import Any
@@ -59,6 +60,17 @@ def _refuse_declaration(name: str, *_: Any) -> None:
         f"The XML declares an entity or a default of its own ({name!r:.40}), and these are never "
         "expanded. Remove the declarations from its DOCTYPE."
     )
+
+
+def outermost(
+    parent: Element, tags: Collection[str], skipped: Collection[str] = ()
+) -> Iterator[Element]:
+    """The elements with these tags that are inside no other such, and no ``skipped`` one."""
+    for child in parent:
+        if child.tag in tags:
+            yield child
+        elif child.tag not in skipped:
+            yield from outermost(child, tags, skipped)
 
 
 def inner_html(element: Element) -> str:

@@ -1,15 +1,14 @@
 """The workbook's sheets and their layout."""
 
 from io import BytesIO
-from typing import Any, BinaryIO
+from typing import Any
 
 import pandas as pd
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
-from semgraph.io._files import check_limit
-from semgraph.io.questions._tag_sheet import spread_long_texts
-from semgraph.io.tables._excel import MAX_SHEET_ROWS
+from semgraph.io import encode_tag_sheet
+from semgraph.tagging._separators import USUAL_SEPARATOR
 from semgraph.tagging._summary import summarise
 from semgraph.tagging._tables import CONFIDENCE, Tagged
 
@@ -19,7 +18,7 @@ _INSTRUCTIONS = [
     "one. You may label or correct any other row too.",
     "3. Save this workbook, and run 'semgraph tag' on it. That writes a new workbook, with better "
     "suggestions and the next rows to label.",
-    "Write a path as 'Algebra > Lines', and several tags as 'fractions | ratios'.",
+    "Write a path as 'Algebra > Lines'{tags}.",
     "A suggestion counts as a label only once you copy it into the column 'label'.",
     "On the sheet 'labels', you may add labels that no question has yet, and describe any label.",
     "The next workbook keeps the ids, texts and labels, and the descriptions of labels. "
@@ -39,12 +38,11 @@ _NUMBER_FORMATS = {
 _EXAMPLE_CHARACTERS = 500  # the sheets after the first show the start of a long text
 
 
-def write_workbook(tagged: Tagged, file: BinaryIO) -> None:
-    """Write every sheet. No cell is a formula or a link, whatever its text."""
-    check_limit("rows for one sheet", len(tagged.questions) + 1, MAX_SHEET_ROWS)
-    buffer = BytesIO()  # XlsxWriter would hide a full disk's error inside one of its own
+def as_workbook(tagged: Tagged) -> bytes:
+    """Every sheet. No cell is a formula or a link, whatever its text."""
+    buffer = BytesIO()
     book = Workbook(buffer, {"in_memory": True})
-    table = spread_long_texts(tagged.questions)
+    table = encode_tag_sheet(tagged.questions)
     _prepare_for_labelling(book, _add_sheet(book, "questions", table), table)
     findings = {
         "suspect labels": tagged.suspects,
@@ -54,9 +52,12 @@ def write_workbook(tagged: Tagged, file: BinaryIO) -> None:
     for name, table in findings.items():
         _refuse_typing(_add_sheet(book, name, table.map(_shortened)), table)
     _add_sheet(book, "labels", tagged.labels)
-    _add_sheet(book, "read me", pd.DataFrame({"read me": [*summarise(tagged), *_INSTRUCTIONS]}))
+    mark = tagged.bank.tag_separator
+    tags = f", and several tags as 'fractions{mark or USUAL_SEPARATOR}ratios'" * (mark is not False)
+    lines = [*summarise(tagged), *(line.format(tags=tags) for line in _INSTRUCTIONS)]
+    _add_sheet(book, "read me", pd.DataFrame({"read me": lines}))
     book.close()
-    file.write(buffer.getvalue())
+    return buffer.getvalue()
 
 
 def _add_sheet(book: Workbook, name: str, table: pd.DataFrame) -> Worksheet:

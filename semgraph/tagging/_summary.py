@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from semgraph.tagging._accuracy import MIN_LABELLED, Accuracy
+from semgraph.tagging._separators import describe_separator
 from semgraph.tagging._tables import Tagged
 
 #: Where more of the labels than this have one question, further ones are probably still unseen.
@@ -17,8 +18,8 @@ def summarise(tagged: Tagged) -> Iterator[str]:
         f"{_counted(n_rows, 'question')}, {_counted(len(labels), 'label')}: "
         f"{n_labelled:,} labelled and {n_rows - n_labelled:,} unlabelled."
     )
-    if bank.tag_separator:
-        yield f"A question may have several tags, with {bank.tag_separator!r} between them."
+    if bank.tag_separator is not None:
+        yield describe_separator(bank.tag_separator)
     yield from _about_accuracy(tagged)
     yield (
         f"Found {_counted(len(tagged.suspects), 'suspect label')}, "

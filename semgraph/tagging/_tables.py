@@ -41,10 +41,7 @@ def tag(
     """Fit a classifier and tabulate what it says. Each stage runs inside ``step(its name)``."""
     embedder = QuestionEmbedder(cache_dir=cache_dir)
     clf = LeidenClassifier(
-        label_texts=bank.label_texts,
-        path_separator=bank.path_separator,
-        unlabeled=None,
-        embedder=embedder,
+        label_texts=bank.label_texts, path_separator=" > ", unlabeled=None, embedder=embedder
     )
     with step("Comparing the questions"):
         clf.fit(bank.questions["text"], bank.labels)
@@ -59,6 +56,7 @@ def tag(
         groups = groups.fillna(-bank.questions.index.to_series())  # the others stand alone
         accuracy = estimate_accuracy(clf, bank, suggestions["confidence"], groups)
     questions = bank.questions.join(suggestions).assign(
+        suggested=suggestions["suggested"].map(bank.cell, na_action="ignore"),
         label_next=pd.Series(True, to_label, object),
         note=_notes(to_label, suspects, duplicates),
         topic_number=topics["topic_number"].loc[clf.communities_].to_numpy(),
@@ -82,7 +80,7 @@ def _suggestions(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
         n_chosen = best["label"].map(len)
         ranked = clf.suggest_labels(n=int(n_chosen.max()) + 2)
         ranked["rank"] -= n_chosen.to_numpy()[ranked["query"]] - 1  # the chosen tags rank first
-        sets = {"query": best.index, "rank": 1, "label": best["label"].map(bank.cell)}
+        sets = {"query": best.index, "rank": 1, "label": best["label"]}
         first = pd.DataFrame({**sets, "probability": best["confidence"]})
         ranked = pd.concat([first, ranked[ranked["rank"].between(2, 3)]])
     else:
@@ -131,12 +129,10 @@ def _topics(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
 
 def _labels(clf: LeidenClassifier, bank: BankToTag, suggested: pd.Series) -> pd.DataFrame:
     """Every known label, with how many questions have it and how many more it is suggested for."""
-    cells = suggested[~bank.is_labelled].dropna()
-    if bank.tag_separator and len(cells):
-        cells = cells.str.split(bank.tag_separator, regex=False).explode()
+    counts = suggested[~bank.is_labelled].explode().value_counts()
     table = pd.DataFrame({"label": clf.classes_, "labelled": clf.class_counts_})
     table.insert(1, "description", table["label"].map(bank.label_texts.get))
-    table["suggested_for"] = cells.value_counts().reindex(table["label"], fill_value=0).to_numpy()
+    table["suggested_for"] = counts.reindex(table["label"], fill_value=0).to_numpy()
     return table.sort_values("label", key=lambda names: names.map(_natural_key))
 
 

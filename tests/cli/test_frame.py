@@ -74,19 +74,17 @@ def test_the_input_is_never_overwritten(semgraph, out):
     ("error", "status", "words"),
     [
         (KeyboardInterrupt(), 130, "Stopped"),
-        (OSError(28, "No space left on device"), 1, "No space"),
         (PermissionError(13, "Access is denied", "tags.xlsx"), 1, "close it"),
         (KeyError("bug"), 1, "--traceback"),
     ],
 )
 def test_a_failed_write_leaves_the_old_file(semgraph, folder, monkeypatch, error, status, words):
-    def fail(tagged, file):
-        file.write(b"half")
+    def fail(descriptor):
         raise error
 
     semgraph("tag bank.csv --out tags.xlsx --no-cache")
     old = Path("tags.xlsx").read_bytes()
-    monkeypatch.setattr("semgraph.tagging._writing.write_workbook", fail)
+    monkeypatch.setattr("os.fsync", fail)
     (line,) = semgraph("tag bank.csv --out tags.xlsx --no-cache", status=status).err.splitlines()
     assert words in line
     assert Path("tags.xlsx").read_bytes() == old

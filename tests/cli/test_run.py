@@ -73,3 +73,9 @@ def test_a_named_python_replaces_another(run):
 def test_usage_builds_nothing(run):
     assert "./run quickstart" in run().stderr
     assert not Path(".venv").exists()
+
+
+def test_quickstart_points_a_file_to_the_tag_command(run):
+    done = run("quickstart", "bank.csv", "--text", "Stem")
+    assert done.returncode == 1
+    assert done.stderr.endswith("./run tag bank.csv --text Stem\n")

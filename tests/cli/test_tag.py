@@ -9,7 +9,6 @@ import pytest
 
 from semgraph import LeidenClassifier, clear_cache
 from semgraph.io import read_questions
-from semgraph.tagging._bank import find_tag_separator
 
 
 def sheet(path, name="questions"):
@@ -131,7 +130,9 @@ def test_paths_from_a_platforms_format(semgraph):
     assert sheet("bank-tags.xlsx").loc[0, ["id", "suggested"]].tolist() == ["new", "Maths > Lines"]
 
 
-@pytest.mark.parametrize(("mark", "option"), [(" | ", ""), ("|", ""), (",", "--tag-separator ,")])
+@pytest.mark.parametrize(
+    ("mark", "option"), [(" | ", ""), ("|", "--tag-separator |"), (",", "--tag-separator ,")]
+)
 def test_several_tags(semgraph, bank, mark, option):
     truth = bank["label"].replace({"history": f"history{mark}humanities"})
     cells = truth.where(np.arange(len(bank)) % 4 > 0)
@@ -148,20 +149,6 @@ def test_several_tags(semgraph, bank, mark, option):
     assert {"history", "humanities"} in suggested.tolist()
     assert not any(tag in tags for tag, tags in zip(table["suggested_2"], suggested, strict=True))
     assert len(sheet("tags.xlsx", "labels")) == 7
-
-
-@pytest.mark.parametrize(
-    ("cells", "mark"),
-    [
-        (["P(A|B)", "P(A|C)", "Graphs of |x|"], None),
-        (["Ratios; rates", "Ratios, rates"], None),
-        (["a | b"], " | "),
-        (["a | b", "a|c", "a"], "|"),
-        (["a; b", "b"], ";"),
-    ],
-)
-def test_which_marks_separate_tags(cells, mark):
-    assert find_tag_separator(set(cells)) == mark
 
 
 @pytest.mark.parametrize(
@@ -191,6 +178,13 @@ def test_label_names_are_suggested_and_remembered(semgraph, bank, names):
     assert last_line.endswith("--label-names names.txt")
 
 
+def test_a_syllabus_may_have_any_other_columns(semgraph):
+    Path("bank.csv").write_text("text\nOne?\nTwo?\n")
+    Path("names.csv").write_text("week,unit,label,hours,room\n1,A,Sets,2,B4\n2,A,Maps,3,B4\n")
+    semgraph("tag bank.csv --label-names names.csv")
+    assert sheet("bank-tags.xlsx", "labels")["label"].tolist() == ["Maps", "Sets"]
+
+
 def test_typed_labels_are_merged_but_left_as_typed(semgraph):
     Path("bank.csv").write_text("text,label\nOne?,Sets\nTwo?,Sets\nThree?,sets\nFour?,-1\n")
     warning = semgraph("tag bank.csv").err
@@ -208,6 +202,16 @@ def test_the_first_rounds_options_may_be_given_again(semgraph, bank):
     semgraph(f"tag a.csv --out b.xlsx {options}")
     semgraph(f"tag b.xlsx --out c.xlsx {options}")
     assert read_questions("c.xlsx").to_dict() == bank[:30].to_dict()
+
+
+def test_a_table_with_its_own_names_separator_and_encoding(semgraph, bank):
+    frame = bank.set_axis(["Wording", "Area"], axis=1).replace("history", "NA")
+    frame.loc["q0", "Area"] = "только один"
+    Path("bank.csv").write_text(frame.to_csv(index=False, sep="\t") + "\t\n", "cp1251", "replace")
+    line = r"tag bank.csv --sep \t --encoding cp1251"
+    assert "120 questions, 7 labels" in semgraph(f"{line} --text Wording --label Area").out
+    assert read_questions("bank-tags.xlsx")["label"].iloc[0] == "только один"
+    assert "--text with one of its columns: ['Wording', 'Area']" in semgraph(line, status=1).err
 
 
 def test_the_printed_command_runs(semgraph, bank):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from semgraph._core.cells import BLANKS
 from semgraph.io._files import warn
-from semgraph.io.questions._question import merge_spellings
+from semgraph.io._labels import merge_spellings, split_tags
 from semgraph.io.tables._table import Names, Table, map_distinct, plain_name, without_point_zero
 from semgraph.logs._values import read_scores, read_stamps, refuse
 
@@ -34,12 +34,6 @@ _CLOCK = re.compile(r"[\sT]\d\d?\s?[:.h时時시]\s?\d\d")
 _LONGEST_STAMP = 80
 #: A long number as a spreadsheet shortens it, such as 1.23457E+11.
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
-#: Where a bar or a semicolon separates nothing: "P(A|B)", "solve |x| = 3" and "R&amp;D".
-_ONE_PIECE = (
-    r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}"
-    r"|(?<!\S)\|[^|\s](?:[^|]*[^|\s])?\|(?!\w)"
-    r"|&(?:amp|[lg]t|quot|#\d+);"
-)
 _YEAR = re.compile(r"\d{4}|\d[./-]\d\d?[./-]\d\d")
 
 
@@ -199,21 +193,12 @@ def _check_not_rounded(ids: Iterable[str]) -> None:
         )
 
 
-def _split_names(cell: str, separator: str) -> list[str]:
-    if separator == "~~":  # no name holds it, even between brackets
-        return [name.strip() for name in cell.split(separator)]
-    found = re.finditer(f"{_ONE_PIECE}|({re.escape(separator)})", cell)
-    cuts = [edge for match in found if match[1] for edge in match.span()]
-    edges = [0, *cuts, len(cell)]
-    return [cell[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True)]
-
-
 def read_skills(column: pd.Series, separators: tuple[str, ...], merge: bool) -> pd.Series:
     """A tuple of names for each row, which is empty if the row has none."""
 
     def split(cell: str) -> tuple[str, ...]:
         # A bar at either end belongs to the name, as in "graph of |x|".
-        splits = (_split_names(cell, mark) for mark in separators if mark in cell)
+        splits = (split_tags(cell, mark) for mark in separators if mark in cell)
         names = next((names for names in splits if len(names) > 1 and all(names)), [cell])
         return () if cell in BLANKS else tuple(dict.fromkeys(names))
 

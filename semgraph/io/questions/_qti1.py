@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from html import escape
 from xml.etree.ElementTree import Element
 
-from semgraph.io._xml import inner_html
+from semgraph.io._xml import inner_html, outermost
 from semgraph.io.questions._question import Question, best_answers, from_html, join_path
 
 _RESPONSES = ("response_lid", "response_str", "response_num", "response_grp", "response_xy")
 _TEXTS = ("mattext", "matemtext", "mat_formattedtext")
+_BOUNDS = ("vargt", "vargte", "varlt", "varlte")
 _TYPE_FIELDS = ("question_type", "qmd_questiontype", "qmd_itemtype", "cc_profile")
 
 
@@ -74,18 +75,15 @@ def _question(item: Element, label: str) -> Question:
 
 def _text(element: Element, skipped: tuple[str, ...] = ()) -> str:
     """The material in an element, without that of the choices inside it."""
-    return from_html(" ".join(_materials(element, (*skipped, "response_label"))))
+    materials = outermost(element, _TEXTS, (*skipped, "response_label"))
+    return from_html(" ".join(map(_as_html, materials)))
 
 
-def _materials(element: Element, skipped: tuple[str, ...]) -> Iterator[str]:
-    for child in element:
-        if child.tag in _TEXTS and len(child):
-            yield inner_html(child)
-        elif child.tag in _TEXTS:
-            is_html = "html" in child.get("texttype", "") or child.tag == "mat_formattedtext"
-            yield (child.text or "") if is_html else escape(child.text or "")
-        elif child.tag not in skipped:
-            yield from _materials(child, skipped)
+def _as_html(material: Element) -> str:
+    if len(material):
+        return inner_html(material)
+    is_html = "html" in material.get("texttype", "") or material.tag == "mat_formattedtext"
+    return (material.text or "") if is_html else escape(material.text or "")
 
 
 def _right_values(item: Element) -> Iterator[tuple[str, str]]:
@@ -116,16 +114,8 @@ def _amount(mark: Element) -> float:
 
 def _required(condition: Element) -> Iterator[tuple[str, str]]:
     """The values that a condition asks for, or its range if it asks for none."""
-    if equal := list(_tests(condition, ("varequal",))):
+    if equal := list(outermost(condition, ["varequal"], ["not"])):
         yield from ((test.get("respident", ""), (test.text or "").strip()) for test in equal)
-    elif len(bounds := list(_tests(condition, ("vargt", "vargte", "varlt", "varlte")))) == 2:
+    elif len(bounds := list(outermost(condition, _BOUNDS, ["not"]))) == 2:
         low, high = ((bound.text or "").strip() for bound in sorted(bounds, key=lambda e: e.tag))
         yield bounds[0].get("respident", ""), f"{low}..{high}"
-
-
-def _tests(condition: Element, tags: tuple[str, ...]) -> Iterator[Element]:
-    for child in condition:
-        if child.tag in tags:
-            yield child
-        elif child.tag != "not":
-            yield from _tests(child, tags)

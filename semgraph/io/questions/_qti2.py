@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from semgraph.io._xml import inner_html
+from semgraph.io._xml import inner_html, outermost
 from semgraph.io.questions._question import BLANK, Question, from_html, join_path
 
 _CHOICES = ("simpleChoice", "inlineChoice", "simpleAssociableChoice", "gapText", "gapImg")
@@ -23,10 +23,10 @@ def read_qti2_item(item: Element, label: str = "") -> Question:
     options: list[str] = []
     answers: list[str] = []
     right = _right_values(item)
-    for interaction in _interactions(body):
+    for interaction in outermost(body, set(kinds)):
         choices = {
             choice.get("identifier", ""): from_html(inner_html(choice))
-            for choice in _outermost(interaction, (*_CHOICES, "hottext"))
+            for choice in outermost(interaction, (*_CHOICES, "hottext"))
         }
         options += choices.values()
         for value in right.get(interaction.get("responseIdentifier", ""), []):
@@ -74,18 +74,6 @@ def _right_values(item: Element) -> dict[str, list[str]]:
             if entry.get("mappedValue", "").lstrip("+0.")[:1].isdigit()  # above zero
         ]
     return right
-
-
-def _interactions(body: Element) -> Iterator[Element]:
-    return _outermost(body, tuple({e.tag for e in body.iter() if e.tag.endswith("Interaction")}))
-
-
-def _outermost(parent: Element, tags: tuple[str, ...]) -> Iterator[Element]:
-    for child in parent:
-        if child.tag in tags:
-            yield child
-        else:
-            yield from _outermost(child, tags)
 
 
 def _replace(element: Element, text: str) -> None:

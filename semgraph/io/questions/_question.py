@@ -1,10 +1,9 @@
 """Questions from any format, and the one frame that they become."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeVar
-from unicodedata import normalize
 
 import pandas as pd
 
@@ -78,19 +77,3 @@ def distinct_ids(ids: list[str]) -> list[str]:
                 copies[key] += 1
         distinct.append(key if copies[key] == 1 else f"{key} ({copies[key]})")
     return distinct
-
-
-def merge_spellings(labels: Iterable[str]) -> dict[str, str]:
-    """The commonest spelling of each label that differs from it only in case or spaces."""
-    groups = defaultdict(list)
-    for label, _ in Counter(labels).most_common():
-        groups["".join(normalize("NFC", label).casefold().split())].append(label)
-    merged = {other: first for first, *others in groups.values() for other in others}
-    if not merged:
-        return {}
-    listing = ", ".join(f"{other!r} into {first!r}" for other, first in merged.items())
-    warn(
-        f"Labels that differ only in case or spaces were merged: {listing}. "
-        "Pass merge_labels=False to keep them apart."
-    )
-    return merged

@@ -8,19 +8,14 @@ from typing import Literal
 import pandas as pd
 
 from semgraph.io._files import Archive, Source, load, warn
+from semgraph.io._labels import merge_spellings
 from semgraph.io.attempts._canvas import canvas_questions
 from semgraph.io.questions._gift import is_gift, read_gift
 from semgraph.io.questions._package import is_xml, read_document, read_package
-from semgraph.io.questions._question import Question, bank_frame, distinct_ids, merge_spellings
-from semgraph.io.questions._tag_sheet import is_tag_sheet, restore_cells
+from semgraph.io.questions._question import Question, bank_frame, distinct_ids
+from semgraph.io.questions._tag_sheet import is_tag_sheet, own_questions, restore_cells
 from semgraph.io.tables._open import open_table
-from semgraph.io.tables._table import (
-    Names,
-    Table,
-    known_names,
-    plain_name,
-    without_point_zero,
-)
+from semgraph.io.tables._table import Names, Table, known_names, plain_name, without_point_zero
 
 _USUAL = {
     "text": (
@@ -106,7 +101,9 @@ def read_questions(
     elif isinstance(content, str) and not _has_header(content, text) and is_gift(content):
         bank = _as_asked(list(read_gift(content)), names)
     else:
-        bank = _from_table(open_table(content, known_names(_USUAL, names), sheet, sep), names)
+        own = own_questions(content) if sheet is None else None
+        table = own or open_table(content, known_names(_USUAL, names), sheet, sep)
+        bank = _from_table(table, names)
     if is_typed and merge_labels:
         merged = merge_spellings(bank["label"].dropna())
         bank["label"] = bank["label"].map(lambda label: merged.get(label, label))
@@ -135,7 +132,7 @@ def _from_table(table: Table, names: Names) -> pd.DataFrame:
     if names["text"] is None and (questions := canvas_questions(table.header)):
         found = [Question(question.id, question.text) for question in questions]
         return _as_asked(found, {**names, "text": None})[["text", "label"]]
-    if is_tag_sheet(table):  # the names that read the first round's file may be passed again
+    if is_own := is_tag_sheet(table):  # the first round's names may be passed again
         names = {r: n for r, n in names.items() if not n or plain_name(n) in table.plain_header}
     at = table.find_all(_USUAL, names)
     if "text" not in at:
@@ -143,12 +140,12 @@ def _from_table(table: Table, names: Names) -> pd.DataFrame:
             "The file is not Moodle XML, GIFT or QTI, and as a table it has no column named 'text' "
             f"or 'question'. Pass text= with one of its columns: {table.listing}."
         )
-    if is_tag_sheet(table) and "label" not in at and names.get("label") is not False:
+    if is_own and "label" not in at and names.get("label") is not False:
         raise ValueError(
             "This table of suggested labels has lost its column 'label'. Give the column that "
             f"heading again, or pass label= with one of its columns: {table.listing}."
         )
-    cells = restore_cells(table) if is_tag_sheet(table) else table.cells()
+    cells = restore_cells(table) if is_own else table.cells()
     bank = pd.DataFrame({role: cells[i].astype(object) for role, i in at.items()})
     if "options" in bank:
         bank["options"] = [_split_options(cell) for cell in bank["options"].fillna("")]

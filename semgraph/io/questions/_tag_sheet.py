@@ -5,13 +5,24 @@ before them. It holds 32,767 characters in a cell, so a longer text goes on in f
 """
 
 import re
+from contextlib import suppress
+from pathlib import Path
+from zipfile import is_zipfile
 
 import pandas as pd
 
+from semgraph.io._files import Archive, check_limit, load
+from semgraph.io.questions._label_names import described, label_rows
+from semgraph.io.tables._excel import MAX_SHEET_ROWS
+from semgraph.io.tables._open import open_table
 from semgraph.io.tables._table import Table, map_distinct
 
 #: Only the CSV form has this column, which so marks its apostrophes even in a workbook.
-CSV_COLUMN = "topic_words"
+_CSV_COLUMN = "topic_words"
+#: The sheets "questions" and "labels" are known by these columns.
+_OWN_COLUMNS = ({"suggested", "labelnext"}, {"labelled", "suggestedfor"})
+_HEADINGS = {"id", "text", "label", "description", "readme"}.union(*_OWN_COLUMNS)
+_SHEET_LIST = "xl/workbook.xml"
 
 _MONTH = (
     "(?:jan|ene|gen|f[eé][bv]|m[aä]r|a[pbv]r|ma[iyg]|mei|jui?[nl]|giu|lug|a[ugo][goû]|se[pt]"
@@ -31,7 +42,42 @@ _MORE = "…"  # ends a piece and starts the next, so that no space is trimmed f
 
 
 def is_tag_sheet(table: Table) -> bool:
-    return {"suggested", "labelnext"} <= set(table.plain_header)
+    return any(columns <= set(table.plain_header) for columns in _OWN_COLUMNS)
+
+
+def own_questions(content: str | Archive) -> Table | None:
+    """The sheet "questions", if this is a workbook of ``semgraph tag``."""
+    table = _named_sheet(content, "questions")
+    return table if table and is_tag_sheet(table) else None
+
+
+def _named_sheet(content: str | Archive, name: str) -> Table | None:
+    """A workbook's sheet of this name, wherever someone has moved it."""
+    if not isinstance(content, Archive) or _SHEET_LIST not in content.names:
+        return None
+    if f'name="{name}"'.encode() in content.read(_SHEET_LIST):  # to open a workbook is slow
+        with suppress(ValueError):  # the sheet is empty
+            return open_table(content, _HEADINGS, name)
+    return None
+
+
+def read_tag_notes(path: Path) -> tuple[dict[str, str], list[str], list[str]] | None:
+    """Read what a workbook of ``semgraph tag`` holds besides its questions.
+
+    That is the descriptions of the labels that someone described or added, the names of all the
+    labels, and the lines of the sheet "read me". Any other file gives ``None``.
+    """
+    content = load(path, None) if path.is_file() and is_zipfile(path) else ""
+    labels = _named_sheet(content, "labels")
+    if not (labels and is_tag_sheet(labels)) and not own_questions(content):
+        return None
+    read_me = _named_sheet(content, "read me")
+    lines = [row[0] for row in read_me.head] if read_me else []
+    if not (labels and labels.head):
+        return {}, [], lines
+    rows, counts = label_rows(labels), labels.matching({"labelled"})
+    is_added = labels.cells().loc[rows.index, counts].isna().all(axis=1)
+    return described(rows[rows["description"].notna() | is_added]), list(rows["label"]), lines
 
 
 def guard(cell: str) -> str:
@@ -43,16 +89,24 @@ def unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _AT_RISK.fullmatch(cell.lstrip("'")) else cell
 
 
-def spread_long_texts(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with the rest of each overlong text in the columns ``text_2``, ``text_3``, …"""
+def encode_tag_sheet(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of suggestions as cells that :func:`read_questions` gets back from a spreadsheet.
+
+    The rest of an overlong text goes into the columns ``text_2``, ``text_3`` and so on. In the CSV
+    form, which has the column ``topic_words``, a cell that would be changed gets an apostrophe.
+    """
     pieces = pd.DataFrame([_pieces(text) for text in table["text"]], table.index)
-    return table.assign(**{_piece_column(i): cells for i, cells in pieces.items()})
+    table = table.assign(**{_piece_column(i): cells for i, cells in pieces.items()})
+    if _CSV_COLUMN in table:
+        return table.map(lambda cell: guard(cell) if isinstance(cell, str) else cell)
+    check_limit("rows for one sheet", len(table) + 1, MAX_SHEET_ROWS)
+    return table
 
 
 def restore_cells(table: Table) -> pd.DataFrame:
-    """The cells of a tag sheet as they were before `guard` and `spread_long_texts`."""
+    """The cells of a tag sheet as they were before `encode_tag_sheet`."""
     cells = table.cells().astype(object)
-    if table.separator or CSV_COLUMN in table.header:
+    if table.separator or _CSV_COLUMN in table.header:
         cells = cells.apply(map_distinct, function=unguard)
     names = filter(table.header.__contains__, map(_piece_column, range(len(table.header))))
     columns = [table.header.index(name) for name in names]

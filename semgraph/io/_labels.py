@@ -1,0 +1,57 @@
+"""Labels as people type them: several in one cell, or one in several spellings."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from unicodedata import normalize
+
+from semgraph.io._files import warn
+
+#: Besides brackets, where a mark separates nothing: "solve |x| = 3" and "R&amp;D".
+_ONE_PIECE = (
+    r"(?<![^\s=<>≤≥])\|[^|\s](?:[^|]*[^|\s])?\|(?!\w)"
+    r"|&(?:amp|[lg][te]|quot|apos|nbsp|#\w+);"
+)
+_BRACKETS = r"(?P<opening>[(\[{⟨\uff08])|(?P<closing>[)\]}⟩\uff09])"
+_DATASHOP_SEPARATOR = "~~"  # no name holds it, even between brackets
+
+
+def split_tags(cell: str, separator: str) -> list[str]:
+    """The trimmed parts of a cell between separators. As with ``str.split``, some may be empty.
+
+    A separator in brackets, an absolute value or an HTML entity belongs to its tag.
+
+    Examples
+    --------
+    >>> from semgraph.io import split_tags
+    >>> split_tags("P(A | B) | |x| < 3", " | ")
+    ['P(A | B)', '|x| < 3']
+    """
+    if separator == _DATASHOP_SEPARATOR:
+        return [tag.strip() for tag in cell.split(separator)]
+    edges, opened = [0], []
+    for found in re.finditer(f"{_ONE_PIECE}|(?P<cut>{re.escape(separator)})|{_BRACKETS}", cell):
+        if found["cut"]:
+            edges += found.span()
+        elif found["opening"]:
+            opened.append(len(edges))
+        elif found["closing"] and opened:  # of any shape, as in the interval "[0; 1)"
+            del edges[opened.pop() :]
+    edges.append(len(cell))
+    return [cell[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def merge_spellings(labels: Iterable[str]) -> dict[str, str]:
+    """Map labels that differ only in case or spaces to the commonest of them, with a warning."""
+    groups = defaultdict(list)
+    for label, _ in Counter(labels).most_common():
+        groups["".join(normalize("NFC", label).casefold().split())].append(label)
+    merged = {other: first for first, *others in groups.values() for other in others}
+    if not merged:
+        return {}
+    listing = ", ".join(f"{other!r} into {first!r}" for other, first in merged.items())
+    warn(
+        f"Labels that differ only in case or spaces were merged: {listing}. "
+        "Pass merge_labels=False to keep them apart."
+    )
+    return merged
