@@ -72,6 +72,7 @@ def read_bank(
     cells = found["label"].dropna().tolist()
     separator = stated_separator(read_me) if tag_separator is None else tag_separator or False
     tags = read_tags(set(cells), separator, {*listed, *label_texts}, is_own_workbook=bool(notes))
+    tags |= {name: [name] for name in label_texts}
     if separator is None and any(len(given) > 1 for given in tags.values()):
         separator = USUAL_SEPARATOR
     names = [*label_texts, *(tag for cell in cells for tag in tags[cell])]

@@ -110,6 +110,9 @@ def test_a_listed_label_is_one_label(semgraph):
     Path("names.txt").write_text("Unit 1 | Sets\n")
     semgraph("tag bank.csv --label-names names.txt --out tags.xlsx")
     assert read_bank(Path("tags.xlsx")).labels == ["Unit 1 | Sets", "Maps"]
+    write_bank(["Unit 1 | Sets", "Maps | Keys", None])
+    command = next_command(semgraph("tag bank.csv --label-names names.txt --out tags.csv"))
+    assert "3 labels" in semgraph("", *command).out
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "csv"])
