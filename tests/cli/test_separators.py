@@ -20,7 +20,9 @@ WHOLE = [
 
 
 def write_bank(cells):
-    texts = [f"Question {i}?" for i in range(len(cells))]
+    texts = ["Why rain?", "Name a knot.", "Who was Ovid?", "Add 2 and 3.", "What is DNA?"][
+        : len(cells)
+    ]
     pd.DataFrame({"text": texts, "label": cells}).to_csv("bank.csv", index=False)
     return Path("bank.csv")
 
