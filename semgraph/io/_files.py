@@ -1,6 +1,7 @@
 """Files as bytes, text and archives, within limits that bound time and memory."""
 
 import codecs
+import re
 import warnings
 import zlib
 from collections.abc import Iterator
@@ -11,8 +12,6 @@ from os import PathLike
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
-
-from bs4.dammit import EncodingDetector, UnicodeDammit
 
 from semgraph._core.exceptions import DataWarning
 
@@ -25,6 +24,15 @@ MAX_MEMBERS = 200_000  # a QTI 2 package has one file per question, and its pict
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _MEDIA = {".gif", ".jpeg", ".jpg", ".mp3", ".mp4", ".ogg", ".pdf", ".png", ".svg", ".wav", ".webm"}
+#: UTF-32's mark starts with UTF-16's, so it comes first.
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+#: A declaration that reads as ASCII is not in UTF-16, although .NET writes that it is.
+_XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf)([\w.-]+)""", re.I)
 _PACKAGE = str(Path(__file__).parent)
 
 
@@ -86,6 +94,7 @@ def load(source: Source, encoding: str | None) -> str | Archive:
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
+    """A byte-order mark decides, then the user, then an XML declaration. The rest is UTF-8."""
     if data.startswith(_ZIP):
         raise ValueError("The archive holds another archive or a workbook. Unpack it first.")
     if data.startswith(_OLD_OFFICE):
@@ -95,31 +104,29 @@ def decode(data: bytes, encoding: str | None = None) -> str:
         )
     if not data or data.isspace():
         raise ValueError("The file is empty. Export it again.")
-    if encoding is not None:
-        try:
-            codecs.lookup(encoding)
-        except LookupError as error:
-            raise ValueError(
-                f"encoding={encoding!r} is unknown. Try 'utf-8' or 'cp1252'."
-            ) from error
-    if data.startswith(codecs.BOM_UTF8):  # no text in another encoding starts like this
-        encoding = None
-    declared = EncodingDetector.find_declared_encoding(data[:1024])
-    found = UnicodeDammit(
-        data, [encoding] if encoding else [], user_encodings=["utf-8", declared or "cp1252"]
-    )
-    text, used = found.unicode_markup or "", found.original_encoding or "utf-8"
+    marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)), None)
+    declared = _XML_ENCODING.match(data)
+    name = marked or encoding or (declared[1].decode() if declared else "utf-8")
+    try:
+        text = data.decode(name)
+    except LookupError as error:
+        raise ValueError(f"encoding={name!r} is unknown. Try 'utf-8' or 'cp1252'.") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ValueError(
+            f"The file is not text, or its line {line} is not in {name}. Save it as UTF-8, or name "
+            "its encoding: Excel writes Western European languages in encoding='cp1252'."
+        ) from error
     if "\0" in text:
         raise ValueError(
             "The file has zero bytes in it, so it is damaged or is not text. If it is UTF-16 "
             "without a byte-order mark, pass encoding='utf-16-le'."
         )
-    if found.contains_replacement_characters and text:
-        raise ValueError("The file's encoding is unknown. Name it, as in encoding='cp1251'.")
-    if used not in (declared, (encoding or "").lower()) and not used.startswith("utf"):
-        warn(
-            f"The file is not UTF-8, and was read as {used}. If its letters look wrong, name its "
-            "encoding, as in encoding='cp1251'."
+    may_be_stale = declared and not encoding and not data.isascii()
+    if may_be_stale and "\ufffd" not in data.decode(errors="replace"):
+        raise ValueError(
+            f"The XML declares {name}, but may have been saved again as UTF-8. Pass "
+            f"encoding='utf-8' if it was, and otherwise encoding={name!r}."
         )
     return text.removeprefix("\ufeff")
 

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from semgraph import DataWarning
 from semgraph.io import read_attempts, read_questions
+from semgraph.io.tables._delimited import open_text
 
 pytestmark = pytest.mark.filterwarnings("error::semgraph.DataWarning")
 
@@ -94,9 +95,44 @@ def test_encodings_and_containers(file, read, rows, tmp_path):
         file.workbook(cover=[["Made on", "Monday"]], data=[["Week 3"], [], *rows]),
     ]:
         pd.testing.assert_frame_equal(read(source), clean)
-    with pytest.warns(DataWarning, match="read as cp1252") as caught:
-        pd.testing.assert_frame_equal(read(file.text(text, "cp1252")), clean)
-    assert caught[0].filename == __file__
+    with pytest.raises(ValueError, match=r"line [34] is not in utf-8.* encoding='cp1252'"):
+        read(file.text(text, "cp1252"))
+    pd.testing.assert_frame_equal(read(file.text(text, "cp1252"), encoding="cp1252"), clean)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize("named", [None, "cp1252"])
+def test_a_byte_order_mark_decides(file, encoding, named):
+    bank = read_questions(file.text("\ufefftext\n" + "Где?", encoding), encoding=named)
+    assert bank["text"].tolist() == ["Где?"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "named"),
+    [("cp1251", None), ("shift_jis", None), ("utf-16-le", None), ("cp1251", "utf-8")],
+)
+def test_no_encoding_is_guessed(file, encoding, named):
+    with pytest.raises(ValueError, match="encoding="):
+        read_questions(file.text("text\n" + "Где?", encoding), encoding=named)
+
+
+def test_xml_that_was_saved_in_another_encoding_than_it_declares(file):
+    def read(declared, **options):
+        question = '<question type="essay"><questiontext><text>Größe</text></questiontext>'
+        xml = f'<?xml version="1.0" encoding="{declared}"?><quiz>{question}</question></quiz>'
+        return read_questions(file.text(xml), **options)["text"].tolist()
+
+    with pytest.raises(ValueError, match="encoding='utf-8'"):
+        read("ISO-8859-1")
+    assert read("ISO-8859-1", encoding="utf-8") == read("utf-16") == ["Größe"]
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("title", ["", "Maths, week 3\nSet 2, room 4; Monday\n\n"])
+def test_the_separator_of_a_header_without_a_known_name(file, separator, title):
+    rows = [["Who", "Sums, short", "Shapes"], ["Doe, J", "0,5", "1"], ["Roe, K", "1", "0,5"]]
+    table = open_text(title + written(rows, separator), set(), None)
+    assert table.separator == separator
 
 
 @pytest.mark.parametrize("separator", ";\t")

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection, Iterator
 from csv import QUOTE_MINIMAL, QUOTE_NONE
-from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from clevercsv import Sniffer
 
 from semgraph.io._files import check_limit
 from semgraph.io.tables._table import (
@@ -27,13 +27,13 @@ MAX_COLUMNS = 20_000  # Excel holds 16,384
 MAX_CELLS = 200_000_000  # with the empty ones, so that short rows under a long header count
 
 _LAST_HEAD_ROW = 10_000  # bounds the search for a header among rows of empty cells
-_SNIFFED_CHARACTERS = 8192  # a few dozen rows of most tables
+_SAMPLE_CHARACTERS = 8192  # a few dozen rows of most tables
 _BLOCK = 2**21  # characters; pandas reads pieces that fit the cache twice as fast as the whole
 _NO_SEPARATOR = "\x1f"
+_QUOTED = r' *+"([^"]*+(?:""[^"]*+)*+)" *+'  # a cell in quotes, with its content as a group
 
 
-@dataclass(frozen=True)
-class _Record:
+class _Record(NamedTuple):
     """A row, its number in the file, and where it ends in the text."""
 
     cells: list[str]
@@ -41,8 +41,7 @@ class _Record:
     end: int
 
 
-@dataclass(frozen=True)
-class _Body:
+class _Body(NamedTuple):
     """The rows under a header. ``width`` also counts the cells that the header does not name."""
 
     text: str
@@ -81,22 +80,17 @@ def open_text(text: str, known: Collection[str], sep: str | None) -> Table:
 
 
 def _find_separator(text: str, known: Collection[str], given: str | None) -> str:
-    """Commas in questions mislead a sniffer, so it chooses among those that suit the header."""
-    sample = text[:_SNIFFED_CHARACTERS]
+    """Of the marks that part the most known names, the one that parts the most lines alike."""
+    sample = text[:_SAMPLE_CHARACTERS]
     lines = sample.split("\n")[:TITLE_ROWS]
-    marks = f",;\t|{given or ''}"
-    counts = {mark: max(known_in(line.split(mark), known) for line in lines) for mark in marks}
-    likely = [mark for mark, count in counts.items() if count == max(counts.values())]
-    if given in likely:
-        return given
-    dialect = len(likely) > 1 and Sniffer().sniff(sample.rpartition("\n")[0] or sample, likely)
-    return (dialect and dialect.delimiter) or likely[0]
+    unquoted = list(filter(str.strip, re.sub(r'"[^"]*"', "", sample).split("\n")))
 
+    def merit(mark: str) -> tuple[int, bool, int]:
+        n_known = max(known_in(line.split(mark), known) for line in lines)
+        runs = (list(run) for n, run in groupby(line.count(mark) for line in unquoted) if n)
+        return n_known, mark == given, max(map(len, runs), default=0)
 
-def _cell_pattern(separator: str) -> str:
-    """A cell in quotes, with its content as a group, or one without them."""
-    stop = re.escape(separator)
-    return rf' *+"([^"]*+(?:""[^"]*+)*+)" *+(?=[{stop}\n]|\Z)|([^{stop}\n]*+)'
+    return max(f"\t;|,{given or ''}", key=merit)  # of equals the first, as cells hold commas
 
 
 def _head(text: str, start: int, separator: str) -> list[_Record]:
@@ -104,8 +98,9 @@ def _head(text: str, start: int, separator: str) -> list[_Record]:
     records: list[_Record] = []
     cells: list[str] = []
     number = 1
-    pattern = rf"(?:{_cell_pattern(separator)})(?:{re.escape(separator)}|(\n+|\Z))"
-    for match in re.compile(pattern).finditer(text, start):
+    stop = re.escape(separator)
+    cell = rf"{_QUOTED}(?=[{stop}\n]|\Z)|([^{stop}\n]*+)"
+    for match in re.compile(rf"(?:{cell})(?:{stop}|(\n+|\Z))").finditer(text, start):
         quoted, bare, line_ends = match.groups()
         cells.append(bare if quoted is None else quoted.replace('""', '"'))
         check_limit("columns", len(cells), MAX_COLUMNS)

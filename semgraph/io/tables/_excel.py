@@ -60,13 +60,12 @@ class _Workbook:
 
         parts = _checked_parts(archive)
         # openpyxl gives either the results of formulas or their texts, so both may be needed.
-        with _reading():
-            books = [
+        with _reading(), warnings.catch_warnings(action="ignore", category=UserWarning):  # styles
+            self._books = [
                 load_workbook(BytesIO(parts), read_only=True, data_only=results, keep_links=False)
                 for results in ([True, False] if b"<f>" in parts else [True])
             ]
-        self._books = books
-        sheets = sorted(books[0].worksheets, key=lambda sheet: sheet.sheet_state != "visible")
+        sheets = sorted(self._books[0].worksheets, key=lambda s: s.sheet_state != "visible")
         self.sheets = [sheet.title for sheet in sheets]
 
     def rows(self, sheet: str) -> Iterator[list[str]]:
@@ -101,10 +100,8 @@ def _checked_parts(archive: Archive) -> bytes:
                 part = archive.read(name)
                 n_tags += part.count(b"<")
                 check_limit("XML tags", n_tags, MAX_TAGS)
-                try:
+                with _reading(ExpatError):
                     scan_xml(part)
-                except ExpatError as error:
-                    raise _damaged(error) from error
                 if name.endswith("sharedStrings.xml"):
                     # openpyxl deletes each "x005F_" there, which turns this back into the escape.
                     part = part.replace(b"x005F_", b"x005x005F_F_")
@@ -114,10 +111,8 @@ def _checked_parts(archive: Archive) -> bytes:
 
 def _values(sheet: Any) -> Iterator[tuple[Any, ...]]:
     sheet.reset_dimensions()  # some programs state a wrong size, which would cut the table
-    try:
+    with _reading():
         yield from sheet.iter_rows(values_only=True)
-    except Exception as error:
-        raise _damaged(error) from error
 
 
 def _as_text(value: Any) -> str:
@@ -132,16 +127,12 @@ def _as_text(value: Any) -> str:
 
 
 @contextmanager
-def _reading() -> Iterator[None]:
+def _reading(failure: type[Exception] = Exception) -> Iterator[None]:
+    """openpyxl has no error of its own for a bad file."""
     try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles
-            yield
-    except Exception as error:  # openpyxl has no error of its own for a bad file
-        raise _damaged(error) from error
-
-
-def _damaged(error: Exception) -> ValueError:
-    return ValueError(
-        f"The file is not a workbook that can be read ({error!r:.100}). Save it again as .xlsx "
-        "or as CSV."
-    )
+        yield
+    except failure as error:
+        raise ValueError(
+            f"The file is not a workbook that can be read ({error!r:.100}). Save it again as "
+            ".xlsx or as CSV."
+        ) from error
