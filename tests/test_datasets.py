@@ -7,6 +7,7 @@ from pickle import UnpicklingError
 import pandas as pd
 import pytest
 import torch
+from outages import OUTAGES, failing_server
 from toys import serving
 
 from semgraph import datasets
@@ -64,6 +65,15 @@ def test_a_changed_download_is_refused_and_not_kept(mirror, tmp_path):
     ):
         datasets.fetch_eduqg(source=url, data_home=tmp_path)
     assert not list((tmp_path / "semgraph" / "eduqg").iterdir())
+
+
+@pytest.mark.filterwarnings("ignore:Retry downloading")
+@pytest.mark.parametrize("outage", OUTAGES)
+@pytest.mark.parametrize("fetch", [datasets.fetch_eduqg, datasets.fetch_peerwise])
+def test_a_failed_download_is_one_plain_error(outage, fetch, tmp_path):
+    with failing_server(outage) as url, pytest.raises(OSError, match=r"not be fetched: [^<]*$"):
+        fetch(source=url, data_home=tmp_path)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
 def test_only_tensors_are_loaded(mirror):

@@ -1,5 +1,6 @@
-"""How many threads our own work may use: as many as BLAS, which joblib's workers already limit."""
+"""Our threads and locks. Work may use as many threads as BLAS, which joblib's workers limit."""
 
+import os
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,24 @@ from functools import cache, partial
 
 from threadpoolctl import ThreadpoolController
 
-_LIMIT_LOCK = threading.Lock()
+#: Windows has no fork.
+at_fork = getattr(os, "register_at_fork", lambda **hooks: None)
+
+
+class ProcessLock:
+    """A reentrant lock that is free in a forked child, where the thread that held it is gone."""
+
+    def __init__(self) -> None:
+        self._locks: dict[int, threading.RLock] = {}
+
+    def __enter__(self) -> None:
+        self._locks.setdefault(os.getpid(), threading.RLock()).acquire()
+
+    def __exit__(self, *error: object) -> None:
+        self._locks[os.getpid()].release()
+
+
+_LIMIT_LOCK = ProcessLock()
 
 
 def blas_threads(default: int = 1) -> int:

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
-from tqdm.auto import tqdm
 
 from semgraph._core.device import OwnGenerator, choose_device, isolated, seeded
 from semgraph._core.parameters import check_count, check_number, check_option
+from semgraph._core.progress import progress_bar
 from semgraph._core.state import State, immutable
 
 _OPTIMIZERS = {"adamw": torch.optim.AdamW, "adam": torch.optim.Adam, "radam": torch.optim.RAdam}
@@ -155,7 +155,7 @@ def train(
     loss_curve: list[float] = []
     validation_curve: list[float] = []
     best, best_epoch, n_steps = np.inf, 0, 0
-    bar = tqdm(desc="Training", unit="epoch", delay=2, disable=not schedule.progress)
+    bar = progress_bar("Training", "epoch", schedule.progress)
     with seeded(int(rng.integers(2**31)), schedule.device), isolated(), bar:
         network = build(**architecture).to(schedule.device, torch.float32)
         if start is not None:

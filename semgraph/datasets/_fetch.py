@@ -1,6 +1,7 @@
 """The papers' data sets, downloaded once and checked."""
 
 import json
+from http.client import HTTPException
 from os import PathLike
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pandas as pd
 from sklearn.datasets import fetch_file, get_data_home
 from sklearn.utils import Bunch
 
+from semgraph._core.downloads import UnavailableError, plain_cause
 from semgraph._core.parameters import check_option
 
 _GITHUB = "https://raw.githubusercontent.com"
@@ -44,9 +46,10 @@ def _obtain(
     checksum = _checksums()[name]
     try:
         return fetch_file(url, cached.parent, cached.name, checksum, n_retries=1)
-    except OSError as error:
-        raise OSError(
-            f"{url} could not be fetched: {error} If you have a copy, pass its folder as source."
+    except (HTTPException, OSError) as error:
+        raise UnavailableError(
+            f"{url} could not be fetched: {plain_cause(error)}. If you have a copy, pass its "
+            "folder as source."
         ) from error
 
 

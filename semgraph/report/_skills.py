@@ -5,6 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
+from semgraph._core.downloads import UnavailableError
 from semgraph._core.exceptions import DataWarning
 from semgraph._core.state import immutable
 from semgraph.report._marks import MarkedLog
@@ -49,7 +50,7 @@ def find_skills(attempts: pd.DataFrame, log: MarkedLog, bank: pd.DataFrame) -> Q
         return QuestionSkills(_pairs(None), "nothing")
     try:
         return QuestionSkills(_pairs(discover_topics(texts)), "topics")
-    except OSError as error:
+    except UnavailableError as error:
         warnings.warn(f"The report goes without topics. {error}", DataWarning, stacklevel=3)
         return QuestionSkills(_pairs(None), "no model")
 

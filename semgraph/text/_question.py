@@ -177,21 +177,16 @@ def embed_questions(texts: list[str], source: ModelSource, runtime: Runtime) -> 
     settings = f"{source} {runtime.precision} {runtime.device} {runtime.cache_dir}"
     keys = [cache_key(settings, text) for text in texts]
     known = QUESTIONS.get(keys)
+    new = np.flatnonzero([key not in known for key in keys])
 
-    def blocks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        is_known = np.array([key in known for key in keys])
-        old, new = np.flatnonzero(is_known), np.flatnonzero(~is_known)
-        for rows in row_blocks(len(old), BLOCK_ROWS):
-            yield (
-                old[rows],
-                np.array([np.frombuffer(known[keys[i]], np.float32) for i in old[rows]]),
-            )
+    def blocks() -> Iterator[tuple[slice | np.ndarray, np.ndarray]]:
+        for row, key in enumerate(keys):
+            if key in known:
+                yield slice(row, row + 1), np.frombuffer(known[key], np.float32)[None]
         if new.size:
-            for rows, vectors in _compute([read_question(texts[i]) for i in new], source, runtime):
-                QUESTIONS.put(
-                    {keys[i]: v.tobytes() for i, v in zip(new[rows], vectors, strict=True)}
-                )
-                yield new[rows], vectors
+            for rows, block in _compute([read_question(texts[i]) for i in new], source, runtime):
+                QUESTIONS.put({keys[i]: v.tobytes() for i, v in zip(new[rows], block, strict=True)})
+                yield new[rows], block
 
     return join_blocks(blocks(), len(texts))
 
@@ -203,7 +198,7 @@ def _compute(
     parts = [part for reading in readings for part in reading.parts]
     weights = np.array([w for reading in readings for w in reading.parts.values()], np.float32)
     starts = np.cumsum([0, *(len(reading.parts) for reading in readings)])
-    meanings = embed(parts, source, runtime).vectors
+    meanings, _ = embed(parts, source, runtime)
     for rows in row_blocks(len(readings), BLOCK_ROWS):
         ends = starts[rows.start : rows.stop + 1]
         own = slice(ends[0], ends[-1])

@@ -144,7 +144,7 @@ class SentenceEmbedder(TransformerMixin, Estimator[PinnedModel]):
         names : ndarray of str
             One name per dimension.
         """
-        width = embed(["any text"], self._source(), Runtime.of(self)).vectors.shape[1]
+        width = embed(["any text"], self._source(), Runtime.of(self))[0].shape[1]
         return np.array([f"sentenceembedder{i}" for i in range(width)], dtype=object)
 
     def _source(self) -> ModelSource:

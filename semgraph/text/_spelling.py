@@ -21,7 +21,7 @@ from semgraph.text.keywords._words import UNSPACED
 #: Half as many dimensions cost 0.3 points of accuracy, and four times as many gained 0.1.
 WIDTH = 1120
 _FINGERPRINT_BYTES = 32
-_SHORTEST_GRAM, _LONGEST_GRAM = 2, 5
+_LONGEST_GRAM = 5
 _DIMENSIONS_PER_FEATURE = 2
 
 #: A word or one symbol. In scripts that are written without spaces, each letter counts as one.

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
+from outages import OUTAGES, failing_hub
 
-from semgraph import DataWarning, LeidenClustering
+from semgraph import DataWarning
 from semgraph.io import read_attempts, read_questions
 from semgraph.report import write_report
 
@@ -178,14 +179,11 @@ def test_texts_alone_give_topics(simulate, page_of, untagged):
     assert len(topics) <= 6
 
 
+@pytest.mark.parametrize("outage", ["offline", *OUTAGES])
 def test_the_report_is_written_even_if_the_model_cannot_be_loaded(
-    simulate, page_of, untagged, monkeypatch
+    outage, simulate, page_of, untagged, tmp_path
 ):
-    def fail(*arguments):
-        raise OSError("The model is not downloaded.")
-
-    monkeypatch.setattr(LeidenClustering, "fit", fail)
-    with pytest.warns(DataWarning, match="without topics"):
+    with failing_hub(outage, tmp_path / "hub"), pytest.warns(DataWarning, match="without topics"):
         assert "could not be loaded" in page_of(simulate(), questions=untagged).text("#notes")
 
 

@@ -7,6 +7,7 @@ from hashlib import blake2b
 import numpy as np
 import pytest
 from toys import run_python
+from tqdm.auto import tqdm
 
 from semgraph import SentenceEmbedder
 from semgraph.text import clear_cache
@@ -65,7 +66,7 @@ def test_an_interrupted_job_keeps_its_finished_batches(tmp_path, embedded, monke
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(_embedding.tqdm, "update", interrupt)
+        patch.setattr(tqdm, "update", interrupt)
         with pytest.raises(KeyboardInterrupt):
             SentenceEmbedder(cache_dir=tmp_path).transform(TEXTS)
     clear_cache()
@@ -84,9 +85,9 @@ def test_a_corrupt_entry_is_embedded_again(tmp_path, embedded):
     assert len(embedded) == 4
 
 
-def old_cache(folder, embedder, vectors):
-    """A cache as 0.2.0 wrote it, for texts that were not truncated."""
-    settings = f"{embedder.fit(TEXTS).revision_} None float32"
+def old_cache(folder, embedder, vectors, suffix=""):
+    """A cache as earlier releases wrote it, for texts that were not truncated."""
+    settings = f"{embedder.fit(TEXTS).revision_} None float32{suffix}"
     keys = [blake2b(f"{settings}\0{text}".encode(), digest_size=20).digest() for text in TEXTS]
     entries = [np.append(vector, 0).astype("<f4").tobytes() for vector in vectors]
     DiskCache(folder, "embeddings").put(dict(zip(keys, entries, strict=True)))
@@ -108,6 +109,8 @@ def test_old_vectors_that_cannot_be_checked_are_not_served(tmp_path):
     embedder = SentenceEmbedder("multilingual", cache_dir=tmp_path)
     old_cache(tmp_path, embedder, np.ones((3, 384)))
     assert embedder.transform(TEXTS).min() < 0
+    old_cache(tmp_path, embedder, np.ones((3, 384)), " whole")
+    assert (embedder.transform(TEXTS) == 1).all()
 
 
 def test_a_ruined_file_is_named(tmp_path):
@@ -130,9 +133,9 @@ def test_rival_writers_and_a_kill_lose_nothing(tmp_path):
 
 
 def test_the_progress_bar_starts_once_the_model_is_loaded(embedded, monkeypatch):
-    events, load, bar = [], _embedding.load_encoder, _embedding.tqdm
+    events, load, bar = [], _embedding.load_encoder, _embedding.progress_bar
     monkeypatch.setattr(_embedding, "load_encoder", lambda *a: events.append("load") or load(*a))
-    monkeypatch.setattr(_embedding, "tqdm", lambda **k: events.append("bar") or bar(**k))
+    monkeypatch.setattr(_embedding, "progress_bar", lambda *a: events.append("bar") or bar(*a))
     start = OnnxEncoder._session
     monkeypatch.setattr(OnnxEncoder, "_session", lambda *a: events.append("start") or start(*a))
     SentenceEmbedder().transform(["a new text"])

@@ -7,24 +7,19 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from huggingface_hub import constants
+from outages import OUTAGES, failing_hub, hub_at, restart
 from toys import serving
 from xxhash import xxh3_128
 
-from semgraph import SentenceEmbedder, clear_cache, load, save
-from semgraph.text.backends import _encoders, _hub, _models
+from semgraph import SentenceEmbedder, load, save
+from semgraph.cli import main
+from semgraph.text.backends import _hub, _models
 from semgraph.text.backends._folders import digest_folder, had_digest
 
 MINILM, OTHER = "sentence-transformers/all-MiniLM-L6-v2", "someone/other"
 TEXTS = ["What is a gene?"]
 #: What ``AutoTokenizer`` and ``AutoModel`` download.
 TRANSFORMERS_FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
-
-
-def restart():
-    clear_cache()
-    for cached in (_hub._find_commit, _models._find_modules, _encoders._cached_encoder):
-        cached.cache_clear()
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +33,7 @@ def real():
 
 
 @pytest.fixture
-def hub(real, tmp_path, monkeypatch):
+def hub(real, tmp_path):
     """An empty cache, and a hub that has MiniLM's ``files`` under any name while it ``is_up``."""
     state = SimpleNamespace(is_up=True, files=real.files, asked=[])
 
@@ -74,18 +69,8 @@ def hub(real, tmp_path, monkeypatch):
             (folder / "refs" / "main").write_text(real.commit)
 
     state.download = download
-    with serving(Handler) as url:
-        template = url + "/{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr(constants, "ENDPOINT", url)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        # transformers keeps its first client, which must not outlive this server.
-        monkeypatch.setattr("transformers.utils.hub._hf_api", None, raising=False)
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.delenv("SENTENCE_TRANSFORMERS_HOME", raising=False)
-        restart()
+    with serving(Handler) as url, hub_at(url, tmp_path / "hub"):
         yield state
-    restart()
 
 
 @pytest.mark.parametrize("model", [MINILM, OTHER])
@@ -133,6 +118,46 @@ def test_a_model_that_was_never_downloaded_is_named(hub):
     hub.is_up = False
     with pytest.raises(ValueError, match="model='never/downloaded' could not be loaded"):
         SentenceEmbedder("never/downloaded").fit(TEXTS)
+
+
+@pytest.mark.parametrize("outage", ["offline", *OUTAGES])
+def test_tag_says_in_one_line_that_the_model_cannot_be_had(outage, tmp_path, capsys, caplog):
+    (tmp_path / "bank.csv").write_text("text\nWhat is a gene?\nWho won?\nWhy is the sea salty?\n")
+    with failing_hub(outage, tmp_path / "hub"):
+        assert main(["tag", str(tmp_path / "bank.csv"), "--no-cache"]) == 1
+    (line,) = [line for line in capsys.readouterr().err.splitlines() if not line.endswith("...")]
+    assert line.startswith(f"error: model='{MINILM}' could not be loaded")
+    assert outage in line or not outage.isdigit()
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("outage", ["offline", *OUTAGES])
+@pytest.mark.parametrize("model", [MINILM, OTHER])
+def test_a_download_that_stopped_at_the_weights_is_an_error(outage, model, hub, real, tmp_path):
+    hub.download(model, set(real.files) - {"model.safetensors"})
+    with failing_hub(outage, tmp_path / "hub"), pytest.raises(ValueError, match="not be loaded"):
+        SentenceEmbedder(model).fit_transform(TEXTS)
+
+
+def test_a_hub_that_has_lost_a_model_does_not_make_it_another(hub, real):
+    hub.download(MINILM, TRANSFORMERS_FILES)
+    hub.files = []
+    with pytest.raises(ValueError, match="error 404"):
+        SentenceEmbedder().fit_transform(TEXTS)
+    hub.files = real.files
+    np.testing.assert_allclose(SentenceEmbedder().transform(TEXTS), real.vectors, atol=1e-5)
+
+
+def test_damaged_weights_are_the_same_error(hub, real, tmp_path):
+    hub.download(MINILM, real.files)
+    next((tmp_path / "hub").rglob("model.safetensors")).write_bytes(b"cut")
+    with pytest.raises(ValueError, match="could not be loaded"):
+        SentenceEmbedder().fit_transform(TEXTS)
+
+
+def test_a_first_use_draws_no_bar_on_a_file(hub, real, capsys):
+    np.testing.assert_allclose(SentenceEmbedder(OTHER).transform(TEXTS), real.vectors, atol=1e-5)
+    assert "%|" not in capsys.readouterr().err
 
 
 def write_folder(folder, files):

@@ -11,6 +11,14 @@ from pathlib import Path
 from cachetools import LRUCache
 from xxhash import xxh3_64_digest
 
+from semgraph._core.threads import at_fork
+
+# A fork waits for these. Its child would get half an update, or SQLite's record of a lock on the
+# file that nothing there will release.
+_MEMORY_LOCK, _DISK_LOCK = threading.Lock(), threading.Lock()
+for _lock in (_MEMORY_LOCK, _DISK_LOCK):
+    at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+
 
 def cache_key(settings: str, text: str) -> bytes:
     """A digest that stands for a text under given settings, so that no cache holds text."""
@@ -22,18 +30,17 @@ class MemoryCache:
 
     def __init__(self, max_bytes: int) -> None:
         self._entries: LRUCache[bytes, bytes] = LRUCache(max_bytes, getsizeof=len)
-        self._lock = threading.Lock()
 
     def get(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
-        with self._lock:
+        with _MEMORY_LOCK:
             return {key: self._entries[key] for key in keys if key in self._entries}
 
     def put(self, entries: Mapping[bytes, bytes]) -> None:
-        with self._lock:
+        with _MEMORY_LOCK:
             self._entries.update(entries)
 
     def clear(self) -> None:
-        with self._lock:
+        with _MEMORY_LOCK:
             self._entries.clear()
 
 
@@ -82,7 +89,7 @@ class DiskCache:
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with closing(sqlite3.connect(self.path, timeout=120)) as database, database:
+            with _DISK_LOCK, closing(sqlite3.connect(self.path, timeout=120)) as database, database:
                 database.execute(
                     "CREATE TABLE IF NOT EXISTS entries "
                     "(key BLOB PRIMARY KEY, value BLOB, checksum BLOB)"

@@ -2,17 +2,19 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from os import PathLike
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import threadpool_limits
-from tqdm.auto import tqdm
 
 from semgraph._core.arrays import row_blocks
 from semgraph._core.parameters import check_option
+from semgraph._core.progress import progress_bar
 from semgraph._core.state import immutable
+from semgraph.text.backends._batches import TokenBatch
 from semgraph.text.backends._cache import VECTORS, DiskCache, cache_key, lookup, store
 from semgraph.text.backends._encoders import load_encoder, runs_on_onnx
 from semgraph.text.backends._models import ModelSource
@@ -36,26 +38,19 @@ class Runtime:
     @classmethod
     def of(cls, embedder: Any) -> Self:
         check_option("precision", embedder.precision, ["float32", "int8"])
-        return cls(
-            embedder.precision,
-            embedder.device,
-            embedder.cache_dir,
-            embedder.n_jobs,
-            embedder.progress,
-        )
+        return cls(*(getattr(embedder, field.name) for field in fields(cls)))
 
 
-class Embedded(NamedTuple):
-    """One vector per text, and whether the text was longer than the model reads."""
-
-    vectors: np.ndarray
-    is_truncated: np.ndarray
-
-
-def embed(texts: list[str], source: ModelSource, runtime: Runtime) -> Embedded:
-    """Each distinct text's vector comes from disk, else from memory, else from the model."""
-    precision = _usable_precision(source, runtime)
-    settings = _cache_settings(source, precision)
+def embed(texts: list[str], source: ModelSource, runtime: Runtime) -> tuple[np.ndarray, np.ndarray]:
+    """The texts' vectors, from disk, memory or the model, and which texts were too long for it."""
+    precision = runtime.precision
+    if precision == "int8" and not runs_on_onnx(source, runtime.device):
+        message = "precision='int8' is for the named models on a CPU; using float32."
+        warnings.warn(message, stacklevel=4)
+        precision = "float32"
+    # These words are part of a cache's format.
+    suffix = " whole" if source.modules and not source.gives_unit_vectors else ""
+    settings = f"{source.revision} {source.pooling} {precision}{suffix}"
     keys = [cache_key(settings, text) for text in texts]
     distinct = dict(zip(keys, texts, strict=True))
     disk = None if runtime.cache_dir is None else DiskCache(runtime.cache_dir, "embeddings")
@@ -64,36 +59,17 @@ def embed(texts: list[str], source: ModelSource, runtime: Runtime) -> Embedded:
         entries = {key: entry for key, entry in entries.items() if _is_unit(entry)}
     if missing := {key: text for key, text in distinct.items() if key not in entries}:
         parts = _spread(missing, runtime.n_jobs, source, runtime.device, precision)
-        with tqdm(
-            total=len(missing), desc="Embedding", unit="text", delay=2, disable=not runtime.progress
-        ) as bar:
+        with progress_bar("Embedding", "text", runtime.progress, len(missing)) as bar:
             for new in parts:
                 store(new, VECTORS, disk)
                 entries |= new
                 bar.update(len(new))
     table = np.frombuffer(b"".join(entries[key] for key in keys), _ENTRY).reshape(len(keys), -1)
-    return Embedded(table[:, :-1].astype(np.float32), table[:, -1] > 0)
-
-
-def _usable_precision(source: ModelSource, runtime: Runtime) -> str:
-    if runtime.precision == "int8" and not runs_on_onnx(source, runtime.device):
-        message = "precision='int8' is for the named models on a CPU; using float32."
-        warnings.warn(message, stacklevel=5)
-        return "float32"
-    return runtime.precision
-
-
-def _cache_settings(source: ModelSource, precision: str) -> str:
-    """Releases up to 0.2.0 could run a partly downloaded sentence model without its last steps.
-
-    Such vectors may be in a disk cache, under the true model's keys. Where the true ones have
-    length one, `_is_unit` tells them apart. Other sentence models have new keys.
-    """
-    settings = f"{source.revision} {source.pooling} {precision}"
-    return f"{settings} whole" if source.modules and not source.gives_unit_vectors else settings
+    return table[:, :-1].astype(np.float32), table[:, -1] > 0
 
 
 def _is_unit(entry: bytes) -> bool:
+    """An entry of another length is not from a model that ends by normalising."""
     vector = np.frombuffer(entry, _ENTRY)[:-1]
     return bool(abs(vector @ vector - 1) < _UNIT_TOLERANCE)
 
@@ -121,14 +97,12 @@ def _encode(
 ) -> Iterator[dict[bytes, bytes]]:
     """The texts' entries, a batch at a time. The model is loaded at once, ahead of any bar."""
     keys = list(texts)
-    encoded = load_encoder(source, device, precision).encode(list(texts.values()))
 
-    def batches() -> Iterator[dict[bytes, bytes]]:
-        for batch, vectors, truncated in encoded:
-            rows = np.column_stack([vectors, np.full(len(batch), truncated)]).astype(_ENTRY)
-            yield {keys[i]: row.tobytes() for i, row in zip(batch, rows, strict=True)}
+    def entries(batch: TokenBatch) -> dict[bytes, bytes]:
+        table = np.column_stack([batch.vectors, np.full(len(batch.rows), batch.is_truncated)])
+        return {keys[i]: v.tobytes() for i, v in zip(batch.rows, table.astype(_ENTRY), strict=True)}
 
-    return batches()
+    return map(entries, load_encoder(source, device, precision).encode(list(texts.values())))
 
 
 def _encode_share(n_threads: int | None, *job: Any) -> dict[bytes, bytes]:

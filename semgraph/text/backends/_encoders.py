@@ -2,16 +2,16 @@
 
 import ctypes
 import os
-import threading
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Protocol
 
+from semgraph._core.threads import ProcessLock, at_fork
 from semgraph.text.backends._batches import TokenBatch
 from semgraph.text.backends._hub import fetch, fetch_settings
 from semgraph.text.backends._models import ModelSource, loading
 
-_LOADING = threading.Lock()
+_LOADING = ProcessLock()
 
 
 class Encoder(Protocol):
@@ -53,6 +53,15 @@ def _cached_encoder(source: ModelSource, device: str, precision: str) -> Encoder
     from semgraph.text.backends._torch_encoder import TorchEncoder
 
     return TorchEncoder(source, device)
+
+
+def _tokenize_on_one_thread() -> None:
+    """A forked child lacks the tokenizers' threads. They allow for that unless this was set."""
+    if _cached_encoder.cache_info().currsize:
+        os.environ["TOKENIZERS_PARALLELISM"] = "false"
+
+
+at_fork(after_in_child=_tokenize_on_one_thread)
 
 
 @cache

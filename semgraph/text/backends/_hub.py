@@ -1,10 +1,19 @@
 """A model's files on the Hugging Face hub, which is asked only for what this machine lacks."""
 
 import json
+import logging
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
+from http import HTTPStatus
+from itertools import product
 from pathlib import Path
+
+from semgraph._core.downloads import UnavailableError, plain_cause
+
+#: Every model has one of these files.
+_FIRST_FILES = ("modules.json", "config.json")
 
 
 def find_commit(name: str, revision: str | None) -> tuple[str, str]:
@@ -24,18 +33,20 @@ def fetch(repository: str, commit: str, filename: str) -> Path | None:
         return Path(known) if isinstance(known, str) else None
     try:
         return Path(hf_hub_download(repository, filename, revision=commit, cache_dir=cache))
-    except OSError as error:
-        responses = (getattr(cause, "response", None) for cause in (error, error.__cause__))
-        if not any(getattr(response, "status_code", None) == 404 for response in responses):
-            raise OSError(
+    except Exception as error:  # a proxy's refusal and a cut download are not OSErrors
+        # A server that has lost the whole model answers 404 too.
+        if _status(error) != HTTPStatus.NOT_FOUND or not _has_model(repository, commit):
+            raise UnavailableError(
                 f"its download may be incomplete, since {filename} is not on this machine and "
-                "the hub did not give it. Use the model once with a connection."
+                f"the hub did not give it ({plain_cause(error)})"
             ) from error
     # The client makes this note itself only if the reply names the commit, as a mirror's may not.
-    note = _repository_folder(cache, repository) / ".no_exist" / commit / filename
-    with suppress(OSError):
-        note.parent.mkdir(parents=True, exist_ok=True)
-        note.touch()
+    # A mirror may yet get the weights.
+    if filename.endswith(".json"):
+        note = _repository_folder(cache, repository) / ".no_exist" / commit / filename
+        with suppress(OSError):
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.touch()
     return None
 
 
@@ -59,6 +70,39 @@ def fetch_settings(repository: str, commit: str) -> None:
         fetch(repository, commit, "config_sentence_transformers.json")
 
 
+@contextmanager
+def quiet_retries() -> Iterator[None]:
+    """The client logs two lines for each try of a failing request. They show at ``INFO`` level."""
+    logs = [logging.getLogger(f"huggingface_hub.{n}") for n in ("file_download", "utils._http")]
+
+    def is_wanted(record: logging.LogRecord) -> bool:
+        return logs[0].isEnabledFor(logging.INFO)
+
+    for log in logs:
+        log.addFilter(is_wanted)
+    try:
+        yield
+    finally:
+        for log in logs:
+            log.removeFilter(is_wanted)
+
+
+def _status(error: BaseException) -> int | None:
+    """The HTTP status behind one of the client's errors, if a server answered."""
+    responses = (getattr(cause, "response", None) for cause in (error, error.__cause__))
+    return next((response.status_code for response in responses if response is not None), None)
+
+
+def _has_model(repository: str, commit: str) -> bool:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    for filename in _FIRST_FILES:
+        with suppress(OSError):
+            get_hf_file_metadata(hf_hub_url(repository, filename, revision=commit))
+            return True
+    return False
+
+
 def _cache_folder() -> Path:
     """Where sentence-transformers keeps models."""
     from huggingface_hub.constants import HF_HUB_CACHE
@@ -76,22 +120,19 @@ def _find_commit(name: str, revision: str | None, cache: Path) -> tuple[str, str
 
     # sentence-transformers lets users leave out its own organisation.
     repositories = [name] if "/" in name else [f"sentence-transformers/{name}", name]
-    for is_local in (True, False):
-        for repository in repositories:
-            at = revision or _lone_download(_repository_folder(cache, repository))
-            for filename in ("modules.json", "config.json"):
-                try:
-                    path = hf_hub_download(
-                        repository,
-                        filename,
-                        revision=at,
-                        cache_dir=cache,
-                        local_files_only=is_local,
-                    )
-                except (OSError, ValueError) as error:
-                    failure = error
-                else:
-                    return repository, Path(path).parent.name  # …/snapshots/<commit>/<file>
+    for is_local, repository, filename in product((True, False), repositories, _FIRST_FILES):
+        at = revision or _lone_download(_repository_folder(cache, repository))
+        try:
+            path = hf_hub_download(
+                repository, filename, revision=at, cache_dir=cache, local_files_only=is_local
+            )
+        except (OSError, ValueError) as error:
+            failure = error
+            status = _status(error)
+            if not is_local and (status is None or status >= HTTPStatus.INTERNAL_SERVER_ERROR):
+                break  # another name would fare no better, and the client has tried several times
+        else:
+            return repository, Path(path).parent.name  # …/snapshots/<commit>/<file>
     raise failure
 
 

@@ -7,9 +7,10 @@ from os import PathLike, fspath
 from pathlib import Path, PurePath
 from typing import ClassVar, NamedTuple, Self
 
+from semgraph._core.downloads import UnavailableError, plain_cause
 from semgraph._core.state import State, immutable
 from semgraph.text.backends._folders import digest_folder, had_digest
-from semgraph.text.backends._hub import find_commit, read_modules
+from semgraph.text.backends._hub import find_commit, quiet_retries, read_modules
 
 _BERT = "google-bert/bert-base-uncased"
 #: Name → (hub model, pooling that replaces the model's own). The first four are the paper's.
@@ -20,6 +21,7 @@ ENCODINGS = {
     "bert-mean": (_BERT, "mean"),
     "multilingual": ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", None),
 }
+_NAMED = {repository for repository, _ in ENCODINGS.values()}
 
 
 class ModelSource(NamedTuple):
@@ -36,7 +38,7 @@ class ModelSource(NamedTuple):
 
     @property
     def is_named(self) -> bool:
-        return any(self.location == repository for repository, _ in ENCODINGS.values())
+        return self.location in _NAMED
 
     @property
     def gives_unit_vectors(self) -> bool:
@@ -73,8 +75,7 @@ class PinnedModel:
 
     @classmethod
     def find(cls, model: str | PathLike[str], revision: str | None) -> Self:
-        found = locate_model(model, revision)
-        return cls(_model_name(model), revision, found.revision)
+        return cls(_model_name(model), revision, locate_model(model, revision).revision)
 
     def locate(self) -> ModelSource:
         """The pinned weights."""
@@ -119,18 +120,25 @@ def _model_name(model: str | PathLike[str]) -> str:
 
 @contextmanager
 def loading(model: str) -> Iterator[None]:
-    """Turn a failure to get or read a model into an error that says what can be done."""
+    """Turn a failure to get or read a model into one error that says what can be done."""
     try:
-        yield
-    except (OSError, TypeError, ValueError) as error:
+        with quiet_retries():
+            yield
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # the hub's clients and the files' readers share no narrower type
         if "trust_remote_code" in str(error):
             raise ValueError(
                 f"model={model!r} needs to run Python code of its own, which semgraph never "
                 "does. If you trust that code, embed the texts with sentence-transformers and "
                 "give semgraph the vectors."
             ) from None
-        raise ValueError(
-            f"model={model!r} could not be loaded. Give one of {list(ENCODINGS)}, a "
-            "sentence-transformers model on the Hugging Face hub (its first use needs a "
-            f"connection), or a folder that holds one. The cause: {error}"
+        advice = "Its first use needs a connection to the Hugging Face hub."
+        if model not in _NAMED:
+            advice = (
+                f"Give one of {list(ENCODINGS)}, a sentence-transformers model on the Hugging "
+                "Face hub (its first use needs a connection), or a folder that holds one."
+            )
+        raise UnavailableError(
+            f"model={model!r} could not be loaded: {plain_cause(error)}. {advice}"
         ) from error

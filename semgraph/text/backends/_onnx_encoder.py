@@ -1,12 +1,13 @@
 """The named models on a CPU, through ONNX Runtime and without torch."""
 
+import ctypes
 import json
 import os
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 from joblib import cpu_count
@@ -14,7 +15,7 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from semgraph._core.arrays import row_blocks
-from semgraph._core.threads import blas_threads
+from semgraph._core.threads import ProcessLock, at_fork, blas_threads
 from semgraph.text.backends._batches import TokenBatch, batch_by_length, trim
 from semgraph.text.backends._models import ModelSource
 from semgraph.text.backends._onnx_graph import build_graph
@@ -25,6 +26,7 @@ _BATCH_TOKENS = 256
 _MOST_THREADS_IN_A_BATCH = 4
 #: MPNet tells distances apart up to this many tokens, and counts positions from two.
 _MPNET_REACH, _MPNET_FIRST_POSITION = 128, 2
+_ENCODERS: WeakSet["OnnxEncoder"] = WeakSet()
 
 
 class OnnxEncoder:
@@ -50,7 +52,8 @@ class OnnxEncoder:
         if self.distances is None:
             self.positions = self.positions + tables["embeddings.token_type_embeddings.weight"][0]
         self._sessions: dict[int, Any] = {}
-        self._lock = threading.Lock()
+        self._lock = ProcessLock()
+        _ENCODERS.add(self)
 
     def encode(self, texts: list[str]) -> Iterator[TokenBatch]:
         """The texts' vectors, a batch at a time. The session starts at once, ahead of any bar."""
@@ -100,8 +103,18 @@ class OnnxEncoder:
             if n_threads not in self._sessions:
                 weights = _read_weights(self.folder, ("embeddings.LayerNorm.", "encoder.layer."))
                 graph = build_graph(self.config, weights, self.precision)
-                self._sessions[n_threads] = _start_session(graph.model, graph.matrices, n_threads)
+                self._sessions[n_threads] = _start_session(*graph, n_threads)
             return self._sessions[n_threads]
+
+
+def _abandon_sessions() -> None:
+    """A forked child lacks its sessions' threads, and freeing a session waits for those to end."""
+    for encoder in _ENCODERS:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(encoder._sessions))  # not even freed at exit
+        encoder._sessions = {}
+
+
+at_fork(after_in_child=_abandon_sessions)
 
 
 def _on_threads(

@@ -5,7 +5,7 @@ Tokens are the rows of one matrix throughout, and only attention sees which text
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
@@ -24,19 +24,14 @@ _INPUT_ZERO = np.uint8(128)
 _GELU_DIP = np.float32(0.17)
 
 
-class Graph(NamedTuple):
-    """A serialised graph, and the matrices that it refers to by name.
+def build_graph(
+    config: dict[str, Any], weights: Mapping[str, np.ndarray], precision: str
+) -> tuple[bytes, dict[str, np.ndarray]]:
+    """The serialised encoder, from the norm of its embeddings on, and the matrices that it names.
 
     It maps ``tokens``, of shape (n_texts, length, width), to one row of states per token. MPNet's
     also takes ``distances``, its attention's bias, of shape (n_heads, length, length).
     """
-
-    model: bytes
-    matrices: dict[str, np.ndarray]
-
-
-def build_graph(config: dict[str, Any], weights: Mapping[str, np.ndarray], precision: str) -> Graph:
-    """The encoder that ``config`` describes, from the norm of its embeddings on."""
     build = _Builder(config, weights, precision)
     *maps, output, norm = _ATTENTION_NAMES[config["model_type"]]
     x = build.norm(
@@ -50,7 +45,7 @@ def build_graph(config: dict[str, Any], weights: Mapping[str, np.ndarray], preci
         hidden = build.linear(x, f"{layer}.intermediate.dense", then="BiasGelu")
         x = build.add("Add", build.linear(hidden, f"{layer}.output.dense"), x)
         x = build.norm(x, f"{layer}.output.LayerNorm")
-    return build.finish(x)
+    return build.finish(x), build.matrices
 
 
 class _Builder:
@@ -103,15 +98,14 @@ class _Builder:
         mixed = self.add("MatMul", self.add("Softmax", scores), values)
         return self.add("Reshape", self.add("Transpose", mixed, perm=[0, 2, 1, 3]), [-1, width])
 
-    def finish(self, result: str) -> Graph:
+    def finish(self, result: str) -> bytes:
         inputs, outputs = (
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names]
             for names in (self.inputs, [result])
         )
         graph = helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
-        model = helper.make_model(graph, opset_imports=versions, ir_version=8)
-        return Graph(model.SerializeToString(), self.matrices)
+        return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
 
     def _int8_product(self, x: str, matrix: np.ndarray) -> str:
         """Each token has its own scale.

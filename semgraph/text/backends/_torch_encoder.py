@@ -1,8 +1,6 @@
 """Any model that sentence-transformers loads, on any device."""
 
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 
 import numpy as np
 import torch
@@ -10,10 +8,11 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Pooling
 from sentence_transformers.util import batch_to_device
 from transformers import PreTrainedTokenizerBase
-from transformers.utils import logging
+from transformers.utils.logging import set_tqdm_hook
 
 from semgraph._core.arrays import row_blocks
 from semgraph._core.device import OwnGenerator, choose_device
+from semgraph._core.threads import ProcessLock, at_fork
 from semgraph.text.backends._batches import TokenBatch, batch_by_length, trim
 from semgraph.text.backends._models import ModelSource, loading
 
@@ -23,6 +22,9 @@ _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 32_768
 _DEFAULT_LIMIT = 4096
 #: A tokenizer says that it has no limit with a number that is larger than this.
 _LONGEST_REAL_LIMIT = 10**9
+
+# A forked child would wait for ever on its parent's OpenMP threads.
+at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 class TorchEncoder:
@@ -40,7 +42,7 @@ class TorchEncoder:
             if not 0 < (self.model.max_seq_length or 0) <= _LONGEST_REAL_LIMIT:
                 self.model.max_seq_length = _DEFAULT_LIMIT
             self.limit = self.model.max_seq_length
-        self._lock = threading.Lock()  # a tokenizer keeps its truncation setting as state
+        self._lock = ProcessLock()  # a tokenizer keeps its truncation setting as state
 
     def encode(self, texts: list[str]) -> Iterator[TokenBatch]:
         """The texts' vectors, a batch at a time."""
@@ -91,21 +93,14 @@ def _read_model(source: ModelSource, device: torch.device) -> SentenceTransforme
         _check_vocabulary(model.tokenizer)
         return model
 
-    # Only a download is worth a progress bar.
-    with suppress(OSError, TypeError, ValueError), _quiet():
-        return read(local_files_only=True)
-    return read(local_files_only=False)
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    was_enabled = logging.is_progress_bar_enabled()
-    logging.disable_progress_bar()
+    # The hub shows a download's progress, on a terminal. transformers would draw on a file too.
+    hook = set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
     try:
-        yield
+        return read(local_files_only=True)
+    except (OSError, TypeError, ValueError):
+        return read(local_files_only=False)
     finally:
-        if was_enabled:
-            logging.enable_progress_bar()
+        set_tqdm_hook(hook)
 
 
 def _check_vocabulary(tokenizer: object) -> None:

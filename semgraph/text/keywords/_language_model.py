@@ -10,9 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from urllib.parse import urlsplit
 
-from tqdm.auto import tqdm
-
 from semgraph._core.extras import require
+from semgraph._core.progress import progress_bar
 from semgraph.text.backends._cache import REPLIES, DiskCache, cache_key, lookup, store
 from semgraph.text.keywords._phrases import Keywords
 
@@ -106,14 +105,14 @@ class KeywordModel:
         keys = {cache_key(settings, text): text for text in texts}
         entries = lookup(keys, REPLIES, self.disk)
         if missing := [key for key in keys if key not in entries]:
-            with self._client() as client, ThreadPoolExecutor(max_concurrency) as pool:
+            bar = progress_bar("Keywords", "text", progress, len(missing))
+            with self._client() as client, ThreadPoolExecutor(max_concurrency) as pool, bar:
                 # If one request raises, `map` cancels those that have not started.
                 replies = pool.map(lambda key: self._ask(client, key, keys[key]), missing)
-                bar = tqdm(
-                    replies, "Keywords", len(missing), unit="text", delay=2, disable=not progress
-                )
                 try:
-                    entries |= dict(zip(missing, bar, strict=True))
+                    for key, reply in zip(missing, replies, strict=True):
+                        entries[key] = reply
+                        bar.update()
                 finally:
                     self.has_ended.set()  # wakes the requests that wait for a rate limit
         found = (json.loads(entries[key]) for key in keys)
