@@ -29,8 +29,9 @@ def split_tags(cell: str, separator: str) -> list[str]:
     """
     if separator == _DATASHOP_SEPARATOR:
         return [tag.strip() for tag in cell.split(separator)]
+    mark = r"\s".join(map(re.escape, separator.split(" ")))  # pasted text has no-break spaces
     edges, opened = [0], []
-    for found in re.finditer(f"{_ONE_PIECE}|(?P<cut>{re.escape(separator)})|{_BRACKETS}", cell):
+    for found in re.finditer(f"{_ONE_PIECE}|(?P<cut>{mark})|{_BRACKETS}", cell):
         if found["cut"]:
             edges += found.span()
         elif found["opening"]:

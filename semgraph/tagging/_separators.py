@@ -18,7 +18,7 @@ USUAL_SEPARATOR = " | "
 _SEVERAL_TAGS = "A question may have several tags, with {} between them."
 _ONE_LABEL = "A question has one label, whatever marks it holds."
 #: What a split leaves of a formula such as "y = | x | + 1".
-_LOOSE_END = re.compile(r"^[=<>≤≥+|] | [=<>≤≥+|]$")
+_LOOSE_END = re.compile(r"^[=<>≤≥+|]\s|\s[=<>≤≥+|]$")
 
 
 def describe_separator(separator: str | Literal[False]) -> str:

@@ -71,6 +71,10 @@ def test_two_meanings_are_asked_about(semgraph, cell, mark, tags):
     assert read_bank(bank, tag_separator=False).labels == [cell, "a"]
 
 
+def test_any_space_may_stand_beside_the_bar():
+    assert split_tags("a\xa0|\xa0b |\nc", " | ") == ["a", "b", "c"]
+
+
 def test_a_comma_only_warns():
     with pytest.warns(DataWarning, match="'a, b' was read as one label"):
         assert read_bank(write_bank(["a, b", "a"])).labels == ["a, b", "a"]
