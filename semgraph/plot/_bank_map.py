@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import minmax_scale
 
+from semgraph.community.labels._paths import check_separator
 from semgraph.plot._colours import choose_looks
 from semgraph.plot._key import UNLABELLED, Key, make_key
 from semgraph.plot._layout import check_coordinates
@@ -45,19 +46,21 @@ class BankMap:
 
 
 def map_bank(
-    model: Any, n_components: int, coordinates: Any, labels: Any = None, level: int | None = None
+    model: Any, n_components: int, coordinates: Any, labels: Any, level: int | None, separator: Any
 ) -> BankMap:
-    """Place and colour a bank's rows."""
+    """Place and colour a bank's rows. Its own labels have its own separator by default."""
+    check_separator(separator)
     points, rows = check_coordinates(model, n_components, coordinates), model.to_frame()
     if labels is not None:
         rows["label"] = _check_labels(labels, len(rows))
     elif "label" not in rows:
         rows["label"] = None
+    elif separator is None:
+        separator = model.path_separator
     by_community = rows["label"].explode().isna().all()
     if by_community:
         key = make_key(rows["community"], None, level)
     else:
-        separator = getattr(model, "path_separator", None) if labels is None else None
         key = make_key(rows["label"], separator, level)
     # A tag that is no row's rarest has no points, but it is placed where its rows are.
     looks = choose_looks(points[key.tags.index], key.group_of_label[key.tags.to_numpy()])
@@ -89,11 +92,9 @@ def name_regions(model: Any, bank: BankMap) -> pd.DataFrame:
         chosen = commonest["label"][is_used].astype(int)
         names.update(chosen.map(key.short_names.__getitem__))
     names = names.mask(names == "", "community " + names.index.astype(str))
-    central, sizes = (
-        _central_rows(bank.points, communities)[names.index],
-        communities.value_counts(),
-    )
-    order = _spread_out(minmax_scale(bank.points)[central], sizes[names.index].to_numpy())
+    central = _central_rows(bank.points, communities)[names.index]
+    sizes = communities.value_counts()[names.index].to_numpy()
+    order = _spread_out(minmax_scale(bank.points)[central], sizes)
     return pd.DataFrame({"name": names, "row": central}).iloc[order]
 
 

@@ -51,7 +51,7 @@ def explanation(
     >>> len(plot.explanation(clf, "What is inflation?").artists_["bars"])
     5
     """
-    bank = map_bank(model, 2, coordinates)
+    bank = map_bank(model, 2, coordinates, labels=None, level=None, separator=None)
     if np.ndim(query) == 1 and isinstance(next(iter(query)), str):
         raise TypeError("query must be one text or one vector, not a list of texts.")
     X = [query] if np.ndim(query) < 2 else query

@@ -41,6 +41,7 @@ def interactive_map(
     *,
     labels: Any = None,
     level: int | None = None,
+    path_separator: str | None = None,
     n_names: int = 25,
     checks: bool = True,
     coordinates: Any = None,
@@ -62,6 +63,9 @@ def interactive_map(
     level : int, default=None
         The depth at which paths such as ``"course > chapter > lesson"`` are coloured, where 1 is
         the top. By default, the first at which they differ.
+    path_separator : str, default=None
+        Reads the labels as paths, such as with ``" > "``. The model's own labels have the model's
+        ``path_separator`` by default.
     n_names : int, default=25
         The most regions to name at once. Smaller ones are named as the reader zooms in, and every
         row's hover text has its own.
@@ -86,7 +90,7 @@ def interactive_map(
     """
     check_count("n_names", n_names, minimum=0)
     plotly = require("plotly.offline", "plot")
-    bank = map_bank(model, 2, coordinates, labels, level)
+    bank = map_bank(model, 2, coordinates, labels, level, path_separator)
     regions = name_regions(model, bank)
     content = {
         "title": bank.key.title,

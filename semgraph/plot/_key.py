@@ -12,7 +12,6 @@ from semgraph._core.parameters import check_count
 from semgraph.plot._words import sort_naturally
 
 UNLABELLED = "(no label)"
-_USUAL_SEPARATOR = " > "
 
 
 @dataclass(frozen=True)
@@ -47,16 +46,14 @@ def make_key(cells: pd.Series, separator: str | None, level: int | None) -> Key:
     given = given[~is_blank_label(given.to_numpy())]
     labels = sort_naturally(given.unique())
     tags = pd.Series(pd.Index(labels, dtype=object).get_indexer(given), given.index)
-    names = list(map(str, labels))
-    separator = separator or _guess_separator(names)
-    paths = [name.split(separator) if separator else [name] for name in names]
+    paths = [name.split(separator) if separator else [name] for name in map(str, labels)]
     levels = zip(*(path[:-1] for path in paths), strict=False)
     n_shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, levels)))
     if level is not None:
         check_count("level", level)
         if separator is None:
             raise ValueError(
-                f"level={level} needs labels that are paths, such as 'algebra > sets'."
+                f"level={level} needs labels that are paths; give their path_separator."
             )
         n_shared = min(n_shared, level - 1)
     join = (separator or "").join
@@ -75,12 +72,6 @@ def make_key(cells: pd.Series, separator: str | None, level: int | None) -> Key:
         group_of_label=group_of_label,
         title=join(paths[0][:n_shared]) if paths else "",
     )
-
-
-def _guess_separator(names: list[str]) -> str | None:
-    """Labels are paths if most look so. One such as "solve x > 2" among others is not."""
-    n_paths = sum(_USUAL_SEPARATOR in name for name in names)
-    return _USUAL_SEPARATOR if 2 * n_paths > len(names) else None
 
 
 def _rarest(tags: pd.Series, n_rows: int) -> np.ndarray:

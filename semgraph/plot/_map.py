@@ -42,6 +42,7 @@ def semantic_map(
     n_components: int = 2,
     labels: Any = None,
     level: int | None = None,
+    path_separator: str | None = None,
     edges: bool = True,
     n_centroids: int = 30,
     coordinates: Any = None,
@@ -66,6 +67,9 @@ def semantic_map(
     level : int, default=None
         The depth at which paths such as ``"course > chapter > lesson"`` are coloured, where 1 is
         the top. By default, the first at which they differ.
+    path_separator : str, default=None
+        Reads the labels as paths, such as with ``" > "``. The model's own labels have the model's
+        ``path_separator`` by default.
     edges : bool, default=True
         Draw the edges, or an even sample of 20,000 of them.
     n_centroids : int, default=30
@@ -89,8 +93,8 @@ def semantic_map(
     >>> plot.semantic_map(clf).artists_["points"]["history"].set_color("crimson")
     """
     check_count("n_centroids", n_centroids, minimum=0)
-    bank, is_3d = map_bank(model, n_components, coordinates, labels, level), n_components == 3
-    is_own_figure = ax is None
+    bank = map_bank(model, n_components, coordinates, labels, level, path_separator)
+    is_3d, is_own_figure = n_components == 3, ax is None
     size = (8, 6.4) if len(bank.points) < 1000 else (11, 8.5)
     ax = axes(ax, size=size, subplot_kw={"projection": "3d"} if is_3d else {})
     if (ax.name == "3d") != is_3d:
@@ -158,11 +162,8 @@ def _draw_legend(ax: Any, entries: dict[str, Line2D], title: str, is_own_figure:
     )
     if is_own_figure:
         width, height = figure.get_size_inches()
-        width, height = (
-            width + needed.width / figure.dpi,
-            max(height, needed.height / figure.dpi + 1),
-        )
-        figure.set_size_inches(width, height)
+        legend_width, legend_height = needed.size / figure.dpi
+        figure.set_size_inches(width + legend_width, max(height, legend_height + 1))
         # Constrained layout starts from here, and gives up if the legend is far off the page.
         ax.get_gridspec().update(
             right=1 - needed.width / figure.bbox.width, left=0, top=1, bottom=0

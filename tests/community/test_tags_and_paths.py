@@ -218,6 +218,15 @@ def test_the_tags_0_and_1_are_not_taken_for_a_matrix_in_a_bank_of_lists():
     assert clf.to_frame()["label"].tolist() == [[0, 1], [1, 2], [2], [0, 1]]
 
 
+def test_pairs_of_0_and_1_are_asked_about_until_the_bank_has_a_form():
+    X, y = np.eye(2), [[0, 1], [1, 0]]
+    with pytest.raises(ValueError, match="array for a matrix, or as sets for tags"):
+        LeidenClassifier().fit(X, y)
+    assert LeidenClassifier().fit(X, list(map(set, y))).class_counts_.tolist() == [2, 2]
+    clf = LeidenClassifier().fit(X, np.array(y)).partial_fit(X + 1, y)
+    assert clf.to_frame()["label"].tolist() == [[1], [0], [1], [0]]
+
+
 def test_polars_keeps_its_column_names_and_its_whole_numbers():
     pl = pytest.importorskip("polars")
     clf = LeidenClassifier().fit(np.eye(3), pl.DataFrame({"b": [1, 0, None], "a": [0, 1, None]}))

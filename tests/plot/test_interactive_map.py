@@ -97,7 +97,7 @@ def test_the_menu_marks_suspects_duplicates_and_unlabelled_rows(open_map):
 
 
 def test_names_leave_small_clusters_in_sight_at_any_zoom(open_map, lessons):
-    clf = LeidenClassifier().fit(lessons.X, lessons.labels)
+    clf = LeidenClassifier(path_separator=" > ").fit(lessons.X, lessons.labels)
     page = open_map(clf, n_names=12, checks=False, coordinates=lessons.points)
     assert page.locator("option").all_text_contents() == ["All rows", "Unlabelled rows (0)"]
     assert page.locator(".legendtext").all_text_contents() == list(map(str, range(1, 11)))

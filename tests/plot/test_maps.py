@@ -84,16 +84,23 @@ def test_a_legend_beside_given_axes_is_whole_or_absent(layout):
     assert ax.get_legend() is None
 
 
-@pytest.mark.parametrize(("separator", "declared"), [(" > ", None), (" > ", " > "), ("/", "/")])
-def test_paths_are_coloured_by_their_upper_level(lessons, separator, declared):
+@pytest.mark.parametrize("told", ["model", "map", "map, with labels"])
+@pytest.mark.parametrize("separator", [" > ", "/"])
+def test_paths_are_coloured_by_their_upper_level(lessons, separator, told):
     paths = [label.replace(" > ", separator) for label in lessons.labels]
-    clf = LeidenClassifier(path_separator=declared).fit(lessons.X, paths)
-    display = plot.semantic_map(clf, coordinates=lessons.points)
+    options = {"coordinates": lessons.points, "path_separator": separator, "n_centroids": 0}
+    if told == "model":
+        clf = LeidenClassifier(path_separator=options.pop("path_separator")).fit(lessons.X, paths)
+    elif told == "map":
+        clf = LeidenClassifier().fit(lessons.X, paths)
+    else:
+        clf, options["labels"] = LeidenClustering().fit(lessons.X), paths
+    display = plot.semantic_map(clf, **options)
     assert legend_of(display) == [str(chapter) for chapter in range(1, 11)]
     assert display.ax_.get_legend().get_title().get_text() == "Algebra"
     pairs = {(path.split(separator)[1], colour) for path, colour in colours_of(display).items()}
     assert len(pairs) == len({colour for _, colour in pairs}) == 10
-    assert legend_of(plot.semantic_map(clf, level=1, coordinates=lessons.points)) == ["Algebra"]
+    assert legend_of(plot.semantic_map(clf, level=1, **options)) == ["Algebra"]
 
 
 def test_one_label_with_an_inequality_is_not_a_path():
@@ -104,8 +111,14 @@ def test_one_label_with_an_inequality_is_not_a_path():
         plot.semantic_map(clf, level=1, coordinates=X[:, :2])
 
 
+def test_labels_are_not_paths_just_because_they_all_look_so():
+    X, y = topics(60, 2)
+    clf = LeidenClassifier().fit(X, np.where(y == "topic 0", "x > 2", "x > y"))
+    assert legend_of(plot.semantic_map(clf, coordinates=X[:, :2])) == ["x > 2", "x > y"]
+
+
 def test_names_point_at_their_lessons_and_cover_neither_them_nor_each_other(lessons):
-    clf = LeidenClassifier().fit(lessons.X, lessons.labels)
+    clf = LeidenClassifier(path_separator=" > ").fit(lessons.X, lessons.labels)
     display = plot.semantic_map(clf, coordinates=lessons.points, n_centroids=20)
     display.figure_.canvas.draw()
     names = display.artists_["centroids"].values()

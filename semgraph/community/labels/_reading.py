@@ -126,7 +126,7 @@ def _read_collections(y: Any, cells: np.ndarray, unlabeled: Any, bank: RowLabels
 def _stack_indicators(cells: np.ndarray, unlabeled: Any, form: str | None) -> np.ndarray | None:
     """Equally long lists of zeros and ones as a table, with NaN for blanks. Others give ``None``.
 
-    ``[0, 1]`` may also be the tags 0 and 1, and it is in a bank whose labels were not a matrix.
+    ``[0, 1]`` may also be the tags 0 and 1. The ``form`` of a bank's earlier labels settles that.
     """
     is_row = np.array([_is_collection(cell) and len(cell) > 0 for cell in cells])
     rows = cells[is_row]
@@ -144,7 +144,12 @@ def _stack_indicators(cells: np.ndarray, unlabeled: Any, form: str | None) -> np
     is_known = ~_is_unlabelled(values, unlabeled)
     if not is_known.any() or not set(values[is_known]) <= {0, 1}:
         return None
-    if form not in (None, *MATRICES) and all(set(row) == {0, 1} for row in rows) and width == 2:
+    if width == 2 and form not in MATRICES and all(set(row) == {0, 1} for row in rows):
+        if form is None:
+            raise ValueError(
+                "Each row of y, such as [0, 1], could be a row of an indicator matrix or the tags "
+                "0 and 1. Pass y as a two-dimensional array for a matrix, or as sets for tags."
+            )
         return None
     table = np.full((len(cells), width), np.nan)
     table[is_row] = np.where(is_known, values, np.nan).reshape(-1, width)
