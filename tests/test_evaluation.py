@@ -76,6 +76,7 @@ def test_scorers_and_the_wrapper_skip_blanks(as_array):
 @pytest.mark.parametrize(
     "metric",
     [
+        metrics.max_error,
         metrics.mean_gamma_deviance,
         metrics.mean_poisson_deviance,
         metrics.d2_absolute_error_score,

@@ -16,6 +16,7 @@ from semgraph.community.audit._description import describe_communities
 from semgraph.community.audit._discovery import find_topics
 from semgraph.community.audit._duplicates import list_duplicates
 from semgraph.community.audit._novelty import measure_novelty
+from semgraph.community.bank._bank import BankSettings, keep_rows
 from semgraph.graph._index import MIN_WIDTH, NeighborIndex
 from semgraph.text._reader import DEFAULT_EMBEDDER
 
@@ -153,7 +154,7 @@ class BankEstimator(CommunityEstimator[FittedBank]):
         fitted = self._fitted
         queries = fitted.reader.read(X, self).vectors
         nearest = fitted.bank.index.nearest_nodes(queries, MIN_WIDTH)
-        return measure_novelty(nearest.similarities, fitted.model, fitted.top_scores(queries)).score
+        return measure_novelty(nearest.similarities, fitted.model, fitted.top_scores(queries))
 
     @available_if(builds_own_graph)
     def discover(
@@ -261,7 +262,7 @@ class BankEstimator(CommunityEstimator[FittedBank]):
 
     def _keeping(self, fitted: FittedBank, kept: np.ndarray) -> FittedBank:
         """The fitted value with only the ``kept`` rows."""
-        raise NotImplementedError
+        return FittedBank(keep_rows(fitted.bank, kept, BankSettings.of(self)))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

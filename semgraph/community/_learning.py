@@ -53,12 +53,13 @@ def learn_new_rows(
         return fitted
     if not is_new.any() or labels.is_labelled.sum() >= REFRESH_GROWTH * before.n_learnt:
         return refit()
+    known = partial(_examples_with_texts, fitted, labels.is_labelled & ~is_new)
     readout = model.readout.updated(
         Update(
-            new=_examples_of_rows(fitted, labels, is_new)[0],
+            new=_examples(fitted, is_new),
             columns=encode(earlier.classes, labels.classes),
             communities=bank.communities,
-            earlier=None if before.smoothing_weight else partial(_earlier, fitted, labels, is_new),
+            earlier=None if before.smoothing_weight else known,
             n_prototypes=settings.n_prototypes,
         )
     )
@@ -72,40 +73,34 @@ def learn_new_rows(
 def prepare_training(fitted: FittedBank) -> TrainingSet:
     """The labelled nodes and the labels' texts, as the read-out sees them."""
     index, labels = fitted.bank.index, fitted.row_labels
-    examples, nodes = _examples_of_rows(fitted, labels, labels.is_labelled)
+    examples = _examples_with_texts(fitted, labels.is_labelled)
+    nodes = np.unique(index.node_of_row[labels.is_labelled])
     groups = originals(index, nodes) if index.IS_SEARCHABLE else nodes
     sample = np.arange(0, index.n_nodes, max(1, index.n_nodes // _SHARPNESS_SAMPLE))
     gamma = kernel_sharpness(fitted.node_features(sample))
-    examples = _with_texts(examples, fitted, labels)
     return TrainingSet(
         examples, nodes, groups, fitted.communities, gamma, 1 - fitted.smoothing_weight
     )
 
 
-def _examples_of_rows(
-    fitted: FittedBank, labels: RowLabels, is_wanted: np.ndarray
-) -> tuple[Examples, np.ndarray]:
-    """One example for each node of the wanted rows, and those nodes."""
-    node_of_row = fitted.bank.index.node_of_row
+def _examples(fitted: FittedBank, is_wanted: np.ndarray) -> Examples:
+    """One example for each node of the wanted rows, in increasing order."""
+    node_of_row, labels = fitted.bank.index.node_of_row, fitted.row_labels
     nodes, sizes = np.unique(node_of_row[is_wanted], return_counts=True)
     pairs = is_wanted[labels.rows]
     places = np.searchsorted(nodes, node_of_row[labels.rows[pairs]])
     counts = count_pairs(places, labels.codes[pairs], (len(nodes), len(labels.classes)))
     community = fitted.communities.of_node[nodes]
-    return Examples(fitted.node_features(nodes), counts, sizes.astype(float), community), nodes
+    return Examples(fitted.node_features(nodes), counts, sizes.astype(float), community)
 
 
-def _earlier(fitted: FittedBank, labels: RowLabels, is_new: np.ndarray) -> Examples:
-    examples, _ = _examples_of_rows(fitted, labels, labels.is_labelled & ~is_new)
-    return _with_texts(examples, fitted, labels)
-
-
-def _with_texts(examples: Examples, fitted: FittedBank, labels: RowLabels) -> Examples:
+def _examples_with_texts(fitted: FittedBank, is_wanted: np.ndarray) -> Examples:
+    examples = _examples(fitted, is_wanted)
     if (texts := fitted.label_texts) is None:
         return examples
     return Examples(
         stack([examples.vectors, fitted.features(texts.vectors)]),
-        sparse.vstack([examples.counts, _described(texts, labels)], "csr"),
+        sparse.vstack([examples.counts, _described(texts, fitted.row_labels)], "csr"),
         np.pad(examples.sizes, (0, len(texts.labels)), constant_values=1),
         np.concatenate([examples.community, fitted.communities.nearest(texts.vectors)]),
     )

@@ -76,7 +76,8 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         The kernel read-out's ridge penalty. ``"auto"`` is 0.15, or less with many labels.
     class_weight : dict or "balanced", default=None
         Multiplies each label's probability before they are normalised. ``"balanced"`` divides
-        by the label's number of rows.
+        by the label's number of rows. A dict's keys are the labels as ``y`` has them; for voting
+        and stacking, which number the labels, see :doc:`/classify`.
     refresh : bool, default=True
         Let new rows form communities, and partition the graph again whenever it has grown by
         half and after :meth:`remove`. Communities keep their ids. ``False`` keeps the first
@@ -240,9 +241,8 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         settings = self._settings(labels)
         bank = add_rows(fitted.bank, new, ids, settings)
         if bank.is_outgrown:
-            self._fitted = self._relearn(
-                fitted, refresh(bank, settings, labels.all_cells()), labels
-            )
+            bank = refresh(bank, settings, labels.all_cells())
+            self._fitted = self._relearn(fitted, bank, labels)
         else:
             self._fitted = learn_new_rows(fitted, bank, labels, readout)
         return self
@@ -270,9 +270,8 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         given = read_labels(y, self.unlabeled, fitted.row_labels)
         check_length(given.is_labelled, len(rows), "y")
         if len(rows):
-            self._fitted = self._relearn(
-                fitted, fitted.bank, fitted.row_labels.changed(rows, given)
-            )
+            labels = fitted.row_labels.changed(rows, given)
+            self._fitted = self._relearn(fitted, fitted.bank, labels)
         return self
 
     def predict(self, X: Any, level: int | None = None) -> Any:

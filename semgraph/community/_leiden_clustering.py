@@ -10,7 +10,7 @@ from semgraph._core.estimator import fitted_attribute
 from semgraph._core.pairing import check_pairing
 from semgraph.community._base import BankEstimator, builds_own_graph
 from semgraph.community._fitted_bank import FittedBank
-from semgraph.community.bank._bank import BankSettings, add_rows, build_bank, keep_rows, refresh
+from semgraph.community.bank._bank import BankSettings, add_rows, build_bank, refresh
 
 
 class LeidenClustering(ClusterMixin, BankEstimator):
@@ -170,6 +170,3 @@ class LeidenClustering(ClusterMixin, BankEstimator):
         """
         bank = self._fitted.bank
         return bank.communities.ids[bank.reader.map(bank.communities.nearest, X, self)]
-
-    def _keeping(self, fitted: FittedBank, kept: np.ndarray) -> FittedBank:
-        return FittedBank(keep_rows(fitted.bank, kept, BankSettings.of(self)))

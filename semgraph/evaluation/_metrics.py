@@ -55,35 +55,8 @@ _METRICS: dict[str, Callable[..., float]] = {
     "neg_log_loss": metrics.log_loss,
     "neg_smape": smape,
 }
-#: The metrics whose direction is known. Any other needs ``greater_is_better``.
-_GAINS = [
-    metrics.average_precision_score,
-    metrics.d2_absolute_error_score,
-    metrics.d2_brier_score,
-    metrics.d2_log_loss_score,
-    metrics.d2_pinball_score,
-    metrics.d2_tweedie_score,
-    metrics.explained_variance_score,
-    metrics.r2_score,
-    metrics.roc_auc_score,
-]
-_LOSSES = [
-    metrics.brier_score_loss,
-    metrics.log_loss,
-    metrics.max_error,
-    metrics.mean_absolute_error,
-    metrics.mean_absolute_percentage_error,
-    metrics.mean_gamma_deviance,
-    metrics.mean_pinball_loss,
-    metrics.mean_poisson_deviance,
-    metrics.mean_squared_error,
-    metrics.mean_squared_log_error,
-    metrics.mean_tweedie_deviance,
-    metrics.median_absolute_error,
-    metrics.root_mean_squared_error,
-    metrics.root_mean_squared_log_error,
-    smape,
-]
+#: scikit-learn documents that its metrics with the first ending are gains, and the others losses.
+_ENDINGS = ("_score", "_error", "_loss", "_deviance")
 _SHORT_NAMES = {
     "auc": "roc_auc",
     "mae": "neg_mean_absolute_error",
@@ -172,9 +145,11 @@ def target_scorer(
 
 def _is_gain(metric: Callable[..., float]) -> bool:
     function = metric.func if isinstance(metric, partial) else metric
-    if function not in _GAINS + _LOSSES:
+    name = getattr(function, "__name__", "")
+    is_declared = getattr(metrics, name, None) is function and name.endswith(_ENDINGS)
+    if not is_declared and function is not smape:
         raise ValueError(
             f"It is not known whether a higher value of the metric {metric!r} is better. "
             "Pass greater_is_better=True, or False for an error or a loss."
         )
-    return function in _GAINS
+    return name.endswith("_score")

@@ -14,11 +14,12 @@ from semgraph.text._markup import plain_text
 _NUMBER = re.compile(r"[\d²³¹⁰⁴-⁹₀-₉¼-¾⅐-⅞]+(?:[.,]\d+)*")
 
 
-def find_duplicates(index: NeighborIndex, texts: np.ndarray, min_similarity: float) -> pd.DataFrame:
-    """The ``group``, ``similarity`` and ``kind`` of each row that has a near-duplicate, by row.
+def find_duplicates(
+    index: NeighborIndex, texts: np.ndarray, min_similarity: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The rows that have a near-duplicate, their groups, their similarities to it, and their kinds.
 
-    A group is a chain of similar rows, and the largest is first. ``texts`` has ``None`` for a row
-    that came as a vector.
+    A group is a chain of similar rows, and the largest is first. A vector's text is ``None``.
     """
     nodes, others, similarities = index.lists.pairs()
     close, n = similarities >= min_similarity, index.n_nodes
@@ -30,8 +31,7 @@ def find_duplicates(index: NeighborIndex, texts: np.ndarray, min_similarity: flo
     is_repeated, own = np.bincount(index.node_of_row) > 1, index.node_of_row[rows]
     nearest = is_repeated.astype(np.float32)
     np.maximum.at(nearest, np.concatenate([nodes, others]), np.tile(similarities, 2))
-    kinds = _kinds(groups[rows], texts[rows], is_repeated[own])
-    return pd.DataFrame({"group": groups[rows], "similarity": nearest[own], "kind": kinds}, rows)
+    return rows, groups[rows], nearest[own], _kinds(groups[rows], texts[rows], is_repeated[own])
 
 
 def _kinds(groups: np.ndarray, texts: np.ndarray, is_repeated: np.ndarray) -> np.ndarray:

@@ -178,13 +178,9 @@ class NeighborIndex(Record):
         return Neighbors(indices[~is_self].reshape(shape), similarities[~is_self].reshape(shape))
 
     def lists_with_self(self, nodes: np.ndarray) -> Neighbors:
-        lists = Neighbors(
-            np.column_stack([nodes, self.indices[nodes]]),
-            np.column_stack(
-                [np.ones(len(nodes), np.float32), self.similarities[nodes].clip(-1, 1)]
-            ),
-        )
-        return lists.first(self.n_nodes)
+        indices = np.column_stack([nodes, self.indices[nodes]])
+        similarities = np.column_stack([np.ones(len(nodes), np.float32), self.similarities[nodes]])
+        return Neighbors(indices, similarities.clip(-1, 1)).first(self.n_nodes)
 
     def _expand(self, lists: Neighbors, k: int) -> Neighbors:
         """Replace each node by its rows, and keep the first ``k``."""

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.markers import MarkerStyle
-from scipy import sparse
 from sklearn.base import is_classifier
 
 from semgraph.plot._bank_map import map_bank
@@ -14,6 +13,7 @@ from semgraph.plot._key import UNLABELLED
 from semgraph.plot._map import draw_rows
 from semgraph.plot._style import Display, axes, write
 from semgraph.plot._words import readable, spell, wrap
+from semgraph.text._vectors import to_dense
 
 #: A neighbour pulls on the query with ``exp(this · similarity)``, which keeps it out of the gaps.
 _PULL = 20
@@ -88,9 +88,7 @@ def _verdict(model: Any, X: Any) -> str:
         return f"Predicted: community {model.predict(X)[0]}"
     if not len(model.classes_):
         return "The bank has no labels yet"
-    predicted = model.predict(X)
-    if sparse.issparse(predicted):
-        predicted = predicted.toarray()
+    predicted: Any = to_dense(model.predict(X))
     if getattr(predicted, "ndim", 1) == 2:
         predicted = [model.classes_[np.asarray(predicted, bool)[0]].tolist()]
     return f"Predicted: {spell(next(iter(predicted))) or UNLABELLED}"

@@ -52,9 +52,7 @@ def make_key(cells: pd.Series, separator: str | None, level: int | None) -> Key:
     if level is not None:
         check_count("level", level)
         if separator is None:
-            raise ValueError(
-                f"level={level} needs labels that are paths; give their path_separator."
-            )
+            raise ValueError(f"level={level} needs labels that are paths, and a path_separator.")
         n_shared = min(n_shared, level - 1)
     join = (separator or "").join
     uppers = [join(path[n_shared : level or n_shared + 1]) for path in paths]

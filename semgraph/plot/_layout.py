@@ -48,10 +48,8 @@ def layout(model: Any, n_components: int = 2) -> np.ndarray:
 
 
 def _neighbors_of(model: Any) -> Any:
-    if (
-        not isinstance(model, LeidenClassifier | LeidenClustering)
-        or model.affinity == "precomputed"
-    ):
+    is_bank = isinstance(model, LeidenClassifier | LeidenClustering)
+    if not is_bank or model.affinity == "precomputed":
         raise TypeError(
             "model must be a LeidenClassifier or LeidenClustering fitted on texts or vectors "
             f"(from a pipeline, pipeline[-1]); got {model!r:.60}."

@@ -27,7 +27,7 @@ def find_topics(
     index, model = fitted.bank.index, fitted.model
     to_bank = index.nearest_nodes(new.vectors, new.indices.shape[1]).similarities
     novelty = measure_novelty(to_bank, model, fitted.top_scores(new.vectors))
-    is_novel = novelty.score > novelty_thresholds(index, model, alarm_rate).score
+    threshold, _ = novelty_thresholds(index, model, alarm_rate)
     k = min(to_bank.shape[1], new.n_neighbors)
     joint = np.sort(np.hstack([to_bank, new.similarities]), axis=1)[:, -k]
     rows, others, similarities = new.lists.pairs()
@@ -35,7 +35,7 @@ def find_topics(
     graph = upper_triangle(rows[close], others[close], similarities[close], new.n_nodes)
     groups = partition(graph, resolution, "leiden", fitted.bank.seed)
     sizes = np.bincount(groups)
-    n_novel = np.bincount(groups, is_novel)
+    n_novel = np.bincount(groups, novelty > threshold)
     chance = binom.sf(n_novel - 1, sizes, alarm_rate)
     is_topic = (
         (sizes >= min_size) & (chance < _MAX_CHANCE) & (n_novel >= _LEAST_NOVEL_SHARE * sizes)

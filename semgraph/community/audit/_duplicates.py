@@ -8,6 +8,8 @@ from semgraph.graph._duplicates import find_duplicates
 
 def list_duplicates(fitted: FittedBank, min_similarity: float) -> pd.DataFrame:
     """The table of ``near_duplicates``."""
-    found = find_duplicates(fitted.bank.index, fitted.bank.rows.texts, min_similarity)
-    rows, found = fitted.table(found.index.to_numpy()), found.reset_index(drop=True)
-    return pd.concat([found.pop("group"), rows, found], axis=1)
+    bank = fitted.bank
+    rows, groups, similarities, kinds = find_duplicates(bank.index, bank.rows.texts, min_similarity)
+    table = fitted.table(rows)
+    table.insert(0, "group", groups)
+    return table.assign(similarity=similarities, kind=kinds)

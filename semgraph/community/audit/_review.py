@@ -8,7 +8,7 @@ from scipy.special import betaincinv
 
 from semgraph._core.arrays import row_blocks
 from semgraph.community._fitted_bank import FittedBank
-from semgraph.community.audit._novelty import Thresholds, measure_novelty, novelty_thresholds
+from semgraph.community.audit._novelty import measure_novelty, novelty_thresholds, remoteness
 from semgraph.community.labels._label_model import HeldOut
 from semgraph.graph._index import MIN_WIDTH
 from semgraph.text._vectors import BLOCK_ROWS, Vectors
@@ -22,9 +22,10 @@ _TRUSTED_FROM = 20
 
 
 class _Limits(NamedTuple):
-    """Past these, a row is novel, ambiguous or uncertain."""
+    """Past these, a row is novel, far, ambiguous or uncertain."""
 
-    novelty: Thresholds
+    novelty: float
+    remoteness: float
     doubt: float
     confidence: float
 
@@ -49,8 +50,8 @@ def review_rows(
     novelty = measure_novelty(nearest.similarities, model, top_scores)
     is_ambiguous = doubt > limits.doubt
     # A border between two labels raises the novelty too, without being far from anything.
-    is_far = novelty.remoteness > limits.novelty.remoteness
-    is_novel = (novelty.score > limits.novelty.score) & (is_far | ~is_ambiguous)
+    is_far = remoteness(nearest.similarities) > limits.remoteness
+    is_novel = (novelty > limits.novelty) & (is_far | ~is_ambiguous)
     is_uncertain = confidence < limits.confidence
     reason = np.select(
         [is_novel, is_ambiguous, is_uncertain], ["novel", "ambiguous", "uncertain"], ""
@@ -59,7 +60,7 @@ def review_rows(
         {
             "label": predicted,
             "confidence": confidence,
-            "novelty": novelty.score,
+            "novelty": novelty,
             "needs_review": reason != "",
             "reason": reason,
         }
@@ -68,13 +69,13 @@ def review_rows(
 
 def _limits(fitted: FittedBank, false_alarm_rate: float, max_error: float) -> _Limits:
     labels, model = fitted.labelled()
-    novelty = novelty_thresholds(fitted.bank.index, model, false_alarm_rate)
+    novel, remote = novelty_thresholds(fitted.bank.index, model, false_alarm_rate)
     doubts = model.held_out.doubts
     usual_doubt = np.quantile(doubts, 1 - false_alarm_rate) if len(doubts) else 1
     # Labels that every labelled row has seem certain, whatever the unlabelled rows are about.
     is_lone = (labels.totals == labels.is_labelled.sum()).all() and not labels.is_labelled.all()
     confidence = least_confidence(model.held_out, max_error, not is_lone)
-    return _Limits(novelty, max(float(usual_doubt), _LEAST_DOUBT), confidence)
+    return _Limits(novel, remote, max(float(usual_doubt), _LEAST_DOUBT), confidence)
 
 
 def least_confidence(held_out: HeldOut, max_error: float, is_calibrated: bool = True) -> float:

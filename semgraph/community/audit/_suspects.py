@@ -7,6 +7,7 @@ from scipy import sparse
 from semgraph.community._fitted_bank import FittedBank
 from semgraph.community._learning import prepare_training
 from semgraph.community.bank._copies import is_copy
+from semgraph.community.labels._folds import deal_folds
 from semgraph.graph._index import NeighborIndex
 
 #: A neighbour's vote is ``exp(this · similarity)``, so one that is 0.1 nearer counts e times more.
@@ -25,7 +26,7 @@ def find_suspects(fitted: FittedBank) -> pd.DataFrame:
     voters = _voters(index, training.nodes)
     shares = sparse.diags_array(1 / training.examples.sizes.clip(min=1)) @ training.examples.counts
     found = [(np.empty(0, np.int64), by_row[:0].toarray() > 0, np.empty(0))]
-    for fold in training.folds():
+    for fold in deal_folds(training.examples.counts, training.groups):
         scores = model.readout.held_out_scores(training.examples, fold, training.communities)
         place, rows = index.rows_of(training.nodes[fold])
         place, rows = place[labels.is_labelled[rows]], rows[labels.is_labelled[rows]]

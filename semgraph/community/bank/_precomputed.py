@@ -1,5 +1,6 @@
 """A graph that the user supplies, in place of the one that the estimator would build."""
 
+from operator import attrgetter
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -19,6 +20,9 @@ class GivenGraph(Record):
 
     vectors: Vectors
     graph: sparse.csr_matrix
+
+    node_edges = property(attrgetter("graph"))
+    n_rows = n_nodes = property(lambda self: self.graph.shape[0])
 
     @classmethod
     def read(cls, affinities: Any) -> Self:
@@ -41,20 +45,8 @@ class GivenGraph(Record):
         return cls(vectors, symmetrise(rows, columns, weights, n))
 
     @property
-    def node_edges(self) -> sparse.csr_matrix:
-        return self.graph
-
-    @property
     def node_of_row(self) -> np.ndarray:
         return np.arange(self.n_nodes)
-
-    @property
-    def n_rows(self) -> int:
-        return self.n_nodes
-
-    @property
-    def n_nodes(self) -> int:
-        return self.graph.shape[0]
 
 
 def _looks_like_distances(links: sparse.coo_array) -> bool:

@@ -115,9 +115,6 @@ class TrainingSet(NamedTuple):
     gamma: float
     softness: float = 1.0
 
-    def folds(self, at_most: int | None = None) -> list[np.ndarray]:
-        return deal_folds(self.examples.counts, self.groups, at_most)
-
 
 def fit_readout(training: TrainingSet, settings: ReadoutSettings) -> Readout:
     """The read-out that the settings ask for. The kernel is exact if it can be."""
@@ -136,10 +133,9 @@ def fit_readout(training: TrainingSet, settings: ReadoutSettings) -> Readout:
 def fit_model(training: TrainingSet, labels: RowLabels, settings: ReadoutSettings) -> LabelModel:
     """Fit a read-out, and calibrate it on what it says of examples that it is not shown."""
     examples, readout = training.examples, fit_readout(training, settings)
+    folds = deal_folds(examples.counts, training.groups, _HELD_OUT_EXAMPLES)
     # With no labelled row, the labels' texts are left out instead, to show how scores are spread.
-    folds = training.folds(_HELD_OUT_EXAMPLES) or deal_folds(
-        examples.counts, np.arange(len(examples))
-    )
+    folds = folds or deal_folds(examples.counts, np.arange(len(examples)))
     sample = np.concatenate(folds)
     scores = np.vstack([readout.held_out_scores(examples, f, training.communities) for f in folds])
     shares = examples.counts[sample].toarray() / examples.sizes[sample, None]

@@ -169,9 +169,7 @@ def _as_matrix(y: Any, unlabeled: Any) -> sparse.coo_array:
     except (TypeError, ValueError) as error:
         raise ValueError(problem) from error
     is_marked = matrix.data == (unlabeled if isinstance(unlabeled, Real) else np.nan)
-    matrix = sparse.coo_array(
-        (np.where(is_marked, np.nan, matrix.data), matrix.coords), matrix.shape
-    )
+    matrix.data = np.where(is_marked, np.nan, matrix.data)
     if not np.isin(matrix.data[~np.isnan(matrix.data)], [0, 1]).all():
         raise ValueError(problem)
     return matrix

@@ -157,16 +157,12 @@ class RowLabels(Record):
         codes = np.concatenate([wider.codes[kept], given.codes_among(wider.classes)])
         is_labelled, order = self.is_labelled.copy(), np.lexsort([codes, rows])
         is_labelled[positions] = given.is_labelled
-        return replace(
-            wider, rows=rows[order], codes=codes[order], is_labelled=is_labelled
-        )._pruned()
+        return wider._left_with(rows[order], codes[order], is_labelled)
 
     def only(self, kept: np.ndarray) -> Self:
         pairs = kept[self.rows]
         rows = (kept.cumsum() - 1)[self.rows[pairs]]
-        return replace(
-            self, rows=rows, codes=self.codes[pairs], is_labelled=self.is_labelled[kept]
-        )._pruned()
+        return self._left_with(rows, self.codes[pairs], self.is_labelled[kept])
 
     def _joining(self, given: Self, will_shrink: bool = False) -> Self:
         """With room for the ``given`` labels. The first form of tags stays the bank's."""
@@ -187,12 +183,11 @@ class RowLabels(Record):
             )
         return replace(self, classes=classes, codes=self.codes_among(classes))
 
-    def _pruned(self) -> Self:
-        """Without the classes that have no rows and were not declared."""
-        is_kept = self.totals > 0
-        is_kept[encode(self.declared, self.classes)] = True
-        classes = collect_classes(self.classes[is_kept])
-        return replace(self, classes=classes, codes=(is_kept.cumsum() - 1)[self.codes])
+    def _left_with(self, rows: np.ndarray, codes: np.ndarray, is_labelled: np.ndarray) -> Self:
+        """With only these pairs, and without the classes that are neither in them nor declared."""
+        kept = np.union1d(codes, encode(self.declared, self.classes))
+        classes, codes = collect_classes(self.classes[kept]), np.searchsorted(kept, codes)
+        return replace(self, classes=classes, rows=rows, codes=codes, is_labelled=is_labelled)
 
 
 def check_not_swapped(

@@ -1,0 +1,13 @@
+from ._curves import framelet_filters as framelet_filters
+from ._curves import growth as growth
+from ._curves import level_sweep as level_sweep
+from ._explanation import explanation as explanation
+from ._interactive import interactive_map as interactive_map
+from ._items import item_curves as item_curves
+from ._layout import layout as layout
+from ._map import semantic_map as semantic_map
+from ._mastery import mastery as mastery
+from ._students import ability_difficulty as ability_difficulty
+from ._students import distributions as distributions
+from ._students import student as student
+from ._style import Display as Display
