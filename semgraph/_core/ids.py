@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 from unicodedata import normalize
 from uuid import UUID
 
@@ -82,10 +82,11 @@ def id_keys(ids: np.ndarray) -> np.ndarray:
     return _hash(distinct)[codes]
 
 
-def number_ids(ids: np.ndarray) -> np.ndarray:
-    """A number from zero for each checked id, which does not depend on the order of the ids."""
-    codes, distinct = pd.factorize(ids)
-    return np.unique(_hash(distinct), return_inverse=True)[1][codes]
+def distinct_ids(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct ids in the order of their keys, and each id's place among them."""
+    codes, spellings = pd.factorize(ids)
+    _, first, places = np.unique(_hash(spellings), return_index=True, return_inverse=True)
+    return spellings[first], places[codes]
 
 
 def _hash(ids: np.ndarray) -> np.ndarray:
@@ -104,29 +105,52 @@ def find(keys: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 
 class Roster:
-    """The known ids of one ``kind``, among which others are found without a pass over them."""
+    """Distinct ids of one ``kind``, among which others are found without a pass over them."""
 
-    def __init__(self, ids: np.ndarray, keys: np.ndarray, kind: str) -> None:
-        self.ids, self.name = ids, f"the {kind} ids"
-        self.order = np.argsort(keys)
-        self.sorted_keys = keys[self.order]
+    def __init__(
+        self, ids: np.ndarray, kind: str = "known", keys: np.ndarray | None = None
+    ) -> None:
+        self.ids, self.kind = ids, kind
+        self.keys = _hash(ids) if keys is None else keys
+        self.order = np.argsort(self.keys)
+        self.sorted_keys = self.keys[self.order]
 
     @cached_property
     def spellings(self) -> Spellings:
-        return check_spellings(self.ids.tolist(), self.name)
+        return check_spellings(self.ids.tolist(), f"the {self.kind} ids")
 
-    def admit(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The new ids in key order, their keys, and the places of ``ids`` once those are added."""
+    def extended(self, new: np.ndarray) -> Self:
+        return type(self)(np.append(self.ids, new), self.kind, np.append(self.keys, _hash(new)))
+
+    def find(self, ids: np.ndarray) -> np.ndarray:
+        """Each id's position, or -1."""
         codes, distinct = pd.factorize(ids)
-        keys, first, inverse = np.unique(_hash(distinct), return_index=True, return_inverse=True)
-        places = np.searchsorted(self.sorted_keys, keys)
-        is_new = places == np.searchsorted(self.sorted_keys, keys, side="right")
-        places[~is_new] = self.order[places[~is_new]]
-        places[is_new] = len(self.ids) + np.arange(is_new.sum())
-        new = distinct[first[is_new]]
-        if len(new) and object in (new.dtype, self.ids.dtype):
-            check_spellings(new.tolist(), self.name, self.spellings)
-        return new, keys[is_new], places[inverse][codes]
+        keys = _hash(distinct)
+        places = self.sorted_keys.searchsorted(keys)
+        is_known = places < self.sorted_keys.searchsorted(keys, "right")
+        places[is_known], places[~is_known] = self.order[places[is_known]], -1
+        return places[codes]
+
+    def warn_of_unknown(self, ids: np.ndarray) -> None:
+        """A model can predict for a new id, but a mistyped one must not pass for a known one."""
+        if len(unknown := pd.unique(ids[self.find(ids) < 0])):
+            warnings.warn(
+                f"The {self.kind} {unknown.tolist()[0]!r} was not in the fit ({len(unknown)} such "
+                f"ids; the fitted ones look like {self.ids[:1].tolist()[0]!r}), so it counts as a "
+                "typical one. If it is not new, correct its id.",
+                DataWarning,
+                stacklevel=4,
+            )
+
+    def admit(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The new ids in key order, and the places of ``ids`` once those are added."""
+        if not (is_new := (places := self.find(ids)) < 0).any():
+            return ids[:0], places
+        new, among_new = distinct_ids(ids[is_new])
+        places[is_new] = len(self.ids) + among_new
+        if object in (new.dtype, self.ids.dtype):
+            check_spellings(new.tolist(), f"the {self.kind} ids", self.spellings)
+        return new, places
 
 
 def check_spellings(

@@ -14,7 +14,7 @@ _QUOTED = r"""'[^']*'|"[^"]*\""""
 #: A quoted value, which is the user's own, or else a keyword with the value that it may have.
 _KEYWORD = re.compile(
     rf"(?<!\w)(?:{_QUOTED})"
-    rf"|\b(?P<name>[a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(?P<value>False|{_QUOTED})?)?"
+    rf"|\b(?P<name>[a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(?P<value>False|{_QUOTED}|\[[-\d.]+\])?)?"
 )
 
 

@@ -106,7 +106,11 @@ def _add_report(parser: ArgumentParser) -> None:
     _add_choice(columns, "student", "who answered", without="number the students")
     _add_choice(columns, "activity", "which question was answered")
     _add_choice(columns, "score", "the marks earned")
-    _add_choice(columns, "max-score", "the marks available", without="")
+    about = "the marks available, or one number for every question"
+    _add_choice(columns, "max-score", about, without="", type=_number_or_name)
+    columns.add_argument(
+        "--missing", nargs="+", default=(), metavar="VALUE", help="scores that mean 'no score'"
+    )
     _add_choice(columns, "time", "when it was answered", without="")
     _add_choice(columns, "seconds", "how long it took", without="")
     _add_choice(columns, "skill", "the question's skills", without="")
@@ -161,11 +165,16 @@ def _add_tag_separator(group: Any) -> None:
 
 
 def _add_choice(
-    group: Any, name: str, about: str, without: str | None = None, metavar: str = "COLUMN"
+    group: Any,
+    name: str,
+    about: str,
+    without: str | None = None,
+    metavar: str = "COLUMN",
+    type: Any = str,
 ) -> None:
     """``--name VALUE``, and ``--no-name`` if it can be done ``without``."""
     hint = f" (--no-{name}: ignore them)" * (without == "")
-    option = group.add_argument(f"--{name}", metavar=metavar, help=about + hint)
+    option = group.add_argument(f"--{name}", type=type, metavar=metavar, help=about + hint)
     if without is not None:
         group.add_argument(
             f"--no-{name}",
@@ -182,6 +191,10 @@ def _path(text: str) -> Path:
 
 def _mark(text: str) -> str:
     return text.replace(r"\t", "\t")
+
+
+def _number_or_name(text: str) -> float | str:
+    return float(text) if text.replace(".", "", 1).isdecimal() else text
 
 
 def _count(text: str) -> int:

@@ -15,7 +15,7 @@ from semgraph.tagging import read_bank
 
 _ATTEMPT_KEYWORDS = (
     *("student", "activity", "score", "time", "max_score", "seconds", "skill"),
-    *("time_format", "seconds_unit", "decimal", "sheet", "encoding", "merge_labels"),
+    *("missing", "time_format", "seconds_unit", "decimal", "sheet", "encoding", "merge_labels"),
 )
 _BANK_KEYWORDS = ("text", "label", "id", "tag_separator", "merge_labels")
 

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from semgraph._core.exceptions import DataWarning
-from semgraph._core.ids import Roster, check_ids, find, id_keys
+from semgraph._core.ids import Roster, check_ids, id_keys
 from semgraph._core.state import State, immutable
 from semgraph.graph._knn_graph import SemanticKNNGraph, index_of
 from semgraph.text._input import check_texts, holds_texts, join_columns
@@ -65,7 +65,7 @@ class Catalogue:
 
     @cached_property
     def roster(self) -> Roster:
-        return Roster(self.ids, self.keys, "activity")
+        return Roster(self.ids, "activity", self.keys)
 
     def extended(self, activities: Any) -> Self:
         """With more activities. Earlier nodes keep their links, and so their predictions."""
@@ -76,7 +76,7 @@ class Catalogue:
             )
         ids, content = _read(activities)
         keys = id_keys(ids)
-        places, n_linked = find(keys, self.keys), self.vectors.shape[0] if len(self) else 0
+        places, n_linked = self.roster.find(ids), self.vectors.shape[0] if len(self) else 0
         has_content = np.append(self.node < n_linked, False)[places]
         if (repeated := pd.Index(keys).duplicated() | has_content).any():
             raise ValueError(
@@ -107,13 +107,13 @@ class Catalogue:
 
     def take_in(self, ids: np.ndarray) -> tuple[Self, np.ndarray]:
         """Like `locate`, but an unknown id always gets a node of its own, with no links."""
-        new_ids, new_keys, positions = self.roster.admit(ids)
+        new_ids, positions = self.roster.admit(ids)
         if not len(new_ids):
             return self, positions
         n_nodes = self.links.shape[0] + len(new_ids)
         grown = type(self)(
             np.append(self.ids, new_ids),
-            np.append(self.keys, new_keys),
+            np.append(self.keys, id_keys(new_ids)),
             np.append(self.node, np.arange(self.links.shape[0], n_nodes)),
             _resized(self.links, n_nodes, n_nodes),
             self.graph,

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from semgraph._core.cells import is_blank, refuse
+from semgraph._core.cells import is_blank
 from semgraph._core.exceptions import DataWarning
 from semgraph._core.ids import check_ids, check_spellings, match_columns, name_row
-from semgraph.logs._values import read_scores, read_seconds
+from semgraph.logs._durations import read_seconds
+from semgraph.logs._scores import Marks, read_scores
 
 #: The column that ``"auto"`` stands for, in each role that a log may lack.
 OPTIONAL = {"time": "timestamp", "seconds": "seconds", "max_score": "max_score", "skill": "skill"}
@@ -105,46 +106,47 @@ def read_ids(column: pd.Series) -> np.ndarray:
     return ids
 
 
-def read_outcomes(columns: dict[str, pd.Series], unit: str | None) -> pd.DataFrame:
-    """The score and the seconds, as far as the log has them."""
-    outcomes = {"score": read_scores(columns["score"])} if "score" in columns else {}
-    if "seconds" in columns:
-        seconds = outcomes["seconds"] = read_seconds(columns["seconds"], unit or "s")
-        is_guessed = unit is None and columns["seconds"].dtype.kind in "iuf"
-        if is_guessed and (seconds > _LONG_MEDIAN).sum() > (seconds <= _LONG_MEDIAN).sum():
-            warnings.warn(
-                f"Column {columns['seconds'].name!r} is read as seconds, but its median is "
-                f"{np.nanmedian(seconds):,.0f}. If these are milliseconds, pass seconds_unit='ms'; "
-                "if they are seconds, pass seconds_unit='s'.",
-                DataWarning,
-                stacklevel=3,
-            )
-    if not outcomes:
-        raise ValueError("The log needs an outcome: name a column with score= or seconds=.")
-    return pd.DataFrame(outcomes, columns["activity"].index)
+def number_by_id(values: pd.Series | pd.Index, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each id, in order of appearance, and the distinct ids as text."""
+    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    ids = check_ids(values if distinct.hasnans else distinct, name)  # a blank is refused by its row
+    merged, texts = pd.factorize(ids.astype(str).astype(object))
+    return merged[codes], texts
 
 
-def read_max_scores(given: pd.Series | Real, scores: pd.Series) -> np.ndarray:
-    """Each row's full marks, or NaN where they are blank or the question carries none."""
-    if isinstance(given, pd.Series):
-        maxima = read_scores(given)
-        if (maxima < 0).any():
-            refuse(given, maxima < 0, "a negative maximum", "Make it blank if it is unknown.")
-        maxima = np.where(maxima == 0, np.nan, maxima)
-    elif isinstance(given, bool) or not 0 < float(given) < np.inf:
-        raise ValueError(f"max_score must be a column's name or a positive number; got {given!r}.")
-    else:
-        maxima = np.full(len(scores), float(given))
-    if (is_above := scores.to_numpy() > maxima).any():
+def read_marks(
+    column: pd.Series, missing: Iterable[Any], activities: np.ndarray, full_marks: Any
+) -> Marks:
+    """The scores, and each row's full marks, which are NaN if it is blank or worth nothing."""
+    marks = Marks.read(read_scores(column, missing), activities, full_marks)
+    if marks.maxima is None:
+        return marks
+    maxima = np.where(marks.maxima == 0, np.nan, marks.maxima)
+    if (is_above := marks.scores > maxima).any():
         row = int(is_above.argmax())
         warnings.warn(
-            f"The score {scores.iloc[row]:g} in {name_row(scores, row)} is above its max_score of "
-            f"{maxima[row]:g} ({is_above.sum()} in all). If it is a code for no answer and not "
-            "extra credit, make it blank.",
+            f"The score {marks.scores[row]:g} in {name_row(column, row)} is above its max_score of "
+            f"{maxima[row]:g} ({is_above.sum()} in all), and counts as a bonus. If it is a code "
+            "for 'no score', list it in missing=.",
             DataWarning,
             stacklevel=3,
         )
-    return maxima
+    return marks._replace(maxima=maxima)
+
+
+def read_durations(column: pd.Series, unit: str | None) -> np.ndarray:
+    """Seconds, with a warning if plain numbers look like milliseconds."""
+    seconds = read_seconds(column, unit or "s")
+    is_assumed = unit is None and column.dtype.kind in "iuf"
+    if is_assumed and (seconds > _LONG_MEDIAN).sum() > (seconds <= _LONG_MEDIAN).sum():
+        warnings.warn(
+            f"Column {column.name!r} is read as seconds, but its median is "
+            f"{np.nanmedian(seconds):,.0f}. If these are milliseconds, pass seconds_unit='ms'; "
+            "if they are seconds, pass seconds_unit='s'.",
+            DataWarning,
+            stacklevel=3,
+        )
+    return seconds
 
 
 def read_skills(column: pd.Series) -> SkillSets:

@@ -1,37 +1,33 @@
 """Telling the copies of one attempt from a student's retries.
 
-A row is never hidden from its neighbour merely because their scores agree. The rows left in view
-would then all disagree, which gives a score away as surely as a copy does. Instead, repeats are
-sorted into kinds by how they were logged, and each kind is judged as a whole.
+Stamps, skills or the user say which rows are copies, and never their outcomes. If a row were hidden
+from its neighbour because their scores agree, its history would give its own score away.
 """
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import bdtrc
 
+from semgraph._core.ids import distinct_ids, id_keys
 from semgraph._core.state import immutable
-from semgraph.logs._timeline import Stamps
+from semgraph.logs._timeline import Stamps, Timeline, by_stamps
 
+REPEATS = ("auto", "copies", "retries", "all")
 #: Nobody reads a result and answers again within this many seconds.
 INSTANT = 1
 #: Seconds within which a client usually sends a request again, and within which it still might.
 SOON, LATE = 5, 60
-#: Rows within which the copies of one batch of attempts are interleaved.
-NEARBY = 10
-#: The share of a kind's repeats that must agree beyond chance for them to be taken as copies. The
+#: The share of a kind of repeat that must agree beyond chance for it to be asked about. The
 #: retries in four real logs stay below HALF. The less a kind looks like a copy, the more it needs.
-HALF, MOST, NEARLY_ALL = 0.5, 0.8, 0.9
+_HALF, _MOST = 0.5, 0.8
 #: Agreement counts as beyond chance if chance gives it less often than this.
-SIGNIFICANCE = 1e-6
-#: Outcomes that coincide less often than this, as exact durations do, identify an attempt.
-RARE = 0.02
-#: How many times more often than by chance such outcomes must coincide to be taken as copies.
-EXCESS = 5
-#: An activity is "always written k times" only if at least this many students show it.
-MIN_STUDENTS = 3
+_SIGNIFICANCE = 1e-3
+#: Durations that coincide this many times more often than by chance are asked about too.
+_EXCESS = 10
 
 
 class Links(NamedTuple):
@@ -49,12 +45,13 @@ class Links(NamedTuple):
 
 @immutable
 class Attempts:
-    """The rows that have an outcome, by student and then in order.
+    """The ``rows`` of a log that have an outcome, by student and then in order.
 
     Students, activities and sets of skills are numbered from zero. ``step`` rises by one from
-    each of a student's stamps to the next.
+    each of a student's stamps to the next. ``outcomes`` has the columns score and seconds.
     """
 
+    rows: np.ndarray
     student: np.ndarray
     activity: np.ndarray
     skills: np.ndarray | None
@@ -62,6 +59,35 @@ class Attempts:
     time: np.ndarray
     outcomes: np.ndarray
     stamps: Stamps
+
+    @classmethod
+    def sort(
+        cls,
+        who: np.ndarray,
+        activities: np.ndarray,
+        skills: np.ndarray | None,
+        outcomes: np.ndarray,
+        timeline: Timeline,
+    ) -> Self:
+        moments = timeline.moments
+        rows = np.argsort(moments)
+        rows = rows[~np.isnan(outcomes).all(axis=1)[rows]]
+        is_later = np.diff(moments[rows], prepend=-1) > 0
+        # Equal stamps are ordered by content, so that the log's row order changes nothing.
+        is_tied = ~is_later | np.roll(~is_later, -1)
+        tied = np.sort(rows[is_tied])
+        content = [*outcomes[tied].T[::-1], id_keys(activities[tied])]
+        rows[is_tied] = tied[np.lexsort([*content, moments[tied]])]
+        return cls(
+            rows,
+            student=who[rows],
+            activity=distinct_ids(activities)[1][rows],
+            skills=None if skills is None else skills[rows],
+            step=is_later.cumsum(),
+            time=timeline.seconds[rows],
+            outcomes=outcomes[rows],
+            stamps=timeline.kind,
+        )
 
     @cached_property
     def by_activity(self) -> np.ndarray:
@@ -82,167 +108,106 @@ class Attempts:
         return Links(self.by_activity[places - 1], self.by_activity[places])
 
     @cached_property
-    def stranger(self) -> np.ndarray:
-        """For each row, another student's row, at the same activity where there is one."""
-        firsts = np.flatnonzero(~self.is_repeat)
-        rows = np.empty_like(self.by_activity)
-        rows[self.by_activity] = self.by_activity[firsts - 1][np.cumsum(~self.is_repeat) - 1]
-        return rows
+    def under_other_skills(self) -> Links:
+        """A student's nth row at an activity under one skill, and their nth under the last."""
+        if self.skills is None or not self.repeats.gaps(self.skills).any():
+            return Links(self.rows[:0], self.rows[:0])
+        rows, pair = self.by_activity, np.cumsum(~self.is_repeat)
+        kinds = pd.Series(pair * (self.skills.max() + 1) + self.skills[rows])
+        nth = kinds.groupby(kinds, sort=False).cumcount().to_numpy()
+        groups = pair * (nth.max() + 1) + nth
+        order = np.argsort(groups, kind="stable")
+        links = Links(rows[order[:-1]], rows[order[1:]]).where(np.diff(groups[order]) == 0)
+        return links.where(links.gaps(self.time) <= LATE) if self.stamps is Stamps.CLOCK else links
 
     def agree(self, ours: np.ndarray, theirs: np.ndarray, n_outcomes: int = 2) -> np.ndarray:
         """Whether two sets of rows have the same score and, by default, the same seconds."""
-        agrees = np.ones(len(ours), bool)
-        for outcome in self.outcomes.T[:n_outcomes]:
-            a, b = outcome[ours], outcome[theirs]
-            agrees &= (a == b) | (np.isnan(a) & np.isnan(b))
-        return agrees
-
-
-class Suspects(NamedTuple):
-    """A kind of repeat, and the share that must agree for it to be taken as copies.
-
-    If ``is_likely``, the kind is taken as copies however few it has, unless one disagrees.
-    """
-
-    links: Links
-    share: float = np.inf
-    is_likely: bool = False
+        a, b = self.outcomes[ours, :n_outcomes], self.outcomes[theirs, :n_outcomes]
+        return ((a == b) | (np.isnan(a) & np.isnan(b))).all(axis=1)
 
 
 class Copies(NamedTuple):
-    """For each row, the first row that it must not see, and the first row of its attempt.
-
-    ``doubtful`` lists the rows that were taken as copies but may be retries.
-    """
+    """For each row, the first row that it must not see, and the first row of its attempt."""
 
     leader: np.ndarray
     original: np.ndarray
-    doubtful: np.ndarray
 
 
 def find_copies(attempts: Attempts, repeats: str) -> Copies:
-    """Group the rows that may be one attempt. ``repeats`` is as in ``make_histories``."""
-    rows = np.arange(len(attempts.student))
-    if not attempts.is_repeat.any():
-        return Copies(rows, rows, rows[:0])
-    parent = rows.copy()
-    for links in _certain(attempts, repeats):
-        parent[links.later] = links.earlier
-    is_certain = parent != rows
-    for suspects in _suspects(attempts) if repeats != "retries" else ():
-        links = suspects.links.where(parent[suspects.links.later] == suspects.links.later)
-        links = _judge(attempts, suspects._replace(links=links))
-        parent[links.later] = links.earlier
-    is_doubtful = (parent != rows) & ~is_certain
-    if repeats == "auto":
-        is_doubtful[_coarsely_tied(attempts)] = True
+    """Group the rows that are proved or declared to be one attempt. See ``make_histories``."""
+    links, parent = attempts.repeats, np.arange(len(attempts.rows))
+    steps, gaps = links.gaps(attempts.step), links.gaps(attempts.time)
+    has_clock = attempts.stamps is Stamps.CLOCK
+    is_copy = {
+        "auto": (steps == 0) | has_clock & (gaps < INSTANT),
+        "retries": (steps > 0) & has_clock & (gaps < INSTANT),
+        "copies": (steps <= 1) | has_clock & (gaps <= SOON),
+        "all": steps >= 0,
+    }[repeats]
+    for found in (attempts.under_other_skills, links.where(is_copy)):
+        parent[found.later] = found.earlier
     while not np.array_equal(grandparent := parent[parent], parent):
         parent = grandparent
-    return Copies(parent, _originals(attempts, parent), np.flatnonzero(is_doubtful))
+    return Copies(parent, _originals(attempts, parent))
 
 
-def _certain(attempts: Attempts, repeats: str) -> Iterator[Links]:
-    """The repeats that the log itself, or the user, shows to be copies."""
-    links = _under_other_skills(attempts)
-    if attempts.stamps is Stamps.CLOCK:
-        links = links.where(links.gaps(attempts.time) <= LATE)
-    if attempts.agree(*links, n_outcomes=1).all():
-        yield links
-    links = attempts.repeats
-    steps = links.gaps(attempts.step)
-    if attempts.stamps is Stamps.CLOCK:
-        yield links.where((steps > 0) & (links.gaps(attempts.time) < INSTANT))
-    if repeats != "retries":
-        yield links.where(steps <= (1 if repeats == "copies" else 0))
+def are_copies(
+    who: np.ndarray, activities: np.ndarray, scores: np.ndarray, stamps: pd.Series
+) -> np.ndarray:
+    """Which rows the stamps prove to be an earlier one again."""
+    is_known = stamps.notna().to_numpy()
+    outcomes = np.where(is_known, scores, np.nan)[:, None]
+    timeline = by_stamps(stamps.fillna(stamps.min()), who, ~is_known)
+    attempts = Attempts.sort(who, activities, None, outcomes, timeline)
+    is_copy = np.zeros(len(who), bool)
+    is_copy[attempts.rows] = find_copies(attempts, "auto").original != np.arange(is_known.sum())
+    return is_copy
 
 
-def _suspects(attempts: Attempts) -> Iterator[Suspects]:
-    """The kinds of repeat that may be copies, the narrowest first."""
-    links = attempts.repeats
-    steps, gaps = links.gaps(attempts.step), links.gaps(attempts.time)
-    adjacent = links.where(steps == 1)
-    yield Suspects(_under_other_skills(attempts), MOST)
-    if attempts.stamps is Stamps.CLOCK:
-        yield Suspects(links.where(gaps <= SOON), HALF)
-        yield Suspects(links.where((steps == 1) & (gaps <= LATE)), MOST)
-    else:
-        yield from (Suspects(layout, NEARLY_ALL) for layout in _in_multiples(attempts))
-    if attempts.stamps is Stamps.COUNTER:
-        yield Suspects(links.where(gaps < INSTANT), HALF)
-        yield Suspects(adjacent, MOST)
-    if attempts.stamps is Stamps.ROWS:
-        yield Suspects(adjacent, HALF, is_likely=True)
-        yield Suspects(links.where(steps <= NEARBY), MOST)
-        yield Suspects(links, NEARLY_ALL)
-    else:  # Stamps this far apart are overruled only by an exact duration.
-        yield Suspects(adjacent)
-
-
-def _judge(attempts: Attempts, suspects: Suspects) -> Links:
-    """The links of one kind that are to be taken as copies."""
-    links = suspects.links
-    if not (n_links := len(links.later)):
-        return links
-    agrees = attempts.agree(*links)
-    # Chance is how well the same rows agree with the student's other work, or with other students'.
-    controls = [links.earlier - 1, attempts.stranger[links.later]]
-    n_by_chance = max(attempts.agree(control, links.later).sum() for control in controls)
-    chance = (n_by_chance + 1) / (n_links + 2)
-    is_significant = bdtrc(agrees.sum() - 1, n_links, chance) < SIGNIFICANCE
-    if n_by_chance < RARE * n_links and _has_exact_seconds(attempts, links.later[agrees]):
-        is_common = suspects.is_likely and agrees.mean() > EXCESS * RARE
-        if is_common or (is_significant and agrees.mean() > EXCESS * chance):
-            return links.where(agrees)
-    beyond_chance = (agrees.mean() - chance) / (1 - chance)
-    are_copies = is_significant and beyond_chance >= suspects.share
-    return links.where(np.full(n_links, are_copies or (suspects.is_likely and agrees.all())))
-
-
-def _has_exact_seconds(attempts: Attempts, rows: np.ndarray) -> bool:
-    """Whether these rows have durations, of a kind that successive activities seldom share."""
-    seconds = attempts.outcomes[:, 1]
-    if np.isnan(seconds[rows]).all():
-        return False
-    is_shared = (np.diff(seconds) == 0) & (np.diff(attempts.activity) != 0)
-    return bool(is_shared.mean() < EXCESS * RARE)
-
-
-def _under_other_skills(attempts: Attempts) -> Links:
-    """A student's nth row at an activity under one skill, and their nth under the one before."""
-    links = attempts.repeats
-    if attempts.skills is None or not links.gaps(attempts.skills).any():
-        return Links(links.earlier[:0], links.later[:0])
-    rows, pair = attempts.by_activity, np.cumsum(~attempts.is_repeat)
-    nth = _count_earlier(pair * (attempts.skills.max() + 1) + attempts.skills[rows])
-    return _chain(rows, pair * (nth.max() + 1) + nth)
-
-
-def _in_multiples(attempts: Attempts) -> Iterator[Links]:
-    """Where every student has a multiple of k rows at an activity: aabb, and then abab."""
-    rows, firsts = attempts.by_activity, np.flatnonzero(~attempts.is_repeat)
-    sizes = np.diff(firsts, append=len(rows))
-    starts = np.flatnonzero(np.diff(attempts.activity[rows[firsts]], prepend=-1))
-    n_students = np.diff(starts, append=len(firsts))
-    k = np.where(n_students >= MIN_STUDENTS, np.gcd.reduceat(sizes, starts), 1).repeat(n_students)
-    if (k > 1).any():
-        first = firsts.repeat(sizes)
-        nth = np.arange(len(rows)) - first
-        layouts = [nth // k.repeat(sizes), nth % (sizes // k).repeat(sizes)]
-        # The two share links wherever there is no retry, so only the better one is offered.
-        yield max(
-            (_chain(rows, first + layout) for layout in layouts),
-            key=lambda links: attempts.agree(*links).sum(),
+def check_repeats(attempts: Attempts, copies: Copies) -> None:
+    """Ask for ``repeats=`` where the outcomes speak against what the stamps and skills show."""
+    by_skill = attempts.under_other_skills
+    if attempts.agree(*by_skill, n_outcomes=1).sum() < _MOST * len(by_skill.later):
+        raise ValueError(
+            "Some rows list a student's activity again under another skill, but with another "
+            "score. If each set is one attempt, pass repeats='retries' to take only those as "
+            "copies. If they are different attempts, pass skill=None, or give each skill's part "
+            "an activity of its own."
         )
+    for links, share, setting in _suspects(attempts, copies):
+        if len(links.later) and _agree_beyond_chance(attempts, links, share):
+            raise ValueError(
+                f"{len(links.later):,} rows, such as row {attempts.rows[links.later].min()}, "
+                "repeat their student's activity, and have its outcome so often that they may be "
+                f"copies of one attempt. If they are, pass repeats={setting!r}, or they would see "
+                "their own outcome. If no attempt is written twice, pass repeats='retries'."
+            )
 
 
-def _coarsely_tied(attempts: Attempts) -> np.ndarray:
-    """Identical rows under a stamp in whole minutes, which has room for a retry."""
-    links = attempts.repeats.where(attempts.repeats.gaps(attempts.step) == 0)
-    if attempts.skills is not None:
-        links = links.where(links.gaps(attempts.skills) == 0)
-    links = links.where(attempts.agree(*links) & np.isnan(attempts.outcomes[links.later, 1]))
-    is_coarse = len(links.later) and not (attempts.time % 60).any()
-    return links.later if is_coarse else links.later[:0]
+def _suspects(attempts: Attempts, copies: Copies) -> Iterator[tuple[Links, float, str]]:
+    """Each kind of repeat that may be copies, how much it must agree, and what would declare it."""
+    links = attempts.repeats.where(copies.leader[attempts.repeats.later] == attempts.repeats.later)
+    is_next, gaps = links.gaps(attempts.step) == 1, links.gaps(attempts.time)
+    if attempts.stamps is Stamps.CLOCK:
+        yield links.where(gaps <= SOON), _HALF, "copies"
+        yield links.where(is_next & (gaps <= LATE)), _MOST, "copies"
+        yield links.where(is_next), np.inf, "copies"  # only exact durations overrule such stamps
+    else:
+        yield links.where(~is_next), _MOST, "all"
+        yield links.where(is_next & (gaps < INSTANT)), _HALF, "copies"
+        yield links.where(is_next), _HALF if attempts.stamps is Stamps.ROWS else _MOST, "copies"
+
+
+def _agree_beyond_chance(attempts: Attempts, links: Links, share: float) -> bool:
+    """Chance is how well the rows agree with the student's other work, or with other students'."""
+    n_links, n_agreeing = len(links.later), attempts.agree(*links).sum()
+    by_activity, is_first = attempts.by_activity, ~attempts.is_repeat
+    stranger = np.empty_like(by_activity)
+    stranger[by_activity] = by_activity[np.flatnonzero(is_first) - 1][is_first.cumsum() - 1]
+    controls = [links.earlier - 1, stranger[links.later]]
+    chance = (max(attempts.agree(rows, links.later).sum() for rows in controls) + 1) / (n_links + 2)
+    needed = min(chance + share * (1 - chance), _EXCESS * chance)
+    return n_agreeing >= needed * n_links and bdtrc(n_agreeing - 1, n_links, chance) < _SIGNIFICANCE
 
 
 def _originals(attempts: Attempts, leader: np.ndarray) -> np.ndarray:
@@ -256,17 +221,3 @@ def _originals(attempts: Attempts, leader: np.ndarray) -> np.ndarray:
     _, first, inverse = np.unique(content, axis=0, return_index=True, return_inverse=True)
     original[others] = others[first][inverse.ravel()]
     return original
-
-
-def _chain(rows: np.ndarray, groups: np.ndarray) -> Links:
-    """Each row, and the one before it in its group."""
-    order = np.argsort(groups, kind="stable")
-    return Links(rows[order[:-1]], rows[order[1:]]).where(np.diff(groups[order]) == 0)
-
-
-def _count_earlier(groups: np.ndarray) -> np.ndarray:
-    """How many earlier entries are in each entry's group."""
-    order = np.argsort(groups, kind="stable")
-    counts = np.empty_like(order)
-    counts[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return counts

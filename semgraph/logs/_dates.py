@@ -15,15 +15,12 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.cells import refuse
-from semgraph.logs._languages import AM, FILLER, PM, WORD, date_words, fold, translate
+from semgraph.logs._date_words import AM, FILLER, PM, WORD, fold, translate
 
 #: The places of the year, the month and the day among three numbers.
 _YEAR_FIRST, _DAY_FIRST, _MONTH_FIRST = (0, 1, 2), (2, 1, 0), (2, 0, 1)
 #: Short years below this are in the 2000s, as for ``strptime``.
 _PIVOT = 69
-#: Taking days for short years spreads a log over decades. That rules an order out, given this
-#: many different dates and another order that keeps them within this many years.
-_ENOUGH_DATES, _MOST_YEARS = 5, 10
 _PASS_A_FORMAT = (
     "Pass time_format, such as '%d/%m/%Y %H:%M' or '%m/%d/%y %H:%M' (%y is a short year)."
 )
@@ -90,7 +87,7 @@ def parse_stamps(column: pd.Series, words: pd.Series) -> pd.Series:
     parts = zip(texts, starts, cells, strict=True)
     rest_codes, rests = pd.factorize(np.array([t[:i] + cell.rest for t, i, cell in parts], object))
     rests = [fold(rest) for rest in rests]
-    meanings = translate(re.findall(WORD, " ".join(rests)), date_words)
+    meanings = translate(re.findall(WORD, " ".join(rests)))
     days = [_read_day(rest, meanings) for rest in rests]
     dates = _choose_order(column, days, rest_codes[codes])
     spelt = [
@@ -166,16 +163,10 @@ def _choose_order(column: pd.Series, days: list[_Day], codes: np.ndarray) -> lis
             problem = "the day or the month first, unlike the rows before it,"
             refuse(column, codes == code, problem, "Write all the dates in one order.")
     readings = [[day.dates.get(order) for day in days] for order in sorted(orders)]
-    readings = [dates for dates in readings if _is_compact(dates)] or readings
     is_open = np.array([len(set(dates)) > 1 for dates in zip(*readings, strict=True)])
     if is_open.any():
         refuse(column, is_open[codes], "an ambiguous day and month", _PASS_A_FORMAT)
     return [str(day or "") for day in readings[0]]
-
-
-def _is_compact(dates: list[date | None]) -> bool:
-    years = [day.year for day in set(dates) if day]
-    return len(years) >= _ENOUGH_DATES and max(years) - min(years) <= _MOST_YEARS
 
 
 def _as_iso(cell: _Cell, day: str, half: int) -> str:

@@ -1,12 +1,11 @@
 """Students and questions as numbered nodes, and answers as the edges between them."""
 
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from semgraph._core.ids import Roster, check_ids, id_keys, match_columns
+from semgraph._core.ids import Roster, check_ids, match_columns
 from semgraph._core.state import immutable
 
 
@@ -32,41 +31,27 @@ def read_pairs(X: Any) -> tuple[np.ndarray, np.ndarray]:
     return check_ids(columns[0], "Column 'student'"), check_ids(columns[1], "Column 'activity'")
 
 
-@immutable
-class Nodes:
+class Nodes(Roster):
     """One side's ids, which keep their positions as more arrive.
 
     One more node follows them: a blank, which stands for any id that is unknown.
     """
 
-    ids: np.ndarray
-    keys: np.ndarray
-    side: str
-
     @classmethod
-    def of(cls, side: str, ids: np.ndarray | None = None) -> Self:
-        ids = np.empty(0, np.int64) if ids is None else ids
-        return cls(ids, id_keys(ids), side)
+    def empty(cls, kind: str) -> Self:
+        return cls(np.empty(0, np.int64), kind)
 
     def __len__(self) -> int:
         return len(self.ids)
 
-    @cached_property
-    def roster(self) -> Roster:
-        return Roster(self.ids, self.keys, self.side)
-
-    def admit(self, ids: np.ndarray) -> tuple[Self, np.ndarray]:
+    def including(self, ids: np.ndarray) -> tuple[Self, np.ndarray]:
         """Nodes that include ``ids``, and their positions, which do not depend on their order."""
-        new_ids, new_keys, positions = self.roster.admit(ids)
-        if not len(new_ids):
-            return self, positions
-        everyone, keys = np.concatenate([self.ids, new_ids]), np.concatenate([self.keys, new_keys])
-        return type(self)(everyone, keys, self.side), positions
+        new, positions = self.admit(ids)
+        return self.extended(new) if len(new) else self, positions
 
     def locate(self, ids: np.ndarray) -> np.ndarray:
         """The positions of ``ids``, or the blank's."""
-        *_, positions = self.roster.admit(ids)
-        return positions.clip(max=len(self))
+        return self.admit(ids)[1].clip(max=len(self))
 
 
 def by_id(values: np.ndarray, ids: np.ndarray, side: str) -> Any:

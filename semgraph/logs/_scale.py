@@ -1,42 +1,34 @@
-"""Each activity's maximum score, and one common scale on which all scores can be compared."""
+"""Each activity's maximum score, and one common scale on which all scores can be compared.
 
-import warnings
+The rule where no maximum is declared: an activity is out of the best mark that anyone got on it,
+and at least 1. One on which nobody has scored takes the commonest maximum.
+"""
+
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from semgraph._core.exceptions import DataWarning
-from semgraph._core.ids import name_row
+from semgraph._core.ids import Roster, distinct_ids
 from semgraph._core.state import State, immutable
-from semgraph.logs._lookup import Lookup, distinct_ids
-from semgraph.logs._maxima import find_codes, learn_maxima
+from semgraph.logs._codes import ENOUGH_MARKS, STEP, ask_about, find_strays, stands_apart
+from semgraph.logs._scores import Marks
 
-#: A score this many times its activity's maximum is on another scale, and not a bonus.
-_FAR = 4
-#: Bonus points may pass a maximum by this factor before the maximum is taken to have changed.
-_BONUS = 1.1
-#: A known maximum counts as this many scores when new ones are searched for codes.
-_WITNESSES = 2
-
-
-class Marks(NamedTuple):
-    """Scores in their own points, their activities' ids, and the log's maxima if it has any."""
-
-    scores: np.ndarray
-    activities: np.ndarray
-    maxima: np.ndarray | None
+#: A model reads a score of more than this many times its activity's maximum as that many times.
+_LARGEST_SHARE = 4
+#: Courses use few different maxima. So many, from so few marks each, are more likely chance.
+_MANY_MAXIMA, _FEW_MARKS = 6, 10
 
 
 @immutable
 class ScoreScale:
     """On the common scale, from ``low`` to ``high``, every activity is marked out of ``high``.
 
-    An activity that is not among ``ids`` has the ``usual`` maximum. ``codes`` are numbers that
-    stand for a blank. ``is_stated`` says that the user gave the scale, and ``takes_maxima`` that
-    the scores are in the same points as a log's ``max_score``.
+    An activity that is not among ``ids`` has the ``usual`` maximum. ``is_stated`` says that no
+    maximum was assumed, and ``takes_maxima`` that the scores are in the points of a log's
+    ``max_score``. Only a model that semgraph 0.3 saved has ``codes``, which it reads as blanks.
     """
 
     low: float
@@ -49,88 +41,87 @@ class ScoreScale:
     takes_maxima: bool
 
     @classmethod
-    def fit(cls, marks: Marks, score_range: Any, takes_maxima: bool = True) -> Self:
+    def fit(cls, marks: Marks, score_range: Any = None, takes_maxima: bool = True) -> Self:
+        """From the log's maxima, then from ``score_range``, and for the rest by the rule."""
         marks = marks if takes_maxima else marks._replace(maxima=None)
-        score_range = None if score_range is None else tuple(score_range)
         ids, activity = distinct_ids(marks.activities)
-        codes = np.empty(0) if score_range else _warn_of(find_codes(marks.scores, activity), marks)
-        scores = np.where(np.isin(marks.scores, codes), np.nan, marks.scores)
-        given = _given_maxima(marks, activity, len(ids))
-        if score_range:
-            maxima = np.where(np.isnan(given), score_range[1], given)
-        else:
-            maxima = np.where(np.isnan(given), learn_maxima(scores, activity, len(ids)), given)
-        high = float(score_range[1] if score_range else maxima.max())
-        usual = float(pd.Series(maxima).mode().iloc[-1])
-        is_stated = bool(score_range) or not np.isnan(given).any()
-        scale = cls(-np.inf, high, ids, maxima, usual, codes, is_stated, takes_maxima)
-        low = score_range[0] if score_range else np.nanmin(scale.to_common(marks), initial=0)
-        return replace(scale, low=float(low))
+        maxima = _declared(marks, activity)
+        if score_range is not None:
+            check_score_range(score_range, marks)
+            maxima = np.where(np.isnan(maxima), score_range[1], maxima)
+        is_open = np.isnan(maxima)[activity] & ~np.isnan(marks.scores) & marks.is_undeclared
+        if not (is_stated := not is_open.any()):
+            maxima = np.fmax(maxima, _assume(marks.where(is_open), activity[is_open], len(ids)))
+        usual = float(max(pd.Series(maxima).mode(), default=1))
+        maxima = np.nan_to_num(maxima, nan=usual)
+        high = float(maxima.max(initial=usual) if score_range is None else score_range[1])
+        scale = cls(0, high, ids, maxima, usual, np.empty(0), is_stated, takes_maxima)
+        if score_range is not None:
+            return replace(scale, low=float(score_range[0]))
+        return replace(scale, low=float(high * np.nanmin(scale.shares(marks), initial=0)))
+
+    def check(self, marks: Marks) -> None:
+        """Ask about a later score that has no maximum of its own, and is unlike those fitted."""
+        is_unusual = (marks.scores > self.maxima.min(initial=self.usual)) | (marks.scores < 0)
+        is_open = is_unusual & marks.is_undeclared & ~np.isin(marks.scores, self.codes)
+        scores, activities, _ = marks.where(is_open)
+        limits = np.append(self.maxima, self.largest)[self._roster.find(activities)]
+        is_odd = stands_apart(np.abs(scores), np.maximum(limits, -self.low))
+        is_odd |= (scores <= -1) & (self.low >= 0)
+        ask_about(scores, activities, is_odd, "is far outside the range of its fitted scores")
 
     def updated(self, marks: Marks) -> Self:
-        """With the maxima that new attempts give or show. The common scale stays as it is."""
+        """With the maxima that new attempts give or show. The common scale stays as it is.
+
+        A day's few marks say little, so a new activity takes the least known maximum that fits.
+        """
+        marks = marks if self.takes_maxima else marks._replace(maxima=None)
         ids, activity = distinct_ids(marks.activities)
-        places = self._lookup.find_ids(ids)
-        current = self.maxima_of(ids, None)
-        # A day's few rows say little, so each known activity's maximum bears witness too.
-        known = np.repeat(np.flatnonzero(places >= 0), _WITNESSES)
-        evidence = np.append(marks.scores, current[known]), np.append(activity, known)
-        found = np.empty(0) if self.is_stated else find_codes(*evidence)
-        codes = np.union1d(self.codes, _warn_of(np.setdiff1d(found, self.codes), marks))
-        best = np.zeros(len(ids))
-        np.fmax.at(best, activity, np.where(np.isin(marks.scores, codes), 0, marks.scores))
-        levels = np.unique([*self.maxima, self.usual])
-        fitting = np.fmax(levels[levels.searchsorted(best).clip(max=len(levels) - 1)], best)
-        has_grown = (best > _BONUS * current) & (best <= _FAR * levels[-1]) & (not self.is_stated)
-        maxima = np.where(has_grown | (places < 0) & (best > 0), fitting, current)
-        given = _given_maxima(
-            marks if self.takes_maxima else marks._replace(maxima=None), activity, len(ids)
+        declared, places = _declared(marks, activity), self._roster.find(ids)
+        is_open = np.isnan(declared)[activity] & ~np.isin(marks.scores, self.codes)
+        scores = np.where(is_open & (not self.is_stated), marks.scores, np.nan)
+        is_new = (places < 0)[activity]
+        shows_scale = (
+            is_new & (scores > 0) & (np.bincount(activity, scores > 0) >= ENOUGH_MARKS)[activity]
         )
-        maxima = np.where(np.isnan(given), maxima, given)
-        is_shown = (best > 0) | ~np.isnan(given)
+        self.check(marks.where(~shows_scale))
+        is_odd = ~is_new & (scores >= STEP * self.maxima_of(marks.activities))
+        is_odd |= shows_scale & find_strays(scores, activity) & (scores > self.largest)
+        ask_about(scores, marks.activities, is_odd, "is unlike the other scores")
+        best, levels = _largest(scores, activity), np.unique([*self.maxima, self.usual])
+        fitting = levels[levels.searchsorted(best).clip(max=len(levels) - 1)]
+        assumed = np.fmax(best, np.where(places < 0, fitting, self.maxima_of(ids)))
+        maxima = np.where(np.isnan(declared), assumed, declared)
+        is_shown = (best > 0) | ~np.isnan(declared)
         kept = ~np.isin(np.arange(len(self.ids)), places[is_shown])
         ids = np.append(self.ids[kept], ids[is_shown])
-        maxima = np.append(self.maxima[kept], maxima[is_shown])
-        return replace(self, ids=ids, maxima=maxima, codes=codes)
+        return replace(self, ids=ids, maxima=np.append(self.maxima[kept], maxima[is_shown]))
 
-    @cached_property
-    def is_mixed(self) -> bool:
-        """Whether the activities' maxima differ."""
-        return bool((self.maxima != self.high).any())
-
-    @cached_property
-    def _lookup(self) -> Lookup:
-        return Lookup.of(self.ids)
-
-    def maxima_of(self, activities: np.ndarray, given: np.ndarray | None) -> np.ndarray:
+    def maxima_of(self, activities: np.ndarray, given: np.ndarray | None = None) -> np.ndarray:
+        """The ``given`` maxima, with the activities' own where those are blank."""
         maxima = np.full(len(activities), self.usual)
-        if self.is_mixed:
-            places = self._lookup.find_ids(activities)
-            maxima = np.where(places < 0, maxima, self.maxima[places])
+        if self._is_mixed:
+            maxima = np.append(self.maxima, self.usual)[self._roster.find(activities)]
         if given is None or not self.takes_maxima:
             return maxima
         return np.where(np.isnan(given), maxima, given)
 
+    def shares(self, marks: Marks) -> np.ndarray:
+        """Each score over its maximum. A question that is worth nothing gives blanks."""
+        maxima = self.maxima_of(marks.activities, marks.maxima)
+        return marks.scores / np.where(maxima > 0, maxima, np.nan)
+
     def to_common(self, marks: Marks) -> np.ndarray:
-        """The scores on the common scale. Codes become blanks, and far too much is full marks."""
-        scores = marks.scores
-        is_code = np.isin(scores, self.codes) | (scores <= -1) & (scores < _FAR * min(self.low, 0))
-        scores = np.where(is_code, np.nan, scores) / self._points(marks.activities, marks.maxima)
-        return np.where((scores > _FAR * self.high) & (self.high > 0), self.high, scores)
+        scores = np.where(np.isin(marks.scores, self.codes), np.nan, marks.scores)
+        return (scores / self._points(marks)).clip(max=_LARGEST_SHARE * max(self.high, 1))
 
     def from_common(self, marks: Marks) -> np.ndarray:
         """Scores on the common scale in their activities' own points."""
-        maxima = self.maxima_of(marks.activities, marks.maxima)
-        return np.minimum(marks.scores * self._points(marks.activities, marks.maxima), maxima)
+        return marks.scores * self._points(marks)
 
     def places(self, scores: np.ndarray) -> np.ndarray:
         """Scores on the common scale, as places from 0 to 1 in its range."""
         return ((scores - self.low) / self.width).clip(0, 1)
-
-    def is_far(self, scores: np.ndarray, common: np.ndarray) -> np.ndarray:
-        """Which scores `to_common` could not take as written, though they are no known codes."""
-        is_capped = (common == self.high) & (scores > _FAR * self.largest)
-        return (is_capped | np.isnan(common)) & ~np.isnan(scores) & ~np.isin(scores, self.codes)
 
     @property
     def width(self) -> float:
@@ -140,9 +131,21 @@ class ScoreScale:
     def largest(self) -> float:
         return float(self.maxima.max(initial=self.high))
 
-    def _points(self, activities: np.ndarray, given: np.ndarray | None) -> np.ndarray | float:
+    @property
+    def by_activity(self) -> pd.Series:
+        return pd.Series(self.maxima, pd.Index(self.ids, name="activity"), name="max_score")
+
+    @cached_property
+    def _is_mixed(self) -> bool:
+        return bool((self.maxima != self.usual).any())
+
+    @cached_property
+    def _roster(self) -> Roster:
+        return Roster(self.ids)
+
+    def _points(self, marks: Marks) -> np.ndarray | float:
         """Each activity's own points per point of the common scale."""
-        return self.maxima_of(activities, given) / self.high if self.high > 0 else 1.0
+        return self.maxima_of(marks.activities, marks.maxima) / self.high if self.high > 0 else 1.0
 
     def to_state(self) -> State:
         return {
@@ -170,35 +173,38 @@ class ScoreScale:
         )
 
 
-def check_score_range(score_range: Any, scores: np.ndarray, table: Any) -> None:
-    """Require a range that holds the ``scores`` of ``table``, or None."""
-    if score_range is None:
-        return
+def check_score_range(score_range: Any, marks: Marks) -> None:
+    """Require a range that holds the marks."""
     if np.shape(score_range) != (2,) or not -np.inf < score_range[0] < score_range[1] < np.inf:
         raise ValueError(f"score_range must be (lowest, highest); got {score_range!r}.")
-    if (outside := (scores < score_range[0]) | (scores > score_range[1])).any():
-        row = int(outside.argmax())
+    is_outside = (marks.scores < score_range[0]) | (marks.scores > score_range[1])
+    why = f"in row {is_outside.argmax()} is outside score_range={score_range!r}"
+    ask_about(marks.scores, marks.activities, is_outside, why, "widen the range")
+
+
+def _assume(marks: Marks, activity: np.ndarray, n_activities: int) -> np.ndarray:
+    """Each activity's best mark, or NaN if nobody has scored. It asks if those are in doubt."""
+    is_stray = find_strays(marks.scores, activity)
+    ask_about(marks.scores, marks.activities, is_stray, "is unlike the other scores")
+    best = _largest(marks.scores, activity, n_activities)
+    maxima = np.where(best > 0, best.clip(min=1), np.nan)
+    levels, counts = np.unique(maxima[best > 0]), np.bincount(activity)
+    if len(levels) >= _MANY_MAXIMA and np.median(counts[counts > 0]) < _FEW_MARKS:
         raise ValueError(
-            f"The score {scores[row]} in {name_row(table, row)} is outside "
-            f"score_range={score_range!r}."
+            "The activities have too few scores to show what each is out of: their best ones run "
+            f"from {levels[0]:g} to {levels[-1]:g}. Give the full marks with max_score=."
         )
+    return maxima
 
 
-def _given_maxima(marks: Marks, activity: np.ndarray, n_activities: int) -> np.ndarray:
-    """The largest maximum that the log gives for each activity, or NaN."""
-    given = np.full(n_activities, np.nan)
-    if marks.maxima is not None:
-        np.fmax.at(given, activity, marks.maxima)
-    return given
+def _declared(marks: Marks, activity: np.ndarray) -> np.ndarray:
+    """The largest positive maximum that the log gives for each activity, or NaN."""
+    given = np.zeros(len(activity)) if marks.maxima is None else marks.maxima
+    return _largest(np.where(given > 0, given, np.nan), activity)
 
 
-def _warn_of(codes: np.ndarray, marks: Marks) -> np.ndarray:
-    if codes.size:
-        warnings.warn(
-            f"The scores {codes[:5].tolist()} stand so far apart from the rest that they were read "
-            f"as codes for 'no score' ({np.isin(marks.scores, codes).sum()} rows). Make them blank "
-            "if they are. If they are real marks, pass score_range=(lowest, highest).",
-            DataWarning,
-            stacklevel=2,
-        )
-    return codes
+def _largest(values: np.ndarray, activity: np.ndarray, n_activities: int = 0) -> np.ndarray:
+    """Each activity's largest value, or NaN."""
+    largest = np.full(n_activities or activity.max(initial=-1) + 1, np.nan)
+    np.fmax.at(largest, activity, values)
+    return largest

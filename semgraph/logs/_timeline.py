@@ -10,7 +10,7 @@ from pandas.api.types import is_datetime64_any_dtype
 
 from semgraph._core.cells import is_blank, refuse
 from semgraph._core.exceptions import DataWarning
-from semgraph.logs._values import read_stamps, stamps_as_floats
+from semgraph.logs._stamps import NUMBER, check_one_clock, read_stamps, stamps_as_floats
 
 #: Numbers in this range, from 2001 to 2096, count from 1970. So do those in finer units.
 _EPOCH_SECONDS = (1e9, 4e9)
@@ -36,6 +36,10 @@ class Timeline(NamedTuple):
     kind: Stamps
     seconds_per_unit: float = 1
 
+    @property
+    def seconds(self) -> np.ndarray:
+        return stamps_as_floats(self.stamps) * self.seconds_per_unit
+
 
 def in_row_order(who: np.ndarray) -> Timeline:
     """Each student's rows follow one another."""
@@ -57,20 +61,30 @@ def unordered(log: Any, who: np.ndarray, has_outcome: np.ndarray) -> Timeline:
     return Timeline(pd.Series(np.zeros_like(who)), 2 * who + ~has_outcome, Stamps.COUNTER)
 
 
-def by_stamps(
+def read_timeline(
     column: pd.Series, time_format: str | None, who: np.ndarray, has_outcome: np.ndarray
 ) -> Timeline:
-    """A row to predict that has no stamp follows its student's last row, and takes its stamp."""
+    """From a log's column of stamps, which only a row to predict may leave blank."""
     is_next = is_blank(column)
     if (is_missing := is_next & has_outcome).any():
         refuse(column, is_missing, "a missing stamp", "Only a row without outcomes may lack one.")
     if is_next.all():
         return Timeline(pd.Series(np.zeros_like(who)), who, Stamps.COUNTER)
     if is_next.any():
-        column = column.iloc[np.where(is_next, is_next.argmin(), np.arange(len(who)))].set_axis(
-            column.index
-        )
-    stamps = read_stamps(column, time_format).reset_index(drop=True)
+        filled = np.where(is_next, is_next.argmin(), np.arange(len(who)))
+        column = column.iloc[filled].set_axis(column.index)
+    stamps = read_stamps(column, time_format)
+    if time_format != NUMBER:
+        check_one_clock(stamps[~is_next])
+    timeline = by_stamps(stamps, who, is_next)
+    if is_datetime64_any_dtype(stamps):
+        _warn_of_days(stamps, timeline.moments[has_outcome])
+    return timeline
+
+
+def by_stamps(stamps: pd.Series, who: np.ndarray, is_next: np.ndarray) -> Timeline:
+    """A row that ``is_next`` follows its student's last row, and takes its stamp."""
+    stamps = stamps.reset_index(drop=True)
     ranks = _rank(stamps, int(who.max()) + 1)
     n_ranks = ranks.max() + 2
     moments = who * n_ranks + np.where(is_next, n_ranks - 1, ranks)
@@ -78,7 +92,6 @@ def by_stamps(
         latest = stamps.mask(is_next, stamps.min()).groupby(who).transform("max")
         stamps = stamps.mask(is_next, latest)
     if is_datetime64_any_dtype(stamps):
-        _warn_of_days(stamps, moments[has_outcome])
         return Timeline(stamps, moments, Stamps.CLOCK)
     first, last = stamps.min(), stamps.max()
     for unit in _SECONDS_PER_UNIT:

@@ -15,6 +15,8 @@ from semgraph._core.parameters import check_option
 from semgraph._core.state import State, immutable
 from semgraph._core.threads import workers
 from semgraph.logs._pairs import Nodes, Pairs, Shape, by_id, read_pairs
+from semgraph.logs._scale import ScoreScale
+from semgraph.logs._scores import Marks
 from semgraph.quiz._item_statistics import (
     cronbach_alpha,
     flag,
@@ -22,7 +24,7 @@ from semgraph.quiz._item_statistics import (
     marginal_reliability,
     share_right,
 )
-from semgraph.quiz._score_table import ScoreTable, read_shares
+from semgraph.quiz._score_table import ScoreTable, read_marks
 from semgraph.quiz._standard_errors import covariances, difficulty_se
 from semgraph.quiz._two_parameter import (
     expected_scores,
@@ -70,7 +72,7 @@ class Items:
     @classmethod
     def from_state(cls, state: State) -> Self:
         return cls(
-            Nodes.of("activity", state["ids"]),
+            Nodes(state["ids"], "activity"),
             state["n"],
             state["share_right"],
             state["item_rest_correlation"],
@@ -102,11 +104,11 @@ class Students:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(Nodes.of("student", state["ids"]), state["n"], state["ability"], state["se"])
+        return cls(Nodes(state["ids"], "student"), state["n"], state["ability"], state["se"])
 
 
 def _tabulate(columns: dict[str, np.ndarray], nodes: Nodes) -> pd.DataFrame:
-    rows = by_id(np.arange(len(nodes)), nodes.ids, nodes.side)
+    rows = by_id(np.arange(len(nodes)), nodes.ids, nodes.kind)
     return pd.DataFrame(columns).iloc[rows].set_axis(rows.index)
 
 
@@ -114,8 +116,9 @@ def _tabulate(columns: dict[str, np.ndarray], nodes: Nodes) -> pd.DataFrame:
 class FittedItemResponses:
     """The estimates. They hold none of the scores."""
 
-    VERSION: ClassVar[int] = 1
+    VERSION: ClassVar[int] = 2
 
+    scale: ScoreScale
     items: Items
     students: Students
     cronbach_alpha: float
@@ -124,6 +127,7 @@ class FittedItemResponses:
 
     def predict(self, X: Any) -> np.ndarray:
         student_ids, activity_ids = read_pairs(X)
+        self.items.nodes.warn_of_unknown(activity_ids)
         student = self.students.nodes.locate(student_ids)
         return expected_scores(
             self.items.parameters[self.items.nodes.locate(activity_ids)],
@@ -133,6 +137,7 @@ class FittedItemResponses:
 
     def to_state(self) -> State:
         return {
+            "scale": self.scale.to_state(),
             "items": self.items.to_state(),
             "students": self.students.to_state(),
             "cronbach_alpha": self.cronbach_alpha,
@@ -142,8 +147,14 @@ class FittedItemResponses:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
+        items = Items.from_state(state["items"])
+        ones = np.ones(len(items.nodes))  # version 1 took only shares, or points with max_score
+        of_shares = Marks(ones, items.nodes.ids, ones)
         return cls(
-            Items.from_state(state["items"]),
+            ScoreScale.from_state(state["scale"])
+            if "scale" in state
+            else ScoreScale.fit(of_shares),
+            items,
             Students.from_state(state["students"]),
             state["cronbach_alpha"],
             state["log_likelihood"],
@@ -186,6 +197,8 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
         mean ``ability`` with its standard deviation, ``ability_se``.
     ability_, difficulty_ : Series
         Those two columns, as :class:`RaschClassifier` has them.
+    max_scores_ : Series
+        Each activity's full marks: its ``max_score``, or else the best score on it, and at least 1.
     reliability_ : float
         The share of the variance in ability that the estimates capture, from 0 to 1.
     cronbach_alpha_ : float
@@ -216,6 +229,7 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
     students_ = fitted_attribute("students.table")
     ability_ = fitted_attribute("students.table.ability")
     difficulty_ = fitted_attribute("items.table.difficulty")
+    max_scores_ = fitted_attribute("scale.by_activity")
     reliability_ = fitted_attribute("students.reliability")
     cronbach_alpha_ = fitted_attribute("cronbach_alpha")
     log_likelihood_ = fitted_attribute("log_likelihood")
@@ -233,9 +247,9 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
             The columns ``student`` and ``activity``. A student's attempts at one activity are
             averaged, and count as one answer.
         y : array-like of shape (n_samples,), default=None
-            Scores from 0 to 1. A blank is no answer. ``None`` means the column ``score`` of ``X``,
-            divided by ``max_score`` if there is one, as :func:`~semgraph.io.read_attempts`
-            gives them.
+            Shares of full marks. ``None`` means the points in the column ``score`` of ``X``, out of
+            ``max_score`` if there is one, as :func:`~semgraph.io.read_attempts` gives them. A blank
+            is no answer, a penalty is a wrong one, and a bonus is a right one.
 
         Returns
         -------
@@ -245,11 +259,12 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
         check_option("prior", self.prior, [True, False])
         check_pairing(X=X, y=y)
         student_ids, activity_ids = read_pairs(X)
-        shares = _read_scored(X, y, len(student_ids))
-        students, student = Nodes.of("student").admit(student_ids)
-        questions, question = Nodes.of("activity").admit(activity_ids)
+        marks = read_marks(X, y, activity_ids)
+        scale = ScoreScale.fit(marks)
+        students, student = Nodes.empty("student").including(student_ids)
+        questions, question = Nodes.empty("activity").including(activity_ids)
         shape = Shape(len(students) + 1, len(questions) + 1)
-        table = ScoreTable.of(Pairs(student, question), shares, shape)
+        table = ScoreTable.of(Pairs(student, question), scale.shares(marks), shape)
 
         start = start_from_rasch(table, self.prior)
         with workers() as pool:
@@ -264,6 +279,7 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
             uncertainty,
         )
         self._fitted = FittedItemResponses(
+            scale,
             items,
             Students(students, table.by_student(), fit.ability, fit.ability_se),
             cronbach_alpha(table),
@@ -279,7 +295,7 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
         ----------
         X : DataFrame or array-like of shape (n_samples, 2)
             The columns ``student`` and ``activity``. A new student counts as one drawn at random,
-            and a new activity as a typical one.
+            and a new activity as a typical one, with a :class:`DataWarning`.
 
         Returns
         -------
@@ -307,8 +323,9 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
             The coefficient of determination, R². A constant gets 0 at best.
         """
         check_pairing(X=X, y=y, sample_weight=sample_weight)
-        predicted = self.predict(X)
-        shares = _read_scored(X, y, len(predicted))
+        fitted, marks = self._fitted, read_marks(X, y, read_pairs(X)[1])
+        fitted.scale.check(marks)
+        predicted, shares = fitted.predict(X), fitted.scale.shares(marks).clip(0, 1)
         weights = np.ones(len(shares)) if sample_weight is None else np.asarray(sample_weight)
         check_length(weights, len(shares), "sample_weight")
         rows = ~np.isnan(shares)
@@ -319,11 +336,3 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
         tags.target_tags.required = False
         tags.input_tags.categorical = tags.input_tags.string = True
         return tags
-
-
-def _read_scored(X: Any, y: Any, n_rows: int) -> np.ndarray:
-    shares = read_shares(X, y)
-    check_length(shares, n_rows, "y")
-    if np.isnan(shares).all():
-        raise ValueError("Every score in y is blank. Give at least one finished attempt.")
-    return shares

@@ -9,12 +9,14 @@ from scipy import sparse
 from sklearn.utils import column_or_1d
 
 from semgraph._core.arrays import row_blocks
+from semgraph._core.cells import refuse
 from semgraph._core.ids import match_columns
+from semgraph._core.labels import check_length
 from semgraph._core.state import immutable
 from semgraph.logs._pairs import Edges, Pairs, Shape
-from semgraph.logs._values import read_scores, refuse
+from semgraph.logs._scores import Marks, read_scores
 
-#: A share may pass 0 or 1 by this much, from rounding.
+#: A share may pass 1 by this much, from rounding.
 _ROUNDING = 1e-6
 #: From this share of filled cells, dense products are faster than sparse ones.
 _DENSE_SHARE = 0.15
@@ -22,37 +24,24 @@ _DENSE_SHARE = 0.15
 _STUDENTS_PER_BLOCK = 1024
 
 
-def read_shares(X: Any, y: Any) -> np.ndarray:
-    """Each row's share of full marks, or NaN if it is blank. Without ``y``, ``X`` holds them."""
-    if y is not None:
-        if names := match_columns(y, "score"):  # the targets from make_histories
-            y = y[names[0]]
-        column = _as_column(y, "y")
-        shares = read_scores(column)
-        remedy = "Divide points by their maximum, or leave y out if X has score and max_score."
-    elif names := match_columns(X, "score"):
-        column = _as_column(X[names[0]], "score")
-        shares = _share_of_maximum(read_scores(column), X)
-        remedy = "Give each activity's full marks in a column called max_score."
-    else:
+def read_marks(X: Any, y: Any, activities: np.ndarray) -> Marks:
+    """Points from the column ``score`` of ``y``, or of ``X`` without it. Other ``y`` are shares."""
+    table = X if y is None else y
+    if names := match_columns(table, "score"):
+        column = _as_column(table[names[0]], "score")
+        maxima = [_as_column(X[name], "max_score") for name in match_columns(X, "max_score")]
+    elif y is None:
         raise ValueError("y is None, so X must be a frame with a column called 'score'.")
-    if (is_negative := shares < -_ROUNDING).any():
-        remedy = "Make it 0 if it is a wrong answer, or blank if the question was skipped."
-        refuse(column, is_negative, "a negative score", remedy)
-    if (is_over := shares > 1 + _ROUNDING).any():
-        refuse(column, is_over, "a score above full marks", f"{remedy} Clip any bonus marks.")
-    return shares.clip(0, 1)
-
-
-def _share_of_maximum(points: np.ndarray, X: Any) -> np.ndarray:
-    if not (names := match_columns(X, "max_score")):
-        return points
-    column = _as_column(X[names[0]], "max_score")
-    maximum = read_scores(column)
-    if (is_unusable := ~(maximum > 0) & (points > 0)).any():
-        refuse(column, is_unusable, "no positive maximum for a score", "Fill in the full marks.")
-    # A question that is worth nothing, such as a survey's, has no right answer.
-    return points / np.where(maximum > 0, maximum, np.nan)
+    else:
+        column, maxima = _as_column(y, "y"), []
+        if (is_over := read_scores(column) > 1 + _ROUNDING).any():
+            remedy = "Divide points by their maximum, or leave y out if X has score and max_score."
+            refuse(column, is_over, "a share above full marks", remedy)
+    check_length(column.array, len(activities), "y")
+    marks = Marks.read(column, activities, maxima[0] if maxima else None)
+    if np.isnan(marks.scores).all():
+        raise ValueError("Every score in y is blank. Give at least one finished attempt.")
+    return marks
 
 
 def _as_column(values: Any, name: str) -> pd.Series:
@@ -80,12 +69,15 @@ class ScoreTable:
     def of(cls, pairs: Pairs, shares: np.ndarray, shape: Shape) -> Self:
         """Without the blanks, and with a student's attempts at one question averaged.
 
-        Retries are far from independent, so together they count as one answer.
+        Retries are far from independent, so together they count as one answer. To the model, an
+        answer with a penalty is wrong, and one with a bonus is right.
         """
         is_scored = ~np.isnan(shares)
         scored = pairs[is_scored]
         # One pass adds up each cell's shares, as the real part, and its attempts.
-        cells = sparse.csr_array((shares[is_scored] + 1j, (scored.student, scored.question)), shape)
+        cells = sparse.csr_array(
+            (shares[is_scored].clip(0, 1) + 1j, (scored.student, scored.question)), shape
+        )
         student = np.repeat(np.arange(shape.n_students), np.diff(cells.indptr))
         means = cells.data.real / cells.data.imag
         return cls(Edges(student, cells.indices.astype(np.intp), means), shape)

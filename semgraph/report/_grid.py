@@ -1,9 +1,10 @@
 """The table of students by skills, which is most of a large page."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from markupsafe import Markup
 
-from semgraph._core.state import immutable
 from semgraph.report._mastery import ENOUGH_ANSWERS, Mastery, level_of
 
 #: More columns than this do not fit across a printed page.
@@ -21,7 +22,7 @@ _CELLS = np.array(
 )
 
 
-@immutable
+@dataclass(frozen=True, eq=False)
 class Grid:
     """The columns' skills, then by student's number, their cells and their weak spots' names."""
 
@@ -35,7 +36,7 @@ def lay_out(mastery: Mastery) -> Grid:
     names = mastery.skills["name"].to_numpy(object)
     shown = np.sort(np.argsort(-mastery.n_answers.sum(axis=0), kind="stable")[:_MOST_COLUMNS])
     n_answers = mastery.n_answers[:, shown]
-    percent = (100 * np.nan_to_num(mastery.score[:, shown])).round().astype(int)
+    percent = (100 * np.nan_to_num(mastery.score[:, shown]).clip(0, 1)).round().astype(int)
     cells = np.where(n_answers, _CELLS[(n_answers >= ENOUGH_ANSWERS).astype(int), percent], "<td>")
     weak_spots = [
         names[is_weak][np.argsort(score[is_weak], kind="stable")[:_MOST_WEAK_SPOTS]].tolist()

@@ -7,32 +7,36 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from semgraph._core.ids import check_ids
-from semgraph._core.state import immutable
-from semgraph.logs._maxima import find_codes, learn_maxima
-from semgraph.logs._values import read_scores, read_stamps, stamps_as_floats
-
-#: Bonus marks do not go past this multiple of full marks, either way. Codes such as 999 do.
-_LARGEST_BONUS = 2
+from semgraph.logs import (
+    Marks,
+    ScoreScale,
+    are_copies,
+    check_one_clock,
+    number_by_id,
+    read_stamps,
+    stamps_as_floats,
+)
 
 
 @dataclass(frozen=True)
 class Oddities:
-    """Counts of what was left out or changed, for the page to own up to."""
+    """Counts of what was left out, unusual or assumed, for the page to own up to."""
 
     n_unfinished: int
     n_blank: int
-    n_codes: int
-    n_clipped: int
-    has_guessed_maxima: bool
+    n_penalties: int
+    n_bonuses: int
+    has_assumed_maxima: bool
 
 
-@immutable
+@dataclass(frozen=True, eq=False)
 class Gradebook:
     """The marked attempts. Students and questions are numbered in the order of the file.
 
     ``rows`` has the columns ``student``, ``question``, ``share``, ``maximum``, ``time``,
     ``is_first`` and ``is_latest``. The last two are among a student's attempts at one question.
+    A share is the platform's, so a penalty is below 0 and a bonus above 1. ``right`` is the share
+    between 0 and 1 that the models read.
     """
 
     rows: pd.DataFrame
@@ -56,6 +60,19 @@ class Gradebook:
         """Each question's usual full marks, or NaN if it has no marked attempt."""
         return mean_by(self.first["question"], self.first["maximum"], self.n_questions)
 
+    def as_marks(self, chance: np.ndarray, questions: np.ndarray) -> np.ndarray:
+        """The shares that these chances of being right earn, with the penalties and bonuses."""
+        penalty, bonus = self._beyond[:, questions]
+        return chance * (1 + bonus) + (1 - chance) * penalty
+
+    @cached_property
+    def _beyond(self) -> np.ndarray:
+        """Each question's mean penalty for a wrong answer, and its mean bonus for a right one."""
+        question, share, right = (self.first[c].to_numpy() for c in ("question", "share", "right"))
+        parts = [share.clip(max=0), (share - 1).clip(min=0), 1 - right, right]
+        sums = np.array([np.bincount(question, part, self.n_questions) for part in parts])
+        return sums[:2] / np.where(sums[2:] > 0, sums[2:], 1)
+
     def totals(self, rows: pd.DataFrame) -> np.ndarray:
         """Each student's points in these rows, as a share of the points on offer."""
         return mean_by(rows["student"], rows["share"], self.n_students, rows["maximum"])
@@ -64,7 +81,7 @@ class Gradebook:
         return replace(self, rows=self.rows[~self.rows["question"].isin(questions)])
 
 
-@immutable
+@dataclass(frozen=True, eq=False)
 class MarkedLog:
     """The marks, with what their numbers stand for. ``student`` and ``question`` cover all rows."""
 
@@ -79,11 +96,11 @@ class MarkedLog:
 
 def read_log(attempts: pd.DataFrame) -> MarkedLog:
     _check_columns(attempts)
-    student, student_ids = _number(attempts["student"])
-    question, question_ids = _number(attempts["activity"])
-    points = read_scores(attempts["score"])
-    maximum, is_code = _find_maxima(attempts, points, question)
-    share = np.where(is_code, np.nan, points) / np.where(maximum > 0, maximum, np.nan)
+    student, student_ids = number_by_id(attempts["student"], "student")
+    question, question_ids = number_by_id(attempts["activity"], "activity")
+    marks = Marks.read(attempts["score"], question_ids[question], attempts.get("max_score"))
+    scale = ScoreScale.fit(marks)
+    share = scale.shares(marks)
     is_marked = ~np.isnan(share)
     if not is_marked.any():
         raise ValueError(
@@ -92,19 +109,20 @@ def read_log(attempts: pd.DataFrame) -> MarkedLog:
         )
     stamps = _read_known_stamps(attempts)
     time = np.zeros(len(attempts)) if stamps is None else stamps_as_floats(stamps)
-    columns = {"student": student, "question": question, "share": share.clip(0, 1)}
+    maximum = scale.maxima_of(marks.activities, marks.maxima)
+    columns = {"student": student, "question": question, "share": share, "right": share.clip(0, 1)}
     rows = pd.DataFrame({**columns, "maximum": maximum, "time": time}, copy=False)
 
-    n_unfinished, n_unfinished_rows = _count_unfinished(rows, np.isnan(points))
+    n_unfinished, n_unfinished_rows = _count_unfinished(rows, np.isnan(marks.scores))
     oddities = Oddities(
         n_unfinished=n_unfinished,
-        n_blank=int((~is_marked & ~is_code).sum()) - n_unfinished_rows,
-        n_codes=int(is_code.sum()),
-        n_clipped=int(((share < 0) | (share > 1)).sum()),
-        has_guessed_maxima="max_score" not in attempts and bool((maximum != 1).any()),
+        n_blank=int((~is_marked).sum()) - n_unfinished_rows,
+        n_penalties=int((share < 0).sum()),
+        n_bonuses=int((share > 1).sum()),
+        has_assumed_maxima=not scale.is_stated,
     )
-    marks = Gradebook(_mark_order(rows[is_marked]), len(student_ids), len(question_ids))
-    return MarkedLog(marks, oddities, student, question, student_ids, question_ids, _dates(stamps))
+    book = Gradebook(_mark_order(rows[is_marked], stamps), len(student_ids), len(question_ids))
+    return MarkedLog(book, oddities, student, question, student_ids, question_ids, _dates(stamps))
 
 
 def mean_by(
@@ -130,39 +148,14 @@ def _check_columns(attempts: pd.DataFrame) -> None:
         )
 
 
-def _number(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """A number for each row's id, and the distinct ids as text, so that 7 and "7" are one."""
-    codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    if distinct.hasnans:
-        check_ids(column, str(column.name))  # for its error, which names the row
-    merged, ids = pd.factorize(check_ids(distinct, str(column.name)).astype(str).astype(object))
-    return merged[codes], ids
-
-
-def _find_maxima(
-    attempts: pd.DataFrame, points: np.ndarray, question: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's full marks, as stated or else as learnt, and whether its score is only a code."""
-    if "max_score" not in attempts:
-        is_code = np.isin(points, find_codes(points, question))
-        if not (points[~is_code] > 1).any():
-            return np.ones(len(points)), is_code
-        learnt = learn_maxima(np.where(is_code, np.nan, points), question, question.max() + 1)
-        return learnt[question], is_code
-    maximum = pd.Series(read_scores(attempts["max_score"]))
-    if maximum.hasnans:
-        stated = maximum.groupby(question).transform("max")
-        best = pd.Series(points).groupby(question).transform("max")
-        maximum = maximum.fillna(stated).fillna(best.clip(lower=1))
-    return maximum.to_numpy(), np.abs(points) > _LARGEST_BONUS * maximum.where(maximum > 0)
-
-
 def _read_known_stamps(attempts: pd.DataFrame) -> pd.Series | None:
     """An attempt may lack its stamp, as one in progress does, and then counts as the latest."""
     if "timestamp" not in attempts or attempts["timestamp"].isna().all():
         return None
     column = attempts["timestamp"].reset_index(drop=True)
-    return read_stamps(column.dropna()).reindex(column.index)
+    stamps = read_stamps(column.dropna())
+    check_one_clock(stamps, "leave them out with time=False")
+    return stamps.reindex(column.index)
 
 
 def _count_unfinished(rows: pd.DataFrame, is_blank: np.ndarray) -> tuple[int, int]:
@@ -174,11 +167,15 @@ def _count_unfinished(rows: pd.DataFrame, is_blank: np.ndarray) -> tuple[int, in
     return len(sizes), int(sizes.sum())
 
 
-def _mark_order(rows: pd.DataFrame) -> pd.DataFrame:
+def _mark_order(rows: pd.DataFrame, stamps: pd.Series | None) -> pd.DataFrame:
+    """Without the copies of an attempt, and with each student's first and latest tries marked."""
     pair = rows["student"] * (rows["question"].max() + 1) + rows["question"]
     if np.diff(np.sort(pair)).all():  # sorting is several times as fast as hashing here
         return rows.assign(is_first=True, is_latest=True)
-    pair = pair.iloc[np.argsort(rows["time"].to_numpy(), kind="stable")]
+    if stamps is not None:
+        student, question, share = (rows[c].to_numpy() for c in ("student", "question", "share"))
+        rows = rows[~are_copies(student, question, share, stamps.iloc[rows.index])]
+    pair = pair[rows.sort_values("time", kind="stable").index]
     return rows.assign(is_first=~pair.duplicated(), is_latest=~pair.duplicated(keep="last"))
 
 

@@ -1,10 +1,12 @@
 """How well each student does on each skill, from the item response model's curves."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy import sparse
 
-from semgraph._core.state import immutable
+from semgraph.logs import Gaps, count_later, fit_gaps
 from semgraph.report._marks import mean_by
 from semgraph.report._quiz import Quiz
 
@@ -12,19 +14,17 @@ from semgraph.report._quiz import Quiz
 LEVELS = (0.6, 0.8)
 #: With answers to fewer questions, an estimate mostly repeats the student's general level.
 ENOUGH_ANSWERS = 3
-#: The prior deviation of a student's lead or lag on one skill, in log-odds.
-_SPREAD = 0.8
 #: An answer keeps this weight at each later one on its skill, so that old mistakes fade.
 _FADING = 0.95
 #: A lag of this many standard errors is real with a probability of 90%.
 _CLEAR_LAG = 1.28
 #: A skill's score is the mean over at most this many of its questions, the most answered ones.
 _SAMPLED_QUESTIONS = 30
-#: Newton's method squares its error at each step, so after one this short the rest do not show.
-_LAST_STEP, _LONGEST_STEP, _MOST_STEPS = 0.1, 1.0, 20
+#: Newton's method squares its error at each step, so further steps do not show.
+_N_STEPS = 5
 
 
-@immutable
+@dataclass(frozen=True, eq=False)
 class Mastery:
     """Tables of students by skills, and a row for each skill. The weakest skill comes first.
 
@@ -52,12 +52,8 @@ def estimate_mastery(quiz: Quiz, pairs: pd.DataFrame) -> Mastery | None:
     n_answers = np.bincount(answers["cell"][answers["is_first"]], minlength=size).reshape(shape)
 
     if quiz.can_compare_students:
-        ability = quiz.students["ability"].to_numpy()
-        usual = quiz.log_odds(ability[answers["student"]], answers["question"].to_numpy())
-        cell, share = answers["cell"].to_numpy(), answers["share"].to_numpy()
-        lead, error = fit_leads(cell, usual, share, _weigh(answers), size)
-        score = _expected_scores(quiz, pairs, lead.reshape(shape))
-        lags = (lead < -_CLEAR_LAG * error).reshape(shape)
+        gap, error = _fit_gaps(quiz, answers, shape)
+        score, lags = _expected_scores(quiz, pairs, gap), gap < -_CLEAR_LAG * error
     else:
         score = mean_by(answers["cell"], answers["share"], size, answers["maximum"]).reshape(shape)
         lags = np.zeros(shape, bool)
@@ -71,23 +67,17 @@ def estimate_mastery(quiz: Quiz, pairs: pd.DataFrame) -> Mastery | None:
     return Mastery(skills, score[:, order], n_answers[:, order], is_weak_spot[:, order])
 
 
-def fit_leads(
-    cell: np.ndarray, usual: np.ndarray, share: np.ndarray, weight: np.ndarray, n_cells: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's most probable lead in log-odds over ``usual``, and its standard error."""
-    lead, earned = np.zeros(n_cells), np.bincount(cell, weight * share, n_cells)
-    odds_against = np.exp(
-        -usual
-    )  # so that each step takes one exponential per cell, not per answer
-    for _ in range(_MOST_STEPS):
-        chance = 1 / (1 + odds_against * np.exp(-lead)[cell])
-        expected = weight * chance
-        slope = earned - np.bincount(cell, expected, n_cells) - lead / _SPREAD**2
-        bend = np.bincount(cell, expected * (1 - chance), n_cells) + _SPREAD**-2
-        lead += (step := slope / bend).clip(-_LONGEST_STEP, _LONGEST_STEP)
-        if np.abs(step).max() < _LAST_STEP:
-            break
-    return lead, bend**-0.5
+def _fit_gaps(quiz: Quiz, answers: pd.DataFrame, shape: tuple[int, int]) -> Gaps:
+    student, question, cell, right = (
+        answers[name].to_numpy() for name in ("student", "question", "cell", "right")
+    )
+    usual = quiz.log_odds(quiz.students["ability"].to_numpy()[student], question)
+    n = len(cell)
+    practised = sparse.csr_array((np.ones(n), cell, np.arange(n + 1)), (n, shape[0] * shape[1]))
+    weights = _weigh(answers)
+    return fit_gaps(
+        practised, student, usual, right, weights, shape, level_spread=0, n_steps=_N_STEPS
+    )
 
 
 def level_of(score: np.ndarray) -> np.ndarray:
@@ -100,23 +90,17 @@ def _weigh(answers: pd.DataFrame) -> np.ndarray:
     weight = np.ones(len(answers))
     if not answers["is_first"].all():
         weight /= answers.groupby(["cell", "question"])["share"].transform("size").to_numpy()
-    moment, moments = pd.factorize(answers["time"].fillna(np.inf), sort=True)
-    if len(moments) == 1:
-        return weight
-    cell = answers["cell"].to_numpy()
-    key = cell * len(moments) + moment
     # Answers of one sitting share a stamp, so none of them is later than another.
-    n_later = np.bincount(cell).cumsum()[cell] - np.sort(key).searchsorted(key, "right")
-    return weight * np.exp(np.log(_FADING) * n_later)
+    moment, _ = pd.factorize(answers["time"].fillna(np.inf), sort=True)
+    return weight * _FADING ** count_later(answers["cell"].to_numpy(), moment)
 
 
-def _expected_scores(quiz: Quiz, pairs: pd.DataFrame, lead: np.ndarray) -> np.ndarray:
+def _expected_scores(quiz: Quiz, pairs: pd.DataFrame, gap: np.ndarray) -> np.ndarray:
     ability, n = quiz.students["ability"].to_numpy(), quiz.items["n"].to_numpy()
-    score = np.empty_like(lead)
+    score = np.empty_like(gap)
     for skill, members in pairs.groupby("skill")["question"]:
         questions = members.to_numpy()[np.argsort(-n[members], kind="stable")[:_SAMPLED_QUESTIONS]]
-        log_odds = quiz.log_odds(ability[:, None], questions) + lead[:, [skill]]
-        score[:, skill] = expit(log_odds) @ quiz.weights(questions)
+        score[:, skill] = quiz.expected_marks(ability, questions, gap[:, [skill]])
     return score
 
 

@@ -13,7 +13,6 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from semgraph._core.parameters import check_option
 from semgraph.io import write_file
 from semgraph.report._grid import lay_out
 from semgraph.report._marks import read_log
@@ -75,7 +74,8 @@ def write_report(
     >>> "Probably a wrong answer key" in page
     True
     """
-    check_option("names", names, [True, False])
+    if names not in (True, False):
+        raise ValueError(f"names must be True or False; got {names!r}.")
     log = read_log(attempts)
     bank = match_bank(questions, log.question_ids)
     as_marked = Quiz.fit(log.marks)

@@ -5,8 +5,8 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from semgraph._core.exceptions import DataWarning
-from semgraph._core.ids import check_ids
+from semgraph import DataWarning
+from semgraph.logs import number_by_id
 from semgraph.report._marks import mean_by
 from semgraph.report._quiz import TOO_FEW, Quiz
 from semgraph.text import readable_text
@@ -26,7 +26,8 @@ def match_bank(questions: pd.DataFrame | None, ids: np.ndarray) -> pd.DataFrame:
             "questions must be a DataFrame that is indexed by id and has a column 'text' or "
             f"'label', as semgraph.io.read_questions returns; got {questions!r:.60}."
         )
-    known = pd.Index(check_ids(questions.index, "The index of questions").astype(str))
+    numbers, texts = number_by_id(questions.index, "The index of questions")
+    known = pd.Index(texts[numbers])
     if known.has_duplicates:
         raise ValueError(
             f"questions has the id {known[known.duplicated()][0]!r} twice. Give each question one "
@@ -44,13 +45,14 @@ def match_bank(questions: pd.DataFrame | None, ids: np.ndarray) -> pd.DataFrame:
 
 
 def tabulate_questions(quiz: Quiz, ids: np.ndarray, bank: pd.DataFrame) -> pd.DataFrame:
-    """The model's table with ``id``, ``text``, ``answer``, ``maximum`` and a column per third."""
+    """The model's table with ``id``, ``text``, ``answer``, ``maximum``, ``mean`` and the thirds."""
     is_flagged = ~quiz.items["flag"].isin(["", TOO_FEW]).to_numpy()
     return quiz.items.assign(
         id=ids,
         text=[excerpt(text) for text in bank["text"]],
         answer=[excerpt(text) for text in bank["answer"]],
         maximum=quiz.marks.maxima,
+        mean=mean_by(quiz.marks.first["question"], quiz.marks.first["share"], len(ids)),
         **dict(zip(THIRDS, share_by_third(quiz, is_flagged).T, strict=True)),
     )
 
@@ -73,7 +75,7 @@ def share_by_third(quiz: Quiz, is_wanted: np.ndarray) -> np.ndarray:
     """
     first, n_questions = quiz.marks.first, quiz.marks.n_questions
     student, question = first["student"].to_numpy(), first["question"].to_numpy()
-    excess = first["share"].to_numpy() - quiz.items["share_right"].to_numpy()[question]
+    excess = first["right"].to_numpy() - quiz.items["share_right"].to_numpy()[question]
     totals, counts = np.bincount(student, excess), np.bincount(student)
     kept = is_wanted[question]
     rows, student = first[kept], student[kept]

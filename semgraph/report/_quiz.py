@@ -1,12 +1,12 @@
 """The item response model of a quiz, and what the data is enough for."""
 
-from typing import Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from semgraph._core.state import immutable
 from semgraph.quiz import ItemResponseModel
 from semgraph.report._marks import Gradebook
 
@@ -17,7 +17,7 @@ MIN_CLASSMATES, MIN_ANSWERS = 5, 5
 MIN_STUDENTS = 10
 
 
-@immutable
+@dataclass(frozen=True, eq=False)
 class Quiz:
     """Marks and the model's estimates from their first attempts, with a row for every number."""
 
@@ -30,7 +30,7 @@ class Quiz:
     @classmethod
     def fit(cls, marks: Gradebook) -> Self:
         pairs = marks.first[["student", "question"]].rename(columns={"question": "activity"})
-        model = ItemResponseModel().fit(pairs, marks.first["share"])
+        model = ItemResponseModel().fit(pairs, marks.first["right"])
         items = model.items_.reindex(range(marks.n_questions)).fillna({"n": 0, "flag": TOO_FEW})
         students = model.students_.reindex(range(marks.n_students)).fillna({"n": 0})
         return cls(
@@ -60,10 +60,12 @@ class Quiz:
         slope, difficulty = (self.items[c].to_numpy() for c in ("discrimination", "difficulty"))
         return slope[question] * (ability - difficulty[question])
 
-    def expected_marks(self, ability: np.ndarray, questions: np.ndarray) -> np.ndarray:
+    def expected_marks(
+        self, ability: np.ndarray, questions: np.ndarray, gap: Any = 0
+    ) -> np.ndarray:
         """The share of these questions' points that a student of each ability expects."""
-        weights = self.weights(questions)
-        return expit(self.log_odds(ability[:, None], questions)) @ weights
+        chance = expit(self.log_odds(ability[:, None], questions) + gap)
+        return self.marks.as_marks(chance, questions) @ self.weights(questions)
 
     def weights(self, questions: np.ndarray) -> np.ndarray:
         """Each question's part in a total: its full marks, times how often it is answered."""

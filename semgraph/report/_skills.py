@@ -1,14 +1,14 @@
 """Which skills each question tests: as the log or the bank says, or as its text suggests."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Literal
 
 import pandas as pd
 
-from semgraph._core.downloads import UnavailableError
-from semgraph._core.exceptions import DataWarning
-from semgraph._core.state import immutable
+from semgraph import DataWarning
 from semgraph.report._marks import MarkedLog
+from semgraph.text import UnavailableError
 
 #: Fewer texts than this do not make two topics of a useful size.
 MIN_TEXTS = 12
@@ -17,7 +17,7 @@ _TEXTS_PER_NEIGHBOR, _FEWEST_NEIGHBORS, _MOST_NEIGHBORS = 5, 3, 15
 _WORDS_PER_TOPIC = 3
 
 
-@immutable
+@dataclass(frozen=True, eq=False)
 class QuestionSkills:
     """``pairs`` has a row of ``question`` and ``skill`` for each skill that a question tests."""
 

@@ -1,10 +1,11 @@
 """The students' table: their marks, how sure those are, and who may need help."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from semgraph._core.state import immutable
 from semgraph.report._marks import MarkedLog
 from semgraph.report._quiz import MIN_ANSWERS, Quiz
 
@@ -18,7 +19,7 @@ CERTAINTY = {"Possible": 0.5, "Likely": 0.8, "Almost certain": 0.95}
 _ABILITIES = np.linspace(-6, 6, 121)
 
 
-@immutable
+@dataclass(frozen=True, eq=False)
 class ClassRanking:
     """Every student, weakest first, and the shares of the marks with which they are compared.
 
@@ -39,7 +40,7 @@ class ClassRanking:
     @property
     def histogram(self) -> list[int]:
         """The number of students in each tenth of the marks."""
-        percent = (100 * self.table["first"].dropna()).round()
+        percent = (100 * self.table["first"].dropna().clip(0, 1)).round()
         return np.histogram(percent, bins=10, range=(0, 100))[0].tolist()
 
 

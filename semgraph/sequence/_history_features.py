@@ -10,7 +10,7 @@ from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_count
 from semgraph._core.state import State, immutable
 from semgraph.graph._catalogue import Catalogue
-from semgraph.logs._scale import ScoreScale, check_score_range
+from semgraph.logs._scale import ScoreScale
 from semgraph.sequence._base import HistoryEstimator
 from semgraph.sequence.features._difficulty import on_model_scale
 from semgraph.sequence.features._statistics import LogStatistics
@@ -75,7 +75,7 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator[FittedFeatures]):
         attempt gives away its duration.
     score_range : tuple of (lowest, highest), default=None
         The scores that are possible. By default each activity's maximum is the log's
-        ``max_score``, or is learnt from its scores, and stray codes such as 999 are left out.
+        ``max_score``, or else the best score that anyone got on it, and at least 1.
     random_state : int, RandomState or None, default=0
         Deals the students into folds.
 
@@ -148,9 +148,7 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator[FittedFeatures]):
         check_count("n_steps", self.n_steps, minimum=0)
         check_pairing(X=X, y=y)
         log = Log.read(X)
-        scores = log.counted_outcomes()[:, 0]
-        check_score_range(self.score_range, scores, X)
-        scale = ScoreScale.fit(log.rows.marks(scores), self.score_range)
+        scale = ScoreScale.fit(log.own_marks(), self.score_range)
         log, order = log.rescaled(scale).dealt(make_generator(self.random_state))
         log = log.own_attempts()
         catalogue = Catalogue.build(self.activities, self._make("graph"))

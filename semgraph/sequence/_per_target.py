@@ -9,10 +9,10 @@ from sklearn.base import MetaEstimatorMixin, RegressorMixin, clone
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags, _safe_indexing, check_consistent_length, indexable
 
+from semgraph._core.cells import as_frame
 from semgraph._core.estimator import Estimator, fitted_attribute
 from semgraph._core.pairing import check_pairing
 from semgraph._core.state import State, immutable
-from semgraph.logs._values import as_frame
 
 
 def target_table(y: Any) -> pd.DataFrame:

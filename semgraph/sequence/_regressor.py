@@ -20,12 +20,12 @@ from semgraph.sequence.advice._mastery import mastery_table
 from semgraph.sequence.advice._pathways import Pathways
 from semgraph.sequence.advice._ranking import Request, advise
 from semgraph.sequence.features._statistics import LogStatistics
+from semgraph.sequence.histories._history import OUTCOMES
 from semgraph.sequence.histories._q_matrix import QMatrix
 from semgraph.sequence.histories._sequences import Log
 from semgraph.sequence.networks._inputs import Design
 from semgraph.sequence.networks._predictor import Predictor, TrainingRows, train_network
 from semgraph.sequence.networks._targets import (
-    NAMES,
     Targets,
     fit_scales,
     name_targets,
@@ -48,7 +48,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
 
     target_names_ = fitted_attribute("targets.names")
     score_range_ = fitted_attribute("targets.score_range")
-    max_scores_ = fitted_attribute("targets.max_scores")
+    max_scores_ = fitted_attribute("targets.scale.by_activity")
     loss_curve_ = fitted_attribute("network.loss_curve")
     validation_curve_ = fitted_attribute("network.validation_curve")
     n_iter_ = fitted_attribute("network.n_epochs")
@@ -68,7 +68,8 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         X : DataFrame
             Rows from :func:`make_histories`. Attempts that are not among them are not read.
         y : DataFrame, Series or array
-            Their ``score``, their ``seconds``, or both. Blanks are left out of the loss.
+            Their ``score``, their ``seconds``, or both, by name. Two columns without names are in
+            that order. Blanks are left out of the loss.
 
         Returns
         -------
@@ -79,7 +80,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         check_pairing(X=X, y=y)
         log = Log.read(X)
         names = name_targets(y, log.outcomes())
-        values = read_training_targets(y, names, log.rows, self.score_range)
+        values = read_training_targets(y, names, log.rows)
         scales = fit_scales(log, values[:, 0], self.score_range)
         targets = Targets.fit(names, np.ndim(y) == 1, values, scales.of_targets)
         truth = targets.encode(values, log.rows)
@@ -161,7 +162,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         check_pairing(X=X, y=y, sample_weight=sample_weight)
         fitted = self._fitted
         log, names = fitted.stats.read(X), fitted.targets.names
-        truth = read_targets(y, names, len(X))[:, [NAMES.index(name) for name in names]]
+        truth = read_targets(y, names, len(X))[:, [OUTCOMES.index(name) for name in names]]
         predicted = fitted.predict(log, log.rows, choose_device(self.device))
         return mean_r2(truth, predicted.to_numpy(), sample_weight)
 

@@ -1,5 +1,6 @@
 """The spatio-temporal graph network as a scikit-learn regressor."""
 
+from dataclasses import replace
 from typing import Any, Self, cast
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from semgraph._core.estimator import make_generator
 from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_option
+from semgraph.logs._scale import check_score_range
 from semgraph.sequence._regressor import HistoryRegressor
 from semgraph.sequence.features._statistics import LogStatistics
 from semgraph.sequence.histories._sequences import Log
@@ -17,7 +19,6 @@ from semgraph.sequence.networks._targets import present_targets, read_training_t
 from semgraph.sequence.networks._update import (
     tune_network,
     update_errors,
-    update_scales,
     with_embeddings,
 )
 
@@ -61,7 +62,7 @@ class STGNNRegressor(HistoryRegressor):
         attempt gives away its duration.
     score_range : tuple of (lowest, highest), default=None
         The scores that are possible. By default each activity's maximum is the log's
-        ``max_score``, or is learnt from its scores, and stray codes such as 999 are left out.
+        ``max_score``, or else the best score that anyone got on it, and at least 1.
     loss : {"auto", "absolute"}, default="auto"
         The score's loss. ``"auto"`` is cross-entropy on its range, which learns the mean;
         ``"absolute"`` learns the median. Seconds always have absolute error on a log scale.
@@ -95,7 +96,7 @@ class STGNNRegressor(HistoryRegressor):
     score_range_ : tuple of float
         The range of the predicted scores.
     max_scores_ : Series
-        Each attempted activity's maximum score, as given or learnt.
+        Each attempted activity's maximum score, as given or assumed.
     loss_curve_, validation_curve_ : list of float
         The training and held-out loss after each epoch.
     n_iter_ : int
@@ -186,8 +187,11 @@ class STGNNRegressor(HistoryRegressor):
         check_pairing(X=X, y=y)
         fitted, log = self._fitted, Log.read(X)
         names = present_targets(y, fitted.targets.names, len(log.rows))
-        values = read_training_targets(y, names, log.rows, self.score_range)
-        stats, targets = update_scales(fitted, log, values)
+        values = read_training_targets(y, names, log.rows)
+        if self.score_range is not None:
+            check_score_range(self.score_range, log.rows.marks(values[:, 0]))
+        stats = replace(fitted.stats, scale=fitted.stats.scale.updated(log.own_marks()))
+        targets = fitted.targets.updated(values, log.rows)
         truth = targets.encode(values, log.rows)
         if not (is_usable := ~np.isnan(truth).all(axis=1)).any():
             return self

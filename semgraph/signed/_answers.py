@@ -24,7 +24,9 @@ class Answers:
     @classmethod
     def empty(cls, outcomes: Outcomes, catalogue: Catalogue) -> Self:
         none = np.empty(0, np.int64)
-        return cls(outcomes, catalogue, Nodes.of("student"), Edges(none, none, none.astype(bool)))
+        return cls(
+            outcomes, catalogue, Nodes.empty("student"), Edges(none, none, none.astype(bool))
+        )
 
     @property
     def shape(self) -> Shape:
@@ -36,7 +38,7 @@ class Answers:
         right = self.outcomes.are_right(y)
         check_length(right, len(student_ids), "y")
         catalogue, question = self.catalogue.locate(activity_ids)
-        students, student = self.students.admit(student_ids)
+        students, student = self.students.including(student_ids)
         new = Edges(student, question, right)[np.lexsort([right, question, student])]
         return type(self)(self.outcomes, catalogue, students, self.edges.joined(new))
 
@@ -45,7 +47,9 @@ class Answers:
 
     def locate(self, X: Any) -> Pairs:
         student_ids, activity_ids = read_pairs(X)
-        _, question = self.catalogue.locate(activity_ids)
+        catalogue, question = self.catalogue.locate(activity_ids)
+        if catalogue is not self.catalogue:
+            self.catalogue.roster.warn_of_unknown(activity_ids)
         return Pairs(self.students.locate(student_ids), question.clip(max=len(self.catalogue)))
 
     def to_state(self) -> State:
@@ -63,6 +67,6 @@ class Answers:
         return cls(
             Outcomes.from_state(state["outcomes"]),
             Catalogue.from_state(state["catalogue"]),
-            Nodes.of("student", state["student_ids"]),
+            Nodes(state["student_ids"], "student"),
             Edges(state["student"], state["question"], state["right"]),
         )

@@ -56,8 +56,8 @@ class AnswerClassifier(ClassifierMixin, Estimator[Value], ABC):
         X : DataFrame or array-like of shape (n_samples, 2)
             The columns ``student`` and ``activity``. A pair may repeat.
         y : array-like of shape (n_samples,)
-            Right or wrong: 0 and 1, ±1, booleans, those as strings (such as ``"1.00"``), or any
-            two labels with ``pos_label``.
+            Right or wrong: 0 and 1, ±1, booleans, strings such as ``"1.00"`` or ``"correct"``, or
+            any two labels with ``pos_label``.
 
         Returns
         -------

@@ -6,13 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from semgraph._core.cells import is_blank, refuse
 from semgraph._core.ids import name_row
 from semgraph._core.labels import check_labels
 from semgraph._core.state import State, immutable
-from semgraph.logs._values import is_blank, read_scores, refuse
-
-#: Words for a right answer that sort before their usual opposites, "incorrect" and "wrong".
-_SORT_FIRST = frozenset({"correct", "right"})
+from semgraph.logs._scores import OPPOSITES, read_scores
 
 
 @immutable
@@ -39,7 +37,10 @@ class Outcomes:
             if (blanks := is_blank(column)).any():
                 refuse(column, blanks, "a blank", "Drop the rows that have no answer.")
         if len(names) != 2:
-            remedy = "Cut partial credit at a pass mark, or model it with ItemResponseModel."
+            remedy = (
+                "Drop the rows with a code for 'no score'. Cut penalties and partial credit at a "
+                "pass mark, as in y > 0, or model them with ItemResponseModel."
+            )
             if len(names) < 2:
                 remedy = "Give more answers, or name both labels with partial_fit(X, y, classes)."
             raise ValueError(
@@ -50,10 +51,11 @@ class Outcomes:
             if set(meanings) not in ({0, 1}, {-1, 1}):
                 raise ValueError(f"Say which of {names} is the right answer, with pos_label=.")
             return cls(classes, meanings.index(1))
-        if (wanted := _meaning(pos_label)) in meanings:
-            return cls(classes, meanings.index(wanted))
+        wanted, position = _meaning(pos_label), _likely_position(pos_label)
         if isinstance(y, np.ndarray) and y.dtype.kind == "i" and names == [0, 1]:
-            return cls(classes, _likely_position(pos_label), is_right_known=False)
+            return cls(classes, position, is_right_known=wanted == position)
+        if wanted in meanings:
+            return cls(classes, meanings.index(wanted))
         raise ValueError(f"pos_label={pos_label!r} is not one of the labels, {names}.")
 
     @property
@@ -95,7 +97,7 @@ def _meanings(labels: np.ndarray) -> list[Any]:
 
 
 def _meaning(label: Any) -> Any:
-    """The number that a label spells, as "1.00" and "TRUE" spell 1, or else the label."""
+    """The number that a label spells, as "1.00" and "Correct" spell 1, or else the label."""
     if not isinstance(label, str):
         return int(label) if isinstance(label, bool | np.bool_) else label
     try:
@@ -107,6 +109,7 @@ def _meaning(label: Any) -> Any:
 
 def _likely_position(pos_label: Any) -> int:
     """Where a label usually sorts, so that a wrapped model trains exactly as a bare one does."""
-    if isinstance(pos_label, Real):
-        return int(float(pos_label) > 0)
-    return int(str(pos_label).lower() not in _SORT_FIRST)
+    word, meaning = str(pos_label).strip().lower(), _meaning(pos_label)
+    if opposite := (OPPOSITES | {wrong: right for right, wrong in OPPOSITES.items()}).get(word):
+        return int(word > opposite)
+    return int(not isinstance(meaning, Real) or float(meaning) > 0)

@@ -24,7 +24,8 @@ class RaschClassifier(AnswerClassifier[FittedRasch]):
     graph : SemanticKNNGraph, default=None
         Relates the activities. ``None`` means ``SemanticKNNGraph()``.
     pos_label : label, default=None
-        The label of a right answer. It is inferred for booleans, 0 and 1, and ±1.
+        The label of a right answer. It is inferred for booleans, 0 and 1, ±1, and words such as
+        "correct" and "incorrect".
 
     Attributes
     ----------

@@ -33,7 +33,8 @@ class SheafletSignedClassifier(GraphClassifier):
     graph : SemanticKNNGraph, default=None
         Relates the activities. ``None`` means ``SemanticKNNGraph()``.
     pos_label : label, default=None
-        The label of a right answer. It is inferred for booleans, 0 and 1, and ±1.
+        The label of a right answer. It is inferred for booleans, 0 and 1, ±1, and words such as
+        "correct" and "incorrect".
     use_rasch : bool, default=True
         Correct a Rasch model, and describe nodes and edges by it. ``False`` is the paper: a
         learnt embedding per id, a question's content, and edges weighted by their signs.

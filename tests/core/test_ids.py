@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from semgraph._core.exceptions import DataWarning
-from semgraph._core.ids import Roster, check_ids, check_spellings, id_keys, number_ids
+from semgraph._core.ids import Roster, check_ids, check_spellings, distinct_ids
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -17,13 +17,13 @@ def test_lookalikes_are_distinct_and_get_a_warning(pair):
     with pytest.warns(DataWarning, match="kept apart") as caught:
         check_spellings(pair, "the ids")
     assert "lower" not in str(caught[0].message)
-    assert set(number_ids(check_ids(pair))) == {0, 1}
+    assert set(distinct_ids(check_ids(pair))[1]) == {0, 1}
 
 
 @pytest.mark.parametrize("pair", [("x²", "x2"), ("2²", 22), ("7", "007"), ("1.1", "1.10")])
 def test_other_strings_are_simply_distinct(pair):
     check_spellings(pair, "the ids")
-    assert set(number_ids(check_ids(pair))) == {0, 1}
+    assert set(distinct_ids(check_ids(pair))[1]) == {0, 1}
 
 
 @pytest.mark.parametrize("pair", [(7, "007"), (7, "7.0"), ("7", "7.0"), ("+7", 7)])
@@ -37,7 +37,7 @@ def test_a_number_beside_another_spelling_has_two_meanings(pair):
 def test_a_roster_admits_a_lookalike_as_new():
     known = check_ids(["CO"])
     with pytest.warns(DataWarning, match="'CO' and 'Co'"):
-        new, _, places = Roster(known, id_keys(known), "activity").admit(check_ids(["Co", "CO"]))
+        new, places = Roster(known, "activity").admit(check_ids(["Co", "CO"]))
     assert (new.tolist(), places.tolist()) == (["Co"], [1, 0])
 
 
@@ -50,9 +50,9 @@ def test_ids_read_the_same_in_any_type(dtype):
 
 def test_numbers_follow_what_an_id_reads_as_and_not_its_place():
     ids = check_ids([7, "a", "7", 7.0, "b"])
-    numbers = number_ids(ids)
+    numbers = distinct_ids(ids)[1]
     assert pd.factorize(numbers)[0].tolist() == [0, 1, 0, 0, 2]
-    np.testing.assert_array_equal(number_ids(ids[::-1]), numbers[::-1])
+    np.testing.assert_array_equal(distinct_ids(ids[::-1])[1], numbers[::-1])
 
 
 def test_a_uuid_from_a_database_is_its_string():

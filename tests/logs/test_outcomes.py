@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semgraph.logs._values import read_scores, read_seconds
+from semgraph.logs._durations import read_seconds
+from semgraph.logs._scores import read_scores
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -29,11 +30,7 @@ pytestmark = pytest.mark.filterwarnings("error")
         ("1.5 min.", 90),
         ("250ms", 0.25),
         ("now", 0),
-        ("7 Minuten 43 Sekunden", 463),
-        ("1 día 2 horas", 93_600),
         ("7 min 43 s", 463),
-        ("7 мин. 43 сек.", 463),
-        ("7 分 43 秒", 463),
         ("7:43", 463),
         ("75:00.5", 4500.5),
         ("1:07:43", 4063),
@@ -48,7 +45,20 @@ def test_durations_as_platforms_write_them(cell, seconds):
 
 
 @pytest.mark.parametrize(
-    "cell", ["P1M", "P", "PT", "1,5", "1,500 ms", "7:75", "7 parsecs", "about 7 s", "-7 s", "inf"]
+    "cell",
+    [
+        "P1M",
+        "P",
+        "PT",
+        "1,5",
+        "1,500 ms",
+        "7:75",
+        "7 parsecs",
+        "7 Minuten",
+        "about 7 s",
+        "-7 s",
+        "inf",
+    ],
 )
 def test_a_duration_without_one_meaning_is_refused(cell):
     with pytest.raises(ValueError, match=r"'taken'.* row 1"):
@@ -79,3 +89,11 @@ def test_what_python_and_pandas_write_is_read_back(duration):
 def test_scores_as_words(dtype):
     column = pd.Series(["1.00", "0.00", "-", ".", " TRUE", None, "-.5"], dtype=dtype)
     np.testing.assert_array_equal(read_scores(column), [1, 0, np.nan, np.nan, 1, np.nan, -0.5])
+
+
+def test_missing_values_may_be_numbers_or_words():
+    column = pd.Series(["1", "99.0", " Absent", "Wrong", "-1"])
+    np.testing.assert_array_equal(read_scores(column, [99, "absent"]), [1, np.nan, np.nan, 0, -1])
+    np.testing.assert_array_equal(read_scores(pd.Series([1, -1]), ["-1"]), [1, np.nan])
+    with pytest.raises(TypeError, match="missing must be a list"):
+        read_scores(column, 99)

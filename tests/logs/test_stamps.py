@@ -1,12 +1,15 @@
 from datetime import date, datetime, timedelta, timezone
 
+import numpy as np
 import pandas as pd
 import pytest
 from babel.dates import format_date
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semgraph.logs._values import read_stamps, stamps_as_floats
+from semgraph import make_histories
+from semgraph.logs._stamps import read_stamps, stamps_as_floats
+from semgraph.report import write_report
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -91,9 +94,12 @@ def test_one_order_holds_for_the_whole_column():
 
 
 @pytest.mark.parametrize("written", ["%y.%m.%d", "%d.%m.%y", "%d/%m/%y, %H:%M", "%y-%m-%d"])
-def test_short_years_are_told_from_days_by_a_month_of_dates(written):
+def test_how_many_years_a_reading_spans_does_not_choose_it(written):
     days = pd.date_range("2026-01-10", periods=30)
-    assert read(days.strftime(written)) == days.strftime("%Y-%m-%d %H:%M").tolist()
+    with pytest.raises(ValueError, match=r"ambiguous.*time_format"):
+        read(days.strftime(written))
+    stamps = read_stamps(pd.Series(days.strftime(written)), written)
+    assert stamps.tolist() == days.tz_localize("UTC").tolist()
 
 
 @pytest.mark.parametrize(
@@ -163,3 +169,44 @@ def test_a_column_is_read_rightly_or_called_ambiguous(moments, day, layout, quar
             read_stamps(column)
     else:
         assert read_stamps(column).tolist() == moments
+
+
+SECONDS = 1_767_600_000 + 90 * np.arange(6)
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [
+        [*SECONDS[:2], SECONDS[2] * 1000, *SECONDS[3:]],
+        [*SECONDS[:2] * 1000, SECONDS[2], *SECONDS[3:] * 1000],
+        [*SECONDS[:3], *SECONDS[3:] * 1000],
+        [*SECONDS[:5], 0],
+        [*SECONDS[:5] * 1000, -1],
+        [*SECONDS[:5], 20260105],
+        [*SECONDS[:5], 9_999_999_999],
+        [SECONDS[0], 0, 0, 0, 0, 0],
+    ],
+)
+@pytest.mark.parametrize("kind", [int, str])
+def test_a_stamp_in_another_unit_is_asked_about(stamps, kind, tmp_path):
+    log = pd.DataFrame({"student": 1, "activity": range(6), "score": 1})
+    log["timestamp"] = list(map(kind, stamps))
+    with pytest.raises(ValueError, match=r"another size.*one unit.*time_format='number'"):
+        make_histories(log)
+    with pytest.raises(ValueError, match=r"another size.*one unit.*time=False"):
+        write_report(log, tmp_path / "report.html")
+    lengths = make_histories(log, time_format="number")[0]["history"].map(len)
+    assert lengths.tolist() == [sum(other < stamp for other in stamps) for stamp in stamps]
+
+
+@pytest.mark.parametrize("placeholder", ["1970-01-01", "1900-01-01", "2099-12-31"])
+def test_a_date_that_stands_for_an_unknown_time_is_asked_about(placeholder):
+    log = pd.DataFrame({"activity": range(3), "score": 1})
+    log["timestamp"] = ["2026-01-05", "2026-01-06", placeholder]
+    with pytest.raises(ValueError, match="decades from the others in row 2"):
+        make_histories(log, student=None)
+
+
+def test_a_counter_may_run_from_zero_to_any_size():
+    log = pd.DataFrame({"activity": range(50), "score": 1, "timestamp": np.arange(50) ** 6})
+    assert make_histories(log, student=None)[0]["history"].map(len).tolist() == list(range(50))

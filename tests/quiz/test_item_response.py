@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -281,11 +282,11 @@ def test_from_a_saved_table(tmp_path):
     ("X", "y", "message"),
     [
         (LOG, LOG.score.mask(LOG.index == 3, 5), "above full marks in row 3: 5.0.*Divide"),
-        (LOG.assign(score=2), None, "above full marks.*max_score"),
-        (LOG, LOG.score.mask(LOG.index == 3, -1), "negative score in row 3.*skipped"),
+        (LOG.assign(score=9, max_score=1), None, "far beyond its max_score"),
+        (LOG, LOG.score.mask(LOG.index == 3, -1), r"missing=\[-1\]"),
         (LOG, LOG.score.mask(LOG.index == 3, np.inf), "not a finite number in row 3"),
-        (LOG, ["correct"] * len(LOG), "Map words to numbers"),
-        (LOG.assign(max_score=np.nan), None, "no positive maximum"),
+        (LOG, ["good"] * len(LOG), "not a finite number.*missing="),
+        (LOG.assign(max_score=-1), None, "a negative maximum"),
         (LOG, LOG.score * np.nan, "score in y is blank"),
         (LOG, LOG.score[:9], "but 9 in y"),
         (LOG.drop(columns="score"), None, "column called 'score'"),
@@ -338,3 +339,12 @@ def test_in_scikit_learn_and_in_a_file(tmp_path):
         assert_same(again, irt)
         np.testing.assert_array_equal(again.predict(log), search.predict(log))
     assert not hasattr(clone(irt), "items_")
+
+
+@pytest.mark.parametrize("model", [ItemResponseModel(), RaschClassifier()], ids=repr)
+def test_a_mistyped_question_is_pointed_out(model):
+    model.fit(LOG[["student", "activity"]], LOG.score)
+    with pytest.warns(DataWarning, match="activity 'Q33' was not in the fit"):
+        model.predict([[0, 1], [0, "Q33"]])
+    with warnings.catch_warnings(action="error"):
+        model.predict([[0, 1], ["a new student", 1]])

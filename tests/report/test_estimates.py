@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import minimize_scalar
-from scipy.special import expit, log_expit
+from scipy.special import expit
 from scipy.stats import rankdata
 
 from semgraph.report._marks import read_log
-from semgraph.report._mastery import _SPREAD, estimate_mastery, fit_leads
+from semgraph.report._mastery import estimate_mastery
 from semgraph.report._questions import share_by_third
 from semgraph.report._quiz import Quiz
 from semgraph.report._students import rank_students
@@ -24,19 +23,6 @@ def mastery_of(attempts, n_questions):
         fit(attempts), pd.DataFrame({"question": question, "skill": question % 2})
     )
     return pd.DataFrame(found.score, columns=found.skills["name"])
-
-
-def test_leads_are_the_most_probable():
-    rng = np.random.default_rng(0)
-    cell = np.repeat(np.arange(4), [1, 5, 30, 60])
-    usual, share, weight = rng.normal(1, 1, 96), rng.random(96) * (cell != 3), rng.random(96)
-    for index, lead in enumerate(fit_leads(cell, usual, share, weight, 5)[0]):
-
-        def loss(x, counted=weight * (cell == index)):
-            fit = share * log_expit(usual + x) + (1 - share) * log_expit(-usual - x)
-            return x**2 / (2 * _SPREAD**2) - counted @ fit
-
-        assert lead == pytest.approx(minimize_scalar(loss).x, abs=0.01)
 
 
 def test_thirds_go_by_the_other_questions(simulate):

@@ -117,19 +117,33 @@ def test_points_give_what_shares_give(simulate, page_of, is_stated):
     points = attempts.assign(score=5 * attempts.score, **({"max_score": 5} if is_stated else {}))
     page = page_of(points)
     assert page.rows(".students") == page_of(attempts).rows(".students")
-    assert ("taken from the best scores" in page.text("#notes")) != is_stated
+    assert ("out of the best mark" in page.text("#notes")) != is_stated
 
 
 @pytest.mark.parametrize(
-    ("score", "counts_as", "note"),
-    [(999, np.nan, "looks like a code"), (1.5, 1, "changed 1 answer"), (-0.25, 0, "changed 1 ")],
+    ("marks", "percent", "note"),
+    [([4] * 9 + [-1] * 8 + [0] * 3, "35%", "penalties"), ([5] * 4 + [4] * 16, "105%", "bonuses")],
 )
-def test_odd_marks_are_owned_up_to(simulate, page_of, score, counts_as, note):
-    odd, plain = (simulate(30, 8).assign(max_score=1) for _ in range(2))
-    odd.loc[100, "score"], plain.loc[100, "score"] = score, counts_as
-    page = page_of(odd)
-    assert note in page.text("#notes")
-    assert page.rows(".students") == page_of(plain).rows(".students")
+@pytest.mark.parametrize("is_stated", [True, False])
+def test_a_students_mark_is_the_platforms(simulate, page_of, marks, percent, note, is_stated):
+    attempts = simulate(30, 20)
+    attempts["score"] = 5 * attempts.score - 1
+    attempts.loc[attempts.student == "s7", "score"] = marks
+    page = page_of(attempts.assign(max_score=4) if is_stated or note == "bonuses" else attempts)
+    assert page.rows("#all-students")["s7"][1] == percent
+    assert f"count as {note}" in page.text("#notes")
+
+
+def test_levels_allow_for_penalties(simulate, page_of):
+    attempts = simulate(100, 30)
+    rows = page_of(attempts.assign(score=5 * attempts.score - 1)).rows("#all-students").values()
+    marks, levels = np.array([[int(cell[:-1]) for cell in row[1:3]] for row in rows]).T
+    assert abs(levels.mean() - marks.mean()) < 2
+
+
+def test_a_copy_of_an_attempt_is_no_second_try(simulate, page_of):
+    attempts = simulate(30, 8).assign(timestamp=pd.Timestamp("2026-01-05 09:00"))
+    assert page_of(pd.concat([attempts, attempts[::3]])).html == page_of(attempts).html
 
 
 @pytest.mark.parametrize("size", [(3, 6), (120, 24)])

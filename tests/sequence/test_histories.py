@@ -143,7 +143,7 @@ def test_a_format_settles_an_ambiguous_date():
         ({"seconds": ["1", "1,5", "3", "4"]}, "'seconds'.* row 1"),
         ({"seconds": ["1", "2", "1:75", "4"]}, "'seconds'.* row 2"),
         ({"score": [1, 0, np.inf, 1]}, "'score'.* row 2"),
-        ({"score": ["1", "right", "0", "0"]}, "'score'.* row 1"),
+        ({"score": ["1", "good", "0", "0"]}, "'score'.* row 1"),
         ({"timestamp": [1, 2, None, 4]}, "'timestamp' has a missing stamp in row 2"),
         (
             {"timestamp": ["2026-01-01", "soon", "2026-01-02", "2026-01-03"]},

@@ -1,6 +1,8 @@
 """Scores on their activities' own scales, targets without names, and guesses about units."""
 
 import warnings
+from copy import copy
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -22,7 +24,6 @@ from semgraph import (
 )
 from semgraph.datasets import make_student_log
 from semgraph.evaluation import target_scorer
-from semgraph.logs._maxima import find_codes, learn_maxima
 from semgraph.sequence.networks._targets import name_targets
 
 
@@ -84,38 +85,53 @@ def test_a_rows_own_maximum_scales_its_prediction():
     )
 
 
-@pytest.mark.parametrize("n_attempts", [8, 200])
-@pytest.mark.parametrize("kind", ["all or nothing", "partial credit"])
-def test_maxima_are_learnt(kind, n_attempts):
-    rng = np.random.default_rng(0)
-    activity = np.repeat(np.arange(60), n_attempts)
-    truth, chance = np.array([1, 5, 10] * 20), rng.beta(2, 1, len(activity))
-    whole = truth[activity] * (rng.random(len(activity)) < chance)
-    scores = whole if kind == "all or nothing" else rng.binomial(truth[activity], chance)
-    assert (learn_maxima(scores.astype(float), activity, 60) == truth).mean() > 0.95
-
-
-@pytest.mark.parametrize("top", [1, 100])
-@pytest.mark.parametrize("n_attempts", [1, 8, 200])
-def test_hard_activities_on_one_scale_keep_its_maximum(top, n_attempts):
-    rng = np.random.default_rng(0)
-    activity = np.repeat(np.arange(60), n_attempts)
-    level = np.linspace(0.3, 0.9, 60)[activity] + rng.normal(0, 0.12, len(activity))
-    scores = (top * level.clip(0, 1)).round()
-    assert set(learn_maxima(scores, activity, 60)) == {scores.max()}
-
-
 @on_each
-@pytest.mark.parametrize(("code", "rows"), [(999, [7]), (-1, slice(None, None, 15)), (-99, [3])])
-def test_a_code_gives_what_a_blank_gives(estimator, code, rows):
+@pytest.mark.parametrize(
+    ("code", "rows"), [(999, [7]), (2, [7]), (-1, slice(None, None, 15)), (-99, [3])]
+)
+def test_a_code_is_asked_about_and_then_gives_what_a_blank_gives(estimator, code, rows):
     coded, blank = LOG.astype({"score": float}), LOG.astype({"score": float})
     coded.loc[rows, "score"], blank.loc[rows, "score"] = code, np.nan
-    expected = fit(blank, estimator)
-    rows, targets = make_histories(coded)
-    is_ours = hasattr(estimator, "recommend")  # any other regressor takes y as written
-    with pytest.warns(DataWarning, match=rf"\[{code}.0\].*codes"):
-        model = clone(estimator).fit(rows, targets if is_ours else make_histories(blank)[1])
-    np.testing.assert_allclose(model.predict(rows), expected.predict(make_histories(blank)[0]))
+    with pytest.raises(ValueError, match=rf"missing=\[{code}\].*max_score="):
+        fit(coded, estimator)
+    np.testing.assert_allclose(
+        fit(coded, estimator, missing=[code]).predict(make_histories(coded, missing=[code])[0]),
+        fit(blank, estimator).predict(make_histories(blank)[0]),
+    )
+
+
+@pytest.mark.parametrize("code", [999, 9, -1])
+def test_a_later_code_is_asked_about_and_changes_nothing(plain, code):
+    rows, targets = make_histories(LOG.assign(score=LOG.score.mask(LOG.index == 3, code))[:20])
+    model = copy(plain)
+    for call in (model.predict, model.recommend, partial(model.partial_fit, y=targets)):
+        with pytest.raises(ValueError, match=rf"missing=\[{code}\]"):
+            call(rows)
+    assert model._fitted is plain._fitted
+    np.testing.assert_allclose(model.predict(rows[:3]), plain.predict(X[:3]), rtol=1e-5)
+
+
+def test_a_stray_mark_in_an_update_does_not_halve_its_question(plain):
+    later = LOG.assign(score=LOG.score.mask(LOG.index == 3, 2))[:20]
+    with pytest.raises(ValueError, match=r"missing=\[2\].*max_score="):
+        copy(plain).partial_fit(*make_histories(later))
+
+
+@pytest.mark.parametrize("max_score", [None, 4])
+def test_penalties_are_marks(max_score):
+    log = LOG.assign(score=(5 * LOG.score - 1).where(LOG.index % 7 > 0, 0))
+    model = fit(log, clone(QUICK).set_params(max_epochs=10), max_score=max_score)
+    assert model.score_range_ == (-1, 4)
+    predicted = model.predict(make_histories(log, max_score=max_score)[0])[:, 0]
+    assert predicted.mean() == pytest.approx(log.score.mean(), abs=0.15)
+
+
+def test_a_bonus_is_a_mark():
+    log = LOG.assign(score=(20 * LOG.score).mask(LOG.index == 0, 22))
+    with pytest.warns(DataWarning, match="counts as a bonus"):
+        rows, targets = make_histories(log, max_score=20)
+    assert targets.score[0] == rows.history[1].to_frame().score[0] == 22
+    assert set(clone(QUICK).fit(rows, targets).max_scores_) == {20}
 
 
 @pytest.mark.parametrize(
@@ -129,8 +145,7 @@ def test_a_code_gives_what_a_blank_gives(estimator, code, rows):
     ids=["plus or minus one", "negative marking", "one exam", "z-scores"],
 )
 def test_real_marks_are_no_codes(scores):
-    assert not find_codes(np.asarray(scores, float), LOG.activity.to_numpy()).size
-    assert fit(LOG.assign(score=scores)).score_range_[1] == scores.max()
+    assert fit(LOG.assign(score=scores)).score_range_[1] == pytest.approx(scores.max())
 
 
 def test_a_stated_range_settles_what_is_a_mark():
@@ -141,22 +156,31 @@ def test_a_stated_range_settles_what_is_a_mark():
 @pytest.mark.parametrize(
     ("target", "names"),
     [
-        (y.seconds.clip(upper=40), ["seconds"]),
-        (y.seconds / 600, ["seconds"]),
+        (y.seconds.to_numpy(), ["seconds"]),
+        (y.score.to_numpy(), ["score"]),
+        (y[["seconds", "score"]].to_numpy(), ["seconds", "score"]),
+        (y.to_numpy() / 2, ["score", "seconds"]),
         (y.seconds > 30, ["seconds"]),
-        (y.seconds.sample(frac=1, random_state=0), ["seconds"]),
-        (y.score * 100, ["score"]),
-        (y.score.sample(frac=1, random_state=0), ["score"]),
-        (y[["seconds", "score"]], ["seconds", "score"]),
+        (y.seconds.rename("score"), ["score"]),
     ],
 )
-def test_targets_without_names_are_recognised(target, names):
-    assert name_targets(target.to_numpy(), y.to_numpy()) == names
+def test_a_target_is_what_its_name_says_or_the_column_that_it_equals(target, names):
+    assert name_targets(target, y.to_numpy()) == names
 
 
-def test_a_target_that_is_neither_needs_a_name():
+@pytest.mark.parametrize(
+    "target",
+    [y.seconds.clip(upper=40), y.seconds / 600, y.seconds > 30, y.score * 100, y.score[::-1]],
+)
+def test_any_other_target_needs_a_name_unless_the_log_has_one_outcome(target):
     with pytest.raises(ValueError, match="name='score'"):
-        clone(QUICK).fit(X, 1000 * np.random.default_rng(0).random(len(X)))
+        clone(QUICK).fit(X, target.to_numpy())
+    assert name_targets(target.to_numpy(), y.assign(score=np.nan).to_numpy()) == ["seconds"]
+
+
+def test_an_activity_that_was_not_in_the_fit_is_pointed_out(plain):
+    with pytest.warns(DataWarning, match="activity 'typo' was not in the fit"):
+        plain.predict(X[:1].assign(activity="typo"))
 
 
 @on_each
@@ -183,7 +207,6 @@ def test_permutation_test_score_works():
 @pytest.mark.parametrize(
     ("fitted", "later", "message"),
     [
-        ({}, {"score": 100 * LOG.score}, "far outside"),
         ({"score": 100 * LOG.score}, {}, "scores reach 1, against 100"),
         ({}, {"seconds": 1000 * LOG.seconds}, "durations are around"),
         ({}, {"timestamp": LOG.index}, "same unit"),
@@ -210,7 +233,7 @@ def mixed():
     ]
     models = [fit(LOG.assign(score=LOG.score * POINTS), estimator) for estimator in estimators]
     log = make_student_log(4, 14, 30, random_state=1).log
-    log["score"] *= np.array([1, 100, -1, 5])[log.student]
+    log["score"] *= np.array([1, 20, -0.5, 5])[log.student]
     log["seconds"] *= np.array([1, 0.001, 1, 1])[log.student]
     rows = make_histories(log)[0].query("activity < 12")
     with warnings.catch_warnings(action="ignore"):

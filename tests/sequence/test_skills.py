@@ -17,7 +17,7 @@ from semgraph import (
     save,
 )
 from semgraph.datasets import make_student_log
-from semgraph.sequence.advice import _mastery
+from semgraph.logs._skill_gaps import GAP_SPREAD, fit_gaps
 
 LOG = make_student_log(20, 12, 25).log
 X, y = make_histories(LOG)
@@ -86,13 +86,12 @@ def test_abilities_are_the_most_probable():
     def cost(abilities):
         general, special = abilities[0], abilities[1:]
         odds = easiness + general + marks @ special / marks.sum(axis=1).clip(min=1)
-        prior = (abilities / [_mastery._GENERAL_SPREAD, *[_mastery._SPECIAL_SPREAD] * 3]) ** 2
+        prior = (abilities / [1.2, *[GAP_SPREAD] * 3]) ** 2
         return weights @ (np.logaddexp(0, odds) - shares * odds) + prior.sum() / 2
 
-    found = _mastery.fit_abilities(
-        np.zeros(40, int), sparse.csr_array(marks), easiness, shares, weights, (1, 3)
-    )
-    np.testing.assert_allclose(np.append(*found), minimize(cost, np.zeros(4)).x, atol=1e-3)
+    answers = (np.zeros(40, int), easiness, shares, weights)
+    found = fit_gaps(sparse.csr_array(marks), *answers, (1, 3), level_spread=1.2, n_steps=15)
+    np.testing.assert_allclose(found.gap[0], minimize(cost, np.zeros(4)).x[1:], atol=1e-3)
 
 
 def test_mastery_counts_attempts_and_averages_predictions(model):

@@ -178,11 +178,12 @@ def test_a_day_without_durations_teaches_as_one_with_blank_durations(fitted):
     assert not np.array_equal(without.predict(X), fitted.predict(X))
 
 
-def test_a_code_among_two_new_rows_is_a_blank(fitted):
-    def update(score):
-        rows = LOG.iloc[:2].assign(student=900, score=[1, score])
-        return copy(fitted).partial_fit(*make_histories(rows))
+@pytest.mark.parametrize("activity", [3, 900])
+def test_a_code_among_two_new_rows_is_asked_about(fitted, activity):
+    def update(score, **options):
+        rows = LOG.iloc[:2].assign(student=900, activity=[2, activity], score=[1, score])
+        return copy(fitted).partial_fit(*make_histories(rows, **options))
 
-    with pytest.warns(DataWarning, match="999"):
-        coded = update(999)
-    np.testing.assert_array_equal(coded.predict(X), update(np.nan).predict(X))
+    with pytest.raises(ValueError, match=r"missing=\[999\]"):
+        update(999)
+    np.testing.assert_array_equal(update(999, missing=[999]).predict(X), update(np.nan).predict(X))

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semgraph._core.cells import BLANKS
+from semgraph._core.cells import BLANKS, refuse
 from semgraph.io._files import warn
 from semgraph.io._labels import merge_spellings, split_tags
 from semgraph.io.tables._table import Names, Table, map_distinct, plain_name, without_point_zero
-from semgraph.logs._values import read_scores, read_stamps, refuse
+from semgraph.logs._scores import read_scores
+from semgraph.logs._stamps import read_stamps
 
 #: A number in a header, such as the 2.50 of "Q. 1 /2.50".
 NUMBER = r"\d{1,9}(?:[.,]\d+)?"
@@ -28,7 +29,6 @@ _FOOTER = re.compile(
     r"(?:scores?|marks?|points)?"
 )
 _DECIMAL_COMMA = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[.\s]\d{3})+),\d+")
-_VERDICTS = {"correct": "1", "right": "1", "yes": "1", "incorrect": "0", "wrong": "0", "no": "0"}
 _THOUSANDS = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}\s]\d{{3}})+") for mark in ".,"}
 _CLOCK = re.compile(r"[\sT]\d\d?\s?[:.h时時시]\s?\d\d")
 _LONGEST_STAMP = 80
@@ -47,6 +47,7 @@ class Choices:
     seconds_unit: str | None
     decimal: str | None
     merge_labels: bool
+    missing: Iterable[Any]
 
     def allow_only(self, roles: tuple[str, ...], kind: str) -> None:
         """Refuse a named column that this kind of table has no use for."""
@@ -88,14 +89,13 @@ class Cells:
 
     def scores(self, position: int, maximum: float | np.ndarray = np.nan) -> np.ndarray:
         """Numbers. A percentage is a share of the ``maximum``, or of 1 where that is unknown."""
-        column = self[position]
+        column, missing = self[position], self.choices.missing
         if column.dtype.kind in "biuf":
-            return read_scores(column)
+            return read_scores(column, missing)
         is_percent = map_distinct(column, lambda cell: str(cell).strip().endswith("%"))
         is_percent = is_percent.to_numpy(bool)
         bare = map_distinct(column, lambda cell: str(cell).strip().removesuffix("%"))
-        words = map_distinct(self.respelt(bare), lambda cell: _VERDICTS.get(cell.lower(), cell))
-        scores = read_scores(words)
+        scores = read_scores(self.respelt(bare), missing)
         if not is_percent.any():
             return scores
         if (is_open := ~is_percent & (np.abs(scores) > 0)).any():

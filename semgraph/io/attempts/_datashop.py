@@ -5,10 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
+from semgraph._core.cells import refuse
 from semgraph.io._files import warn
 from semgraph.io.attempts._cells import Cells, Choices, as_strings, merge_skill_rows, read_skills
 from semgraph.io.tables._table import Table, Usual, map_distinct, plain_name
-from semgraph.logs._values import read_seconds, refuse
+from semgraph.logs._durations import read_seconds
+from semgraph.logs._scores import VERDICTS
 
 # "Correct Step Duration" and "Error Step Duration" are never read: which is filled is the outcome.
 USUAL: Usual = {
@@ -23,7 +25,7 @@ USUAL: Usual = {
     "seconds": ("stepdurationsec",),
     "time": (),
 }
-_SCORES = {"correct": 1.0, "incorrect": 0.0, "hint": 0.0, "1": 1.0, "0": 0.0}
+_SCORES = VERDICTS | {"hint": 0.0, "1": 1.0, "0": 0.0}
 _UNGRADED = ("unknown", "study", ".")
 _SHORT_DATE = re.compile(r"(\d\d?)/(\d\d?)/(\d{4})")
 _SKILL_MODEL = re.compile(r"KC\s*\((.*)\)", re.IGNORECASE)

@@ -17,7 +17,8 @@ from semgraph.io.attempts._cells import (
     read_skills,
 )
 from semgraph.io.tables._table import Table, Usual, map_distinct, plain_name
-from semgraph.logs._values import read_seconds
+from semgraph.logs._durations import read_seconds
+from semgraph.logs._scores import read_scores
 
 _DURATIONS = ("duration", "timetaken", "timespent", "responsetime", "elapsedtime", "timeontask")
 _UNIT_WORDS = {
@@ -90,7 +91,7 @@ def read_long(table: Table, choices: Choices) -> pd.DataFrame:
         role: cells.ids(at[role]) for role in ("student", "activity") if role in at
     }
     if "max_score" in at:
-        log["max_score"] = cells.scores(at["max_score"])
+        log["max_score"] = read_scores(cells.respelt(cells[at["max_score"]]))
     log["score"] = cells.scores(at["score"], log.get("max_score", np.nan))
     if "time" in at:
         when = cells[at["time"]]

@@ -22,7 +22,7 @@ from semgraph.io.attempts._cells import (
     stack,
 )
 from semgraph.io.tables._table import Table, map_distinct
-from semgraph.logs._values import read_scores
+from semgraph.logs._scores import read_scores
 
 _OUT_OF = re.compile(rf"(.*)/\s*({NUMBER})")
 
@@ -68,7 +68,7 @@ def read_moodle_grades(table: Table, choices: Choices) -> pd.DataFrame:
     }
     # In place of a mark, a cell may say "Requires grading" in the site's language.
     marks = [cells[i].where(_passes(cells[i], _is_mark) & is_finished) for i in questions]
-    scores = np.column_stack([read_scores(cells.respelt(column)) for column in marks])
+    scores = np.column_stack([read_scores(cells.respelt(c), choices.missing) for c in marks])
     activities = [" ".join(found[1].split()) for found in questions.values()]
     maxima = [header_number(found[2]) for found in questions.values()]
     return stack(people, activities, scores, maxima, np.ones(scores.shape, bool))

@@ -1,7 +1,7 @@
 """A log of attempts from any of the files that hold one."""
 
 from collections.abc import Callable, Iterable
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -15,6 +15,7 @@ from semgraph.io.questions._package import is_xml
 from semgraph.io.questions._tag_sheet import is_tag_sheet
 from semgraph.io.tables._open import open_table
 from semgraph.io.tables._table import Names, Table, known_names
+from semgraph.logs._scores import read_maxima
 
 _GIFT_STARTS = ("$CATEGORY", "::", "//")
 _HOLDS_QUESTIONS = "which holds questions and not students' answers."
@@ -28,10 +29,11 @@ def read_attempts(
     activity: str | None = None,
     score: str | None = None,
     time: str | Literal[False] | None = None,
-    max_score: str | Literal[False] | None = None,
+    max_score: str | float | Literal[False] | None = None,
     seconds: str | Literal[False] | None = None,
     skill: str | Literal[False] | None = None,
     questions: Iterable[str] | None = None,
+    missing: Iterable[Any] = (),
     time_format: str | None = None,
     seconds_unit: str | None = None,
     decimal: Literal[".", ","] | None = None,
@@ -54,10 +56,13 @@ def read_attempts(
     student, activity, score, time, max_score, seconds, skill : str, default=None
         The columns that hold these. By default, they are found by their usual names, such as
         "user_id", "Item" and "Correct". ``False`` says that the table has no such column. For
-        DataShop, ``skill`` chooses one of the file's skill models.
+        DataShop, ``skill`` chooses one of the file's skill models. ``max_score`` may also be one
+        number, which is then every question's full marks.
     questions : list of str, default=None
         The columns of scores in a table with one row per student. By default, they are all the
         columns of numbers, apart from totals and facts about the student.
+    missing : list, default=()
+        The scores that mean "no score", such as ``[999, "absent"]``. They are read as blanks.
     time_format : str, default=None
         A ``strptime`` format for the stamps, needed where day and month are ambiguous.
     seconds_unit : str, default=None
@@ -103,11 +108,11 @@ def read_attempts(
         "activity": activity,
         "score": score,
         "time": time,
-        "max_score": max_score,
+        "max_score": max_score if isinstance(max_score, str | None) else False,
         "seconds": seconds,
         "skill": skill,
     }
-    choices = Choices(names, questions, time_format, seconds_unit, decimal, merge_labels)
+    choices = Choices(names, questions, time_format, seconds_unit, decimal, merge_labels, missing)
     content = load(path, encoding)
     if isinstance(content, str) and is_xml(content):
         raise ValueError("The file is XML, not a table. If it holds questions, use read_questions.")
@@ -120,6 +125,8 @@ def read_attempts(
             raise ValueError(f"The file is GIFT, {_HOLDS_QUESTIONS}") from error
         raise
 
+    if not isinstance(max_score, str | None) and max_score is not False:
+        log["max_score"] = read_maxima(max_score, len(log))
     unwanted = {
         "timestamp": time is False,
         "max_score": max_score is False,

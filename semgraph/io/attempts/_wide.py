@@ -21,6 +21,7 @@ from semgraph.io.attempts._cells import (
 from semgraph.io.attempts._google_forms import with_plain_marks
 from semgraph.io.attempts._long import USUAL
 from semgraph.io.tables._table import Table, Usual, plain_name
+from semgraph.logs._scores import VERDICTS
 
 _ROLES: Usual = {
     "student": (*USUAL["student"][:2], "id", *USUAL["student"][2:]),
@@ -52,9 +53,7 @@ _BESIDE_SUMMARY = {
     *("quiz", "test", "exam", "course", "part", "section", "final", "raw", "weighted", "out", "of"),
     *("score", "points", "pts", "mark", "marks", "grade", "correct", "right"),
 }
-_SCORE = re.compile(
-    r"[-+−]?[\d.,]*\d(?:e[-+]?\d+|%)?|true|false|(?:in)?correct|yes|no", re.IGNORECASE
-)
+_SCORE = re.compile(rf"[-+−]?[\d.,]*\d(?:e[-+]?\d+|%)?|{'|'.join(VERDICTS)}", re.IGNORECASE)
 _LARGEST_USUAL_SCORE = 100
 _ENOUGH_ROWS = 8  # with fewer, a question's scores equal the others' sum too often by chance
 _FEWEST_SUMMED = 2

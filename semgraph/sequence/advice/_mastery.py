@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.special import expit, logit
 
 from semgraph._core.arrays import row_blocks
+from semgraph.logs._skill_gaps import count_later, fit_gaps
 from semgraph.sequence.advice._explanations import ranks_within
 from semgraph.sequence.features._statistics import LogStatistics
 from semgraph.sequence.histories._q_matrix import QMatrix
@@ -17,16 +18,16 @@ from semgraph.sequence.networks._predictor import PAIRS_A_BLOCK, Predictor
 
 #: A skill's score is the mean over at most this many of its activities, the most attempted ones.
 _SAMPLED_ACTIVITIES = 12
-#: Prior deviations in log-odds, of the general ability and of a skill's departure from it.
-_GENERAL_SPREAD, _SPECIAL_SPREAD = 1.2, 0.8
+#: The prior deviation of a student's general level, in log-odds.
+_LEVEL_SPREAD = 1.2
 #: A mean over students of such abilities has log-odds about this much nearer to zero.
 _ATTENUATION = 1.25
 #: No activity is taken to be surer than this, either way.
 _SUREST = 0.98
 #: An attempt keeps this weight at each later one on its skill, so old mistakes fade.
 _FADING = 0.98
-#: Newton's method has converged well before this. A fixed count keeps students independent.
-_N_STEPS, _LONGEST_STEP = 15, 1.0
+#: Newton's method has converged well before this.
+_N_STEPS = 15
 
 
 def mastery_table(
@@ -98,50 +99,10 @@ def _weigh_attempts(
     shape = (len(rows), len(skills.names))
     cell = np.ravel_multi_index((student[pairs.row], pairs.col), shape)
     practised = sparse.csr_array((pairs.data, (pairs.row, cell)), (len(step), np.prod(shape)))
-    weights = _fading_weights(pairs.row, cell, len(step)) * ~np.isnan(shares)
-    _, special = fit_abilities(student, practised, easiness, np.nan_to_num(shares), weights, shape)
+    n_later = np.bincount(pairs.row, count_later(cell, pairs.row), len(step))
+    n_skills = np.bincount(pairs.row, minlength=len(step)).clip(min=1)
+    weights = _FADING ** (n_later / n_skills) * ~np.isnan(shares)
+    answers = (student, easiness, np.nan_to_num(shares), weights)
+    gaps, _ = fit_gaps(practised, *answers, shape, level_spread=_LEVEL_SPREAD, n_steps=_N_STEPS)
     # One slope for all, the steepest, keeps gaps comparable between easy and hard skills.
-    gaps = expit(special) - 0.5
-    return np.bincount(cell, minlength=np.prod(shape)).reshape(shape), gaps
-
-
-def _fading_weights(attempt: np.ndarray, cell: np.ndarray, n_attempts: int) -> np.ndarray:
-    """Each attempt's weight, by how many later ones its student has made on its skills."""
-    order = np.lexsort([-attempt, cell])
-    n_later = np.bincount(attempt[order], ranks_within(cell[order]) - 1, n_attempts)
-    return _FADING ** (n_later / np.bincount(attempt, minlength=n_attempts).clip(min=1))
-
-
-def fit_abilities(
-    student: np.ndarray,
-    practised: sparse.csr_array,
-    easiness: np.ndarray,
-    shares: np.ndarray,
-    weights: np.ndarray,
-    shape: tuple[int, int],
-) -> tuple[np.ndarray, np.ndarray]:
-    """The most probable general ability of each student, and special ability on each skill.
-
-    An attempt's log-odds are ``easiness + general + mean(special over its skills)``, and both
-    kinds of ability have normal priors. ``practised`` marks each attempt's cells in a table of
-    students by skills, which has the given ``shape``.
-    """
-    spread = sparse.diags_array(1 / practised.sum(axis=1).clip(min=1)) @ practised
-    general, special = np.zeros(shape[0]), np.zeros(shape)
-    for _ in range(_N_STEPS):
-        chance = expit(easiness + general[student] + spread @ special.ravel())
-        slope, bend = weights * (shares - chance), weights * chance * (1 - chance)
-        general_slope = np.bincount(student, slope, shape[0]) - general / _GENERAL_SPREAD**2
-        general_bend = np.bincount(student, bend, shape[0]) + _GENERAL_SPREAD**-2
-        special_slope = (slope @ spread).reshape(shape) - special / _SPECIAL_SPREAD**2
-        shared_bend = (bend @ spread).reshape(shape)
-        special_bend = shared_bend + _SPECIAL_SPREAD**-2
-        # Each skill is coupled to the general ability alone, so that can be solved for first.
-        coupling = shared_bend / special_bend
-        general_step = (general_slope - (coupling * special_slope).sum(axis=1)) / (
-            general_bend - (coupling * shared_bend).sum(axis=1)
-        )
-        special_step = special_slope / special_bend - coupling * general_step[:, None]
-        general += general_step.clip(-_LONGEST_STEP, _LONGEST_STEP)
-        special += special_step.clip(-_LONGEST_STEP, _LONGEST_STEP)
-    return general, special
+    return np.bincount(cell, minlength=np.prod(shape)).reshape(shape), expit(gaps) - 0.5

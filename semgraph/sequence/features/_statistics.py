@@ -14,6 +14,7 @@ from semgraph._core.parameters import check_option
 from semgraph._core.state import State, immutable
 from semgraph.graph._catalogue import Catalogue
 from semgraph.logs._scale import ScoreScale
+from semgraph.logs._scores import Marks
 from semgraph.sequence.features._difficulty import Tally
 from semgraph.sequence.features._summaries import Summaries
 from semgraph.sequence.histories._q_matrix import QMatrix
@@ -78,16 +79,20 @@ class LogStatistics:
         return replace(self, catalogue=self.catalogue.extended(activities), skills=skills)
 
     def read(self, X: Any) -> Log:
-        """The rows of ``X``."""
-        return self.rescale(Log.read(X))
+        """The rows of ``X``, to predict for."""
+        log = Log.read(X)
+        if self.catalogue.graph is None:
+            self.catalogue.roster.warn_of_unknown(log.rows.activity)
+        return self.rescale(log)
 
     def rescale(self, raw: Log) -> Log:
         """Put a log on the common scale, and warn if its units seem not to be those of the fit."""
-        log = raw.rescaled(self.scale)
-        shown = log.is_shown()
+        log, shown = raw.rescaled(self.scale), raw.is_shown()
+        self.scale.check(raw.marks.where(shown))
+        self.scale.check(raw.own_marks())
         for doubt in (
             self._doubt_stamps(log.rows.time),
-            self._doubt_scores(raw.values[shown, 1], log.values[shown, 1], raw.max_scores),
+            self._doubt_scores(raw.marks.where(shown)),
             self._doubt_seconds(log.values[shown, 2]),
         ):
             if doubt:
@@ -141,21 +146,13 @@ class LogStatistics:
             "time column in the same unit, and time=None either both times or never."
         )
 
-    def _doubt_scores(
-        self, scores: np.ndarray, common: np.ndarray, maxima: np.ndarray | None
-    ) -> str | None:
-        scale = self.scale
-        if maxima is None and (is_far := scale.is_far(scores, common)).any():
-            return (
-                f"The score {scores[is_far][0]:g} is far outside the fitted range, {scale.low:g} "
-                f"to {scale.largest:g}. Those above it count as full marks, and those below as "
-                "blank. Give scores on the same scale, or pass max_score to make_histories."
-            )
-        is_known = scale.is_stated or maxima is not None or not self.tally.has_large_scores
-        if is_known or (common > 0).sum() < _ENOUGH_SCORES or (common > 1).any():
+    def _doubt_scores(self, marks: Marks) -> str | None:
+        scores = marks.scores[marks.scores > 0]
+        is_known = self.scale.is_stated or marks.maxima is not None or (scores > 1).any()
+        if is_known or len(scores) < _ENOUGH_SCORES or not self.tally.has_large_scores:
             return None
         return (
-            f"The scores reach {np.nanmax(scores):g}, against {scale.high:g} in fit, and were "
+            f"The scores reach {scores.max():g}, against {self.scale.high:g} in fit, and were "
             "taken as written. If they are shares, pass max_score=1 to make_histories."
         )
 

@@ -1,7 +1,7 @@
 """From a log of attempts to rows that each carry the attempts before them."""
 
 import gc
-import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Real
@@ -10,23 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from semgraph._core.exceptions import DataWarning
-from semgraph._core.ids import id_keys, name_row, number_ids
-from semgraph._core.parameters import check_count
-from semgraph.logs._columns import (
-    SkillSets,
-    find_columns,
-    read_ids,
-    read_max_scores,
-    read_outcomes,
-    read_skills,
-)
-from semgraph.logs._copies import Attempts, Copies, find_copies
-from semgraph.logs._timeline import Timeline, by_stamps, in_row_order, unordered
-from semgraph.logs._values import READERS, stamps_as_floats
+from semgraph._core.ids import distinct_ids
+from semgraph._core.parameters import check_count, check_option
+from semgraph.logs._columns import find_columns, read_durations, read_ids, read_marks, read_skills
+from semgraph.logs._copies import REPEATS, Attempts, Copies, check_repeats, find_copies
+from semgraph.logs._stamps import stamps_as_floats
+from semgraph.logs._timeline import in_row_order, read_timeline, unordered
 
 MAX_HISTORY = 1_000_000
-REPEATS = ("auto", "copies", "retries")
+#: The outcomes of an attempt, in the order of their columns everywhere.
+OUTCOMES = ["score", "seconds"]
 
 
 @dataclass(eq=False, repr=False)
@@ -126,6 +119,7 @@ def make_histories(
     seconds: str | None = "auto",
     max_score: str | float | None = "auto",
     skill: str | None = "auto",
+    missing: Iterable[Any] = (),
     seconds_unit: str | None = None,
     time_format: str | None = None,
     repeats: str = "auto",
@@ -152,7 +146,8 @@ def make_histories(
         ``timestamp``; a log without it has no order, so no attempt sees another. With ``None``,
         each student's rows are taken to be in order.
     score : str or None, default="score"
-        The column of scores: booleans, or numbers on any scale. It may have blanks.
+        The column of scores: numbers on any scale, booleans, or words such as "correct". It may
+        have blanks. Every number is a mark, penalties and bonuses included.
     seconds : str or None, default="auto"
         The column of durations: numbers, timedeltas or strings such as ``"7 mins 43 secs"``. It
         may have blanks. ``"auto"`` is the column ``seconds``, if the log has one.
@@ -162,16 +157,20 @@ def make_histories(
     skill : str or None, default="auto"
         The column of skills, with a name or a list of names in each cell. ``"auto"`` is the
         column ``skill``, if the log has one.
+    missing : list, default=()
+        The values in ``score`` that mean "no score", such as ``[999]``. They become blanks.
     seconds_unit : {"s", "ms", "us", "ns", "min", "h"}, default=None
         The unit of durations that are plain numbers. ``None`` means seconds, with a warning if
         they look like milliseconds.
     time_format : str, default=None
-        A ``strptime`` format for date strings, needed where day and month are ambiguous.
-    repeats : {"auto", "copies", "retries"}, default="auto"
+        A ``strptime`` format for date strings, needed where the order of day, month and year is
+        ambiguous. ``"number"`` takes the stamps as plain numbers, whatever they look like.
+    repeats : {"auto", "copies", "retries", "all"}, default="auto"
         How to read a student's rows at one activity. Rows less than a second apart, and rows
-        that list one result under several skills, are always copies. ``"auto"`` looks for other
-        copies in how the log's repeats agree, and warns if it finds some. ``"copies"`` adds all
-        back-to-back rows to those. ``"retries"`` looks no further.
+        that list it under several skills, are always copies of one attempt. ``"auto"`` takes the
+        rest as retries, but asks if they agree as copies do. ``"retries"`` does not ask.
+        ``"copies"`` also takes as copies the rows that come back to back or within five seconds,
+        and ``"all"`` takes every repeat as one.
     window : int, default=None
         Show only this many of the latest attempts. The paper uses 10.
 
@@ -201,8 +200,7 @@ def make_histories(
     """
     if window is not None:
         check_count("window", window)
-    if repeats not in REPEATS:
-        raise ValueError(f"repeats must be one of {REPEATS}; got {repeats!r}.")
+    check_option("repeats", repeats, REPEATS)
     if not isinstance(max_score, str | Real | None):
         raise TypeError(f"max_score must be a column's name or a number; got {max_score!r:.60}.")
     columns = find_columns(
@@ -219,24 +217,31 @@ def make_histories(
     students = np.zeros(len(index), np.int64) if student is None else read_ids(columns["student"])
     activities = read_ids(columns["activity"])
     who = _number_students(students)
-    y = read_outcomes(columns, seconds_unit)
+    y, maxima = pd.DataFrame(index=index), None
+    if "score" in columns:
+        full_marks = max_score if isinstance(max_score, Real) else columns.get("max_score")
+        y["score"], _, maxima = read_marks(columns["score"], missing, activities, full_marks)
+    if "seconds" in columns:
+        y["seconds"] = read_durations(columns["seconds"], seconds_unit)
+    if y.empty:
+        raise ValueError("The log needs an outcome: name a column with score= or seconds=.")
     has_outcome = y.notna().any(axis=1).to_numpy()
-    full_marks = max_score if isinstance(max_score, Real) else columns.get("max_score")
-    has_maxima = full_marks is not None and "score" in y
-    maxima = read_max_scores(full_marks, y["score"]) if has_maxima else None
     skills = read_skills(columns["skill"]) if "skill" in columns else None
 
     if time is None:
         timeline = in_row_order(who)
     elif "time" in columns:
-        timeline = by_stamps(columns["time"], time_format, who, has_outcome)
+        timeline = read_timeline(columns["time"], time_format, who, has_outcome)
     else:
         timeline = unordered(log, who, has_outcome)
-    values = np.column_stack([stamps_as_floats(timeline.stamps), y.reindex(columns=list(READERS))])
-    order, attempts = _sort(who, activities, skills, timeline, values, has_outcome)
-    copies = find_copies(attempts, repeats)
+    values = np.column_stack([stamps_as_floats(timeline.stamps), y.reindex(columns=OUTCOMES)])
+    attempts = Attempts.sort(
+        who, activities, skills.codes if skills else None, values[:, 1:], timeline
+    )
+    order, copies = attempts.rows, find_copies(attempts, repeats)
+    if repeats == "auto":
+        check_repeats(attempts, copies)
     del attempts
-    _warn_of_doubt(y, order[copies.doubtful])
     layout = _lay_out(timeline.moments, order, copies)
     stamps = timeline.stamps.array[layout.leader]
     if time is None:  # Count attempts, so that the copies leave no trace.
@@ -260,56 +265,13 @@ def make_histories(
 
 
 def _number_students(students: np.ndarray) -> np.ndarray:
-    who = number_ids(students)
+    who = distinct_ids(students)[1]
     if (sizes := np.bincount(who)).max() > MAX_HISTORY:
         raise ValueError(
             f"The student {students[who == sizes.argmax()][:1].tolist()[0]!r} has {sizes.max():,} "
             f"rows, and the limit is {MAX_HISTORY:,}. Does student= name the right column?"
         )
     return who
-
-
-def _sort(
-    who: np.ndarray,
-    activities: np.ndarray,
-    skills: SkillSets | None,
-    timeline: Timeline,
-    values: np.ndarray,
-    has_outcome: np.ndarray,
-) -> tuple[np.ndarray, Attempts]:
-    """The rows that have an outcome, by student and stamp: their positions, and their content."""
-    moments = timeline.moments
-    order = np.argsort(moments)
-    order = order[has_outcome[order]]
-    is_later = np.diff(moments[order], prepend=-1) > 0
-    # Equal stamps are ordered by content, so that the log's row order changes nothing.
-    is_tied = ~is_later | np.roll(~is_later, -1)
-    tied = np.sort(order[is_tied])
-    content = [values[tied, 2], values[tied, 1], id_keys(activities[tied])]
-    order[is_tied] = tied[np.lexsort([*content, moments[tied]])]
-    return order, Attempts(
-        student=who[order],
-        activity=number_ids(activities)[order],
-        skills=None if skills is None else skills.codes[order],
-        step=is_later.cumsum(),
-        time=values[order, 0] * timeline.seconds_per_unit,
-        outcomes=values[order, 1:],
-        stamps=timeline.kind,
-    )
-
-
-def _warn_of_doubt(y: pd.DataFrame, doubtful: np.ndarray) -> None:
-    if len(doubtful):
-        warnings.warn(
-            f"{len(doubtful):,} of {len(y):,} rows, such as {name_row(y, doubtful.min())}, repeat "
-            "their student's activity as copies of one attempt do, and the log cannot show whether "
-            "some are retries. They do not see the rows that they repeat, and those with the same "
-            "outcome count once. Exact stamps or durations, or a skill column, tell the two apart. "
-            "Pass repeats='retries' only if no attempt is written twice: a copy would then see "
-            "its own outcome.",
-            DataWarning,
-            stacklevel=3,
-        )
 
 
 def _lay_out(moments: np.ndarray, order: np.ndarray, copies: Copies) -> Layout:

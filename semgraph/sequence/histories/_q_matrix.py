@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from semgraph._core.ids import check_ids, match_columns
+from semgraph._core.cells import is_blank
+from semgraph._core.ids import Roster, check_ids, distinct_ids, match_columns
 from semgraph._core.state import State, immutable
-from semgraph.logs._lookup import Lookup, distinct_ids
-from semgraph.logs._values import is_blank
 from semgraph.sequence.histories._sequences import Log
 
 
@@ -44,14 +43,14 @@ class QMatrix:
         return known._with(activities, names)
 
     def _with(self, activities: np.ndarray, names: np.ndarray) -> Self:
-        is_new = self._activities.find_ids(activities) < 0
+        is_new = self._activities.find(activities) < 0
         if not is_new.any():
             return self
         ids, activity = distinct_ids(activities[is_new])
         names = names[is_new]
-        new_names, _ = distinct_ids(names[self._names.find_ids(names) < 0])
+        new_names, _ = distinct_ids(names[self._names.find(names) < 0])
         all_names = np.append(self.names, new_names)
-        places = (activity, Lookup.of(all_names).find_ids(names))
+        places = (activity, Roster(all_names).find(names))
         added = sparse.csr_array((np.ones(len(names), "f"), places), (len(ids), len(all_names)))
         table = self.table.copy()
         table.resize((len(self.ids), len(all_names)))
@@ -60,25 +59,25 @@ class QMatrix:
 
     def of(self, activities: np.ndarray, logged: np.ndarray | None = None) -> sparse.coo_array:
         """The skills of some attempts: their activities', or else the known ones in the log."""
-        places = self._activities.find_ids(activities)
+        places = self._activities.find(activities)
         known = np.flatnonzero(places >= 0)
         found = self.table[places[known]].tocoo()
         attempt, skill = known[found.row], found.col
         if logged is not None and len(known) < len(places):
             others = pd.Series(logged)[places < 0].explode().dropna()
-            other_skill = self._names.find_ids(others.to_numpy())
+            other_skill = self._names.find(others.to_numpy())
             attempt = np.append(attempt, others.index[other_skill >= 0])
             skill = np.append(skill, other_skill[other_skill >= 0])
         shape = (len(activities), len(self.names))
         return sparse.coo_array((np.ones(len(skill), "f"), (attempt, skill)), shape)
 
     @cached_property
-    def _activities(self) -> Lookup:
-        return Lookup.of(self.ids)
+    def _activities(self) -> Roster:
+        return Roster(self.ids)
 
     @cached_property
-    def _names(self) -> Lookup:
-        return Lookup.of(self.names)
+    def _names(self) -> Roster:
+        return Roster(self.names)
 
     def to_state(self) -> State:
         return {"ids": self.ids, "names": self.names, "table": self.table}

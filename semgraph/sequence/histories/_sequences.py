@@ -12,8 +12,9 @@ from semgraph._core.exceptions import DataWarning
 from semgraph._core.ids import check_ids, id_keys
 from semgraph._core.state import immutable
 from semgraph.graph._catalogue import Catalogue
-from semgraph.logs._scale import Marks, ScoreScale
-from semgraph.logs._values import stamps_as_floats
+from semgraph.logs._scale import ScoreScale
+from semgraph.logs._scores import Marks
+from semgraph.logs._stamps import stamps_as_floats
 from semgraph.sequence.histories._history import History, Store
 
 N_FOLDS = 10
@@ -136,10 +137,18 @@ class Log:
         )
         return cls(rows, activities, values, max_scores, skills)
 
+    @property
+    def marks(self) -> Marks:
+        return Marks(self.values[:, 1], self.activities, self.max_scores)
+
+    def own_marks(self) -> Marks:
+        """The rows' own scores, with each attempt counted once."""
+        return self.rows.marks(self.counted_outcomes()[:, 0])
+
     def rescaled(self, scale: ScoreScale) -> Self:
         """With the scores on the common scale."""
         values = self.values.copy()
-        values[:, 1] = scale.to_common(Marks(values[:, 1], self.activities, self.max_scores))
+        values[:, 1] = scale.to_common(self.marks)
         return replace(self, values=values)
 
     def is_shown(self) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Score and seconds between their own units and a network's outputs."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,62 +11,46 @@ from scipy.special import expit
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from semgraph._core.cells import as_frame
 from semgraph._core.state import State, immutable
-from semgraph.logs._scale import ScoreScale, check_score_range
-from semgraph.logs._values import READERS, as_frame, read_scores
+from semgraph.logs._durations import read_seconds
+from semgraph.logs._scale import ScoreScale
+from semgraph.logs._scores import read_scores
+from semgraph.sequence.histories._history import OUTCOMES
 from semgraph.sequence.histories._sequences import Log, Queries
 
-NAMES = list(READERS)
+_READERS: dict[str, Any] = {"score": read_scores, "seconds": read_seconds}
 #: This puts the seconds' absolute error on about the scale of the score's cross-entropy.
 _SECONDS_WEIGHT = 0.5
 #: The spread only sizes the intervals, so it has little say in what the network learns.
 _SPREAD_WEIGHT = 0.05
 _LARGEST_EXPONENT = 700
-#: A column with no name is compared with the log on at most this many rows.
-_COMPARED_ROWS = 10_000
 
 
-def name_targets(y: Any, stored: np.ndarray) -> list[str]:
-    """Which targets the columns of ``y`` are. ``stored`` are the same rows' logged outcomes."""
-    table = _check_table(y, len(stored))
-    if set(table) <= set(NAMES) and table.columns.is_unique:
-        return list(table)
-    first = table.iloc[:, 0]
-    if table.shape[1] == 2:
-        is_swapped = first.name == "seconds" or table.columns[1] == "score"
-        return NAMES[::-1] if is_swapped or _recognise(first, stored) == "seconds" else list(NAMES)
-    if (name := _recognise(first, stored)) is None:
+def name_targets(y: Any, logged: np.ndarray) -> list[str]:
+    """Which targets the columns of ``y`` are. ``logged`` are the same rows' outcomes in the log."""
+    first, *others = (_name(column, logged) for _, column in _check_table(y, len(logged)).items())
+    if others:
+        return OUTCOMES[::-1] if first == "seconds" or others == ["score"] else list(OUTCOMES)
+    names = list(compress(OUTCOMES, ~np.isnan(logged).all(axis=0)))
+    if first is None and len(names) > 1:
         raise ValueError(
-            "y has no name that says whether it holds scores or seconds, and its values match "
-            "neither in the log. Pass pd.Series(y, name='score'), or name='seconds'."
+            "y has no name that says whether it holds scores or seconds, and is not a column of "
+            "the log. Pass pd.Series(y, name='score'), or name='seconds'. Where a wrapper drops "
+            "the name, make histories with one outcome, by seconds=None or score=None."
         )
-    return [name]
+    return [first or [*names, "score"][0]]
 
 
-def _recognise(column: pd.Series, stored: np.ndarray) -> str | None:
-    """The logged outcome that a column was made from, by capping, rescaling or shuffling it."""
-    is_logged = ~np.isnan(stored).all(axis=0)
-    if column.dtype.kind == "m" or not is_logged.all():
-        return "seconds" if column.dtype.kind == "m" or not is_logged[0] else "score"
+def _name(column: pd.Series, logged: np.ndarray) -> str | None:
+    """A column's own name, or that of the logged outcome that it equals in every row."""
+    if column.name in OUTCOMES:
+        return column.name
+    if column.dtype.kind == "m":
+        return "seconds"
     values = read_scores(column)
-    sample = slice(None, None, -(-len(values) // _COMPARED_ROWS))
-    rising = [_rises_with(values[sample], logged[sample]) for logged in stored.T]
-    if rising[0] != rising[1]:
-        return NAMES[rising[1]]
-    values = values[~np.isnan(values)]
-    (lowest, fewest), (highest, most) = np.nanmin(stored, axis=0), np.nanmax(stored, axis=0)
-    if ((min(lowest, 0) <= values) & (values <= max(highest, 1))).all():
-        is_closer = np.isin(values, stored[:, 1]).mean() > np.isin(values, stored[:, 0]).mean()
-        return "seconds" if values.size and is_closer else "score"
-    return "seconds" if ((fewest <= values) & (values <= most)).all() else None
-
-
-def _rises_with(values: np.ndarray, logged: np.ndarray) -> bool:
-    """Whether the values are a non-decreasing function of the logged ones, where both are known."""
-    pairs = pd.DataFrame({"logged": logged, "values": values}).dropna().drop_duplicates()
-    return (
-        pairs["logged"].is_unique and pairs.sort_values("logged")["values"].is_monotonic_increasing
-    )
+    is_equal = [np.array_equal(values, outcome, equal_nan=True) for outcome in logged.T]
+    return OUTCOMES[is_equal.index(True)] if sum(is_equal) == 1 else None
 
 
 def _check_table(y: Any, n_rows: int) -> pd.DataFrame:
@@ -86,11 +71,11 @@ def read_targets(y: Any, names: list[str], n_rows: int) -> np.ndarray:
     """Score and seconds as two columns, with NaN for blanks and for a target not in ``names``."""
     table = _check_table(y, n_rows)
     if not set(names) <= set(table):
-        if table.shape[1] != len(names) or set(table) & set(NAMES):
+        if table.shape[1] != len(names) or set(table) & set(OUTCOMES):
             raise ValueError(f"y must have the targets {names}; it has {list(table)}.")
         table = table.set_axis(names, axis=1)
     blank = np.full(n_rows, np.nan)
-    return np.column_stack([READERS[n](table[n]) if n in names else blank for n in NAMES])
+    return np.column_stack([_READERS[n](table[n]) if n in names else blank for n in OUTCOMES])
 
 
 @immutable
@@ -110,7 +95,7 @@ class Targets:
     @classmethod
     def fit(cls, names: list[str], is_flat: bool, values: np.ndarray, scale: ScoreScale) -> Self:
         """From the ``values`` that `read_targets` found."""
-        for name, column in zip(NAMES, values.T, strict=True):
+        for name, column in zip(OUTCOMES, values.T, strict=True):
             if name in names and np.isnan(column).all():
                 raise ValueError(f"Every {name} in y is blank. Pass {name}=None to make_histories.")
         seconds = np.sort(values[~np.isnan(values[:, 1]), 1]) if "seconds" in names else np.zeros(1)
@@ -128,12 +113,6 @@ class Targets:
     @property
     def score_range(self) -> tuple[float, float]:
         return self.scale.low, self.scale.largest
-
-    @property
-    def max_scores(self) -> pd.Series:
-        return pd.Series(
-            self.scale.maxima, pd.Index(self.scale.ids, name="activity"), name="max_score"
-        )
 
     def encode(self, values: np.ndarray, rows: Queries) -> np.ndarray:
         scores = self.scale.places(self.scale.to_common(rows.marks(values[:, 0])))
@@ -175,10 +154,9 @@ class Targets:
         )
 
 
-def read_training_targets(y: Any, names: list[str], rows: Queries, score_range: Any) -> np.ndarray:
-    """`read_targets`, checked, and blank for the copies of an attempt."""
+def read_training_targets(y: Any, names: list[str], rows: Queries) -> np.ndarray:
+    """`read_targets`, but blank for the copies of an attempt."""
     values = read_targets(y, names, len(rows))
-    check_score_range(score_range, values[:, 0], y)
     values[rows.is_copy()] = np.nan
     return values
 
@@ -190,12 +168,12 @@ class Scales(NamedTuple):
 
 def fit_scales(log: Log, scores: np.ndarray, score_range: Any) -> Scales:
     """The ``scores`` in ``y`` are usually the log's own, but a user may have made others."""
-    logged = log.counted_outcomes()[:, 0]
-    is_in_points = bool(((scores == logged) | np.isnan(scores)).all())
-    of_targets = ScoreScale.fit(log.rows.marks(scores), score_range, takes_maxima=is_in_points)
-    if np.array_equal(scores, logged, equal_nan=True):
-        return Scales(of_targets, of_targets)
-    return Scales(ScoreScale.fit(log.rows.marks(logged), None), of_targets)
+    logged = log.own_marks()
+    is_in_points = bool(((scores == logged.scores) | np.isnan(scores)).all())
+    of_histories = ScoreScale.fit(logged, score_range if is_in_points else None)
+    if np.array_equal(scores, logged.scores, equal_nan=True):
+        return Scales(of_histories, of_histories)
+    return Scales(of_histories, ScoreScale.fit(log.rows.marks(scores), score_range, is_in_points))
 
 
 def target_loss(outputs: Tensor, targets: Tensor, kind: str, fits_spread: bool = True) -> Tensor:

@@ -6,12 +6,9 @@ import numpy as np
 import torch
 
 from semgraph._core.training import Schedule, TrainedNetwork, train
-from semgraph.sequence.features._statistics import LogStatistics
-from semgraph.sequence.histories._sequences import Log
-from semgraph.sequence.networks._predictor import Predictor, TrainingRows
+from semgraph.sequence.networks._predictor import TrainingRows
 from semgraph.sequence.networks._stgnn_encoder import STGNNEncoder
 from semgraph.sequence.networks._stgnn_network import STGNN
-from semgraph.sequence.networks._targets import Targets
 
 #: New rows that are all the evidence there is get this many epochs, and fewer get their share.
 _FULL_EPOCHS = 10
@@ -20,12 +17,6 @@ _FULL_EPOCHS = 10
 _STEP_POWER = 0.5
 #: So many rows, of students in the order of their hashed ids, are enough to check the intervals.
 _CHECKED_ROWS = 1000
-
-
-def update_scales(fitted: Predictor, log: Log, values: np.ndarray) -> tuple[LogStatistics, Targets]:
-    """With the maxima that the new rows give or show."""
-    scale = fitted.stats.scale.updated(log.rows.marks(log.counted_outcomes()[:, 0]))
-    return replace(fitted.stats, scale=scale), fitted.targets.updated(values, log.rows)
 
 
 def update_errors(

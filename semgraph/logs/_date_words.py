@@ -1,15 +1,11 @@
-"""The words that languages have for months and units of time, from Unicode's locale data."""
+"""The words that languages have for months and days, from Unicode's locale data."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
-from typing import TypeVar
 from unicodedata import normalize
 
 from babel import Locale
-from babel.units import format_unit
-
-_Meaning = TypeVar("_Meaning")
 
 #: The languages that are tried after English. Each costs some milliseconds to load.
 LANGUAGES = (
@@ -27,9 +23,6 @@ _FILLERS = (
     *("r", "st", "nd", "rd", "th", "t", "tháng", "uhr", "um", "г", "р"),  # noqa: RUF001
     *("年", "月", "日", "년", "월", "일"),
 )
-_SECONDS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
-#: Counts that between them take every plural form.
-_COUNTS = (1, 2, 3, 5, 11)
 _SEPARATORS = r"\s.,/\-()'\N{RIGHT SINGLE QUOTATION MARK}"
 WORD = rf"[^\d{_SEPARATORS}]+"
 
@@ -59,33 +52,15 @@ def date_words(language: str) -> dict[str, int]:
     return words
 
 
-@cache
-def duration_words(language: str) -> dict[str, float]:
-    """The seconds in each unit of time. English is always known."""
-    words: dict[str, float] = {"ms": 1e-3, "us": 1e-6, "ns": 1e-9}
-    words |= {"secs": 1, "mins": 60, "hrs": 3600}
-    for unit, seconds in {**_SECONDS, "millisecond": 1e-3}.items():
-        for length in ("long", "short", "narrow"):
-            for count in _COUNTS:
-                written = format_unit(count, f"duration-{unit}", length, locale=language)
-                if len(names := re.findall(WORD, fold(written))) == 1:
-                    words[names[0]] = seconds
-                    if length == "long":  # as Moodle shortens them: "сек.", "Sek."
-                        words.setdefault(names[0][:3], seconds)
-    return words if language == "en" else duration_words("en") | words
-
-
-def translate(
-    words: Iterable[str], vocabulary: Callable[[str], dict[str, _Meaning]]
-) -> dict[str, _Meaning]:
+def translate(words: Iterable[str]) -> dict[str, int]:
     """The meanings of a column's words in the language that knows most of them.
 
     A word is left out if that language does not know it, or if two such languages disagree.
     """
     words = set(words)
-    if words <= vocabulary("en").keys():
-        return vocabulary("en")
-    known = [{w: v[w] for w in words & v.keys()} for v in map(vocabulary, LANGUAGES)]
+    if words <= date_words("en").keys():
+        return date_words("en")
+    known = [{w: v[w] for w in words & v.keys()} for v in map(date_words, LANGUAGES)]
     most = max(map(len, known))
     best, *rivals = (meanings for meanings in known if len(meanings) == most)
     return {w: m for w, m in best.items() if all(rival.get(w, m) == m for rival in rivals)}

@@ -1,0 +1,67 @@
+"""Scores as the platform gave them. Every number is a mark, unless the user calls it missing."""
+
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from semgraph._core.cells import as_words, read_floats, refuse
+from semgraph.logs._codes import ask_about, stands_apart
+
+#: The words for a right answer, each with its opposite.
+OPPOSITES = {"true": "false", "correct": "incorrect", "right": "wrong", "yes": "no"}
+VERDICTS = dict.fromkeys(OPPOSITES, 1.0) | dict.fromkeys(OPPOSITES.values(), 0.0)
+
+
+class Marks(NamedTuple):
+    """Scores in their own points, their activities' ids, and the log's maxima if it has any."""
+
+    scores: np.ndarray
+    activities: np.ndarray
+    maxima: np.ndarray | None
+
+    @classmethod
+    def read(cls, scores: np.ndarray | pd.Series, activities: np.ndarray, full_marks: Any) -> Self:
+        """``full_marks`` is a column, one number, or ``None``. None out of none is a blank."""
+        points = read_scores(pd.Series(scores))
+        if full_marks is None:
+            return cls(points, activities, None)
+        maxima = read_maxima(full_marks, len(points))
+        is_far = stands_apart(np.abs(points), maxima) & (maxima > 0)
+        ask_about(points, activities, is_far, "is far beyond its max_score", "correct max_score")
+        return cls(np.where((points == 0) & (maxima == 0), np.nan, points), activities, maxima)
+
+    def where(self, kept: np.ndarray) -> Self:
+        maxima = None if self.maxima is None else self.maxima[kept]
+        return type(self)(self.scores[kept], self.activities[kept], maxima)
+
+    @property
+    def is_undeclared(self) -> np.ndarray:
+        """Which scores the log gives no maximum for."""
+        return np.ones(len(self.scores), bool) if self.maxima is None else np.isnan(self.maxima)
+
+
+def read_scores(column: pd.Series, missing: Iterable[Any] = ()) -> np.ndarray:
+    """Numbers, booleans and `VERDICTS` as floats, with NaN for blanks and ``missing`` values."""
+    if not np.iterable(missing) or isinstance(missing, str):
+        raise TypeError(f"missing must be a list of values, such as [999]; got {missing!r}.")
+    codes = as_words(pd.Series(list(missing), dtype=object)).dropna().str.lower()
+    if len(codes) and column.dtype.kind not in "biuf":
+        column = column.mask(as_words(column).str.lower().isin(codes))
+    remedy = "Use a decimal point, and list any word that means 'no score' in missing=."
+    scores = read_floats(column, lambda words: words.str.lower().map(VERDICTS), remedy)
+    numbers = pd.to_numeric(codes, errors="coerce").to_numpy(float, na_value=np.nan)
+    return np.where(np.isin(scores, numbers), np.nan, scores)
+
+
+def read_maxima(given: Any, n_rows: int) -> np.ndarray:
+    """Each row's full marks, from a column or one number."""
+    if isinstance(given, pd.Series):
+        if ((maxima := read_scores(given)) < 0).any():
+            refuse(given, maxima < 0, "a negative maximum", "Make it blank if it is unknown.")
+        return maxima
+    if isinstance(given, bool) or not isinstance(given, Real) or not 0 < float(given) < np.inf:
+        raise ValueError(f"max_score must be a column's name or a positive number; got {given!r}.")
+    return np.full(n_rows, float(given))
