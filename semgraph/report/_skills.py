@@ -8,7 +8,6 @@ import pandas as pd
 
 from semgraph import DataWarning
 from semgraph.report._marks import MarkedLog
-from semgraph.text import UnavailableError
 
 #: Fewer texts than this do not make two topics of a useful size.
 MIN_TEXTS = 12
@@ -50,7 +49,7 @@ def find_skills(attempts: pd.DataFrame, log: MarkedLog, bank: pd.DataFrame) -> Q
         return QuestionSkills(_pairs(None), "nothing")
     try:
         return QuestionSkills(_pairs(discover_topics(texts)), "topics")
-    except UnavailableError as error:
+    except OSError as error:
         warnings.warn(f"The report goes without topics. {error}", DataWarning, stacklevel=3)
         return QuestionSkills(_pairs(None), "no model")
 

@@ -3,4 +3,3 @@ from ._markup import readable_text as readable_text
 from ._question import QuestionEmbedder as QuestionEmbedder
 from ._sentence import SentenceEmbedder as SentenceEmbedder
 from .backends._cache import clear_cache as clear_cache
-from .backends._hub import UnavailableError as UnavailableError

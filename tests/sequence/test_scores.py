@@ -233,7 +233,7 @@ def mixed():
     ]
     models = [fit(LOG.assign(score=LOG.score * POINTS), estimator) for estimator in estimators]
     log = make_student_log(4, 14, 30, random_state=1).log
-    log["score"] *= np.array([1, 20, -0.5, 5])[log.student]
+    log["score"] *= np.array([1, 2.5, -0.5, 0.1])[log.student]
     log["seconds"] *= np.array([1, 0.001, 1, 1])[log.student]
     rows = make_histories(log)[0].query("activity < 12")
     with warnings.catch_warnings(action="ignore"):

@@ -240,7 +240,7 @@ def test_kinds_of_tables(table):
 @pytest.mark.parametrize(
     ("table", "labels", "message"),
     [
-        (FEW, np.where(Y_FEW, "yes", "no"), "pos_label"),
+        (FEW, np.where(Y_FEW, "up", "down"), "pos_label"),
         (FEW, Y_FEW + 1, "pos_label"),
         (FEW, np.arange(400) % 3, "two labels"),
         (FEW, np.ones(400), "two labels"),
@@ -442,13 +442,20 @@ def test_ensembles_predict_each_label_whichever_sorts_first(wrap, wrong):
     np.testing.assert_allclose(model.predict_proba(FEW)[:, column], expected, atol=1e-3)
 
 
+@pytest.mark.parametrize("words", [("Incorrect", "Correct"), ("wrong", "right"), ("no", "YES")])
+def test_words_for_right_and_wrong_mean_what_they_do_in_a_log(words):
+    model, expected = RaschClassifier().fit(FEW, np.take(words, Y_FEW)), RaschClassifier()
+    assert model.pos_label_ == words[1]
+    pd.testing.assert_series_equal(model.ability_, expected.fit(FEW, Y_FEW).ability_)
+
+
 def test_a_model_of_encoded_labels_never_claims_to_know_which_is_right():
     model = RaschClassifier(pos_label="correct").fit(FEW, Y_FEW.to_numpy())
     for name in ("pos_label_", "ability_", "difficulty_"):
         with pytest.raises(AttributeError, match="does not know which label means right"):
             getattr(pickle.loads(pickle.dumps(model)), name)
     with pytest.raises(ValueError, match="not one of the labels"):
-        model.fit(FEW, Y_FEW)
+        model.fit(FEW, Y_FEW + 2)
     with pytest.warns(DataWarning, match="by the F1 of label 0"):
         clone(MODELS["paper"]).set_params(pos_label="correct").fit(FEW, Y_FEW.to_numpy())
 
