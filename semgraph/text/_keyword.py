@@ -13,7 +13,8 @@ from sklearn.utils import Tags
 
 from semgraph._core.estimator import Estimator, fitted_attribute
 from semgraph._core.parameters import check_count, check_number
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.text._input import check_texts, join_columns, tag_as_embedder
 from semgraph.text._languages import choose_model
 from semgraph.text._sentence import SentenceEmbedder
@@ -25,28 +26,16 @@ from semgraph.text.keywords._phrases import WordCounts, key_phrases
 
 
 @immutable
-class FittedKeywords:
+class FittedKeywords(Record):
     """How common each word is, what embeds keywords unless GloVe does, and the fallback."""
 
     VERSION: ClassVar[int] = 1
+    PARTS: ClassVar = {"words": WordCounts.from_state}
 
     words: WordCounts
     embedder: Any
     mean: np.ndarray
     fallback_rows: np.ndarray
-
-    def to_state(self) -> State:
-        return {
-            "words": self.words.to_state(),
-            "embedder": self.embedder,
-            "mean": self.mean,
-            "fallback_rows": self.fallback_rows,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        words = WordCounts.from_state(state["words"])
-        return cls(words, state["embedder"], state["mean"], state["fallback_rows"])
 
 
 class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator[FittedKeywords]):

@@ -12,7 +12,8 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from semgraph._core.arrays import join_blocks
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.text._input import check_texts, holds_texts
 from semgraph.text._question import QuestionEmbedder
 from semgraph.text._sentence import SentenceEmbedder
@@ -37,7 +38,7 @@ class Input(NamedTuple):
 
 
 @immutable
-class VectorReader:
+class VectorReader(Record):
     """Reads later rows as the fitted ones were read.
 
     ``embedder`` is fitted if those were texts. If they were vectors it is ``None``, and
@@ -109,25 +110,6 @@ class VectorReader:
         return (
             f" Those came from a {type(self.embedder).__name__}. Pass texts, or fit with "
             "embedder= set to what made these vectors, such as SentenceEmbedder()."
-        )
-
-    def to_state(self) -> State:
-        return {
-            "embedder": self.embedder,
-            "width": self.width,
-            "is_sparse": self.is_sparse,
-            "n_features": self.n_features,
-            "feature_names": self.feature_names,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            state["embedder"],
-            state["width"],
-            state["is_sparse"],
-            state["n_features"],
-            state["feature_names"],
         )
 
 

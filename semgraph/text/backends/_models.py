@@ -8,7 +8,8 @@ from pathlib import Path, PurePath
 from typing import ClassVar, NamedTuple, Self
 
 from semgraph._core.downloads import UnavailableError, plain_cause
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.text.backends._folders import digest_folder, had_digest
 from semgraph.text.backends._hub import find_commit, quiet_retries, read_modules
 
@@ -64,7 +65,7 @@ def _find_modules(repository: str, commit: str) -> tuple[str, ...]:
 
 
 @immutable
-class PinnedModel:
+class PinnedModel(Record):
     """The weights that ``model`` and ``requested_revision`` stood for at fit."""
 
     VERSION: ClassVar[int] = 1
@@ -88,17 +89,6 @@ class PinnedModel:
                 "would not match the fitted ones. Restore the folder, or fit again."
             )
         return source
-
-    def to_state(self) -> State:
-        return {
-            "model": self.model,
-            "requested_revision": self.requested_revision,
-            "revision": self.revision,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["model"], state["requested_revision"], state["revision"])
 
 
 def find_source(

@@ -9,7 +9,8 @@ from typing import Self, TypeAlias
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.text._languages import language_of, main_languages
 from semgraph.text._markup import plain_text, prose
 from semgraph.text.keywords._words import (
@@ -30,7 +31,7 @@ _MAX_WORDS = 3
 
 
 @immutable
-class WordCounts:
+class WordCounts(Record):
     """In how many of ``n_texts`` distinct texts each word occurs, and the texts' ``languages``.
 
     Those are ``None`` if the words were counted by 0.2.0 or earlier, which read every text as
@@ -51,17 +52,6 @@ class WordCounts:
     def rarity(self, word: str) -> float:
         """The smoothed inverse document frequency."""
         return 1 + log((1 + self.n_texts) / (1 + self.frequencies.get(word, 0)))
-
-    def to_state(self) -> State:
-        return {
-            "frequencies": self.frequencies,
-            "n_texts": self.n_texts,
-            "languages": self.languages,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["frequencies"], state["n_texts"], state["languages"])
 
 
 def key_phrases(text: str, bank: WordCounts, n: int) -> Keywords:
