@@ -20,7 +20,7 @@ class Record:
 
     def to_state(self) -> State:
         state = {key: getattr(self, name) for name, key in self._saved().items()}
-        return state | {key: state[key] and state[key].to_state() for key in self.PARTS}
+        return state | {key: state[key].to_state() for key in self.PARTS if state[key] is not None}
 
     @classmethod
     def from_state(cls, state: State) -> Self:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, Self, TypeAlias, TypeVar, dataclass_transform
 
 #: Plain data by name: numbers, strings, lists, dicts, arrays, CSR matrices and estimators.
-#: The names are part of the file format. The fields of the dataclasses are not.
+#: The names are part of the file format. A `Record` takes them from its fields.
 State: TypeAlias = dict[str, Any]
 
 _Value = TypeVar("_Value")

@@ -13,7 +13,8 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 from semgraph._core.device import OwnGenerator, choose_device, isolated, seeded
 from semgraph._core.parameters import check_count, check_number, check_option
 from semgraph._core.progress import progress_bar
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 
 _OPTIMIZERS = {"adamw": torch.optim.AdamW, "adam": torch.optim.Adam, "radam": torch.optim.RAdam}
 _MAX_GRADIENT_NORM = 5.0
@@ -60,7 +61,7 @@ class Schedule:
 
 
 @immutable
-class TrainedNetwork:
+class TrainedNetwork(Record):
     """A network as plain data, which any device and any file can hold, and how it was trained."""
 
     architecture: dict[str, Any]
@@ -87,28 +88,9 @@ class TrainedNetwork:
     def _modules(self) -> dict[torch.device, nn.Module]:
         return {}
 
-    def to_state(self) -> State:
-        return {
-            "architecture": self.architecture,
-            "weights": self.weights,
-            "loss_curve": self.loss_curve,
-            "validation_curve": self.validation_curve,
-            "best_epoch": self.best_epoch,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            state["architecture"],
-            state["weights"],
-            state["loss_curve"],
-            state["validation_curve"],
-            state["best_epoch"],
-        )
-
 
 @immutable
-class Scaler:
+class Scaler(Record):
     """Standardises a network's inputs, and caps outliers.
 
     A column that was constant in training stays zero, since its weights are untrained.
@@ -127,13 +109,6 @@ class Scaler:
     def __call__(self, table: np.ndarray) -> np.ndarray:
         scaled = (table.astype(np.float32, copy=False) - self.mean) * self.scale
         return scaled.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
-
-    def to_state(self) -> State:
-        return {"mean": self.mean, "scale": self.scale}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["mean"], state["scale"])
 
 
 def train(

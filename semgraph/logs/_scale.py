@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.ids import Roster, distinct_ids
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.logs._codes import ENOUGH_MARKS, STEP, ask_about, find_strays, stands_apart
 from semgraph.logs._scores import Marks
 
@@ -23,7 +24,7 @@ _MANY_MAXIMA, _FEW_MARKS = 6, 10
 
 
 @immutable
-class ScoreScale:
+class ScoreScale(Record):
     """On the common scale, from ``low`` to ``high``, every activity is marked out of ``high``.
 
     An activity that is not among ``ids`` has the ``usual`` maximum. ``is_stated`` says that no
@@ -146,31 +147,6 @@ class ScoreScale:
     def _points(self, marks: Marks) -> np.ndarray | float:
         """Each activity's own points per point of the common scale."""
         return self.maxima_of(marks.activities, marks.maxima) / self.high if self.high > 0 else 1.0
-
-    def to_state(self) -> State:
-        return {
-            "low": self.low,
-            "high": self.high,
-            "ids": self.ids,
-            "maxima": self.maxima,
-            "usual": self.usual,
-            "codes": self.codes,
-            "is_stated": self.is_stated,
-            "takes_maxima": self.takes_maxima,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            state["low"],
-            state["high"],
-            state["ids"],
-            state["maxima"],
-            state["usual"],
-            state["codes"],
-            state["is_stated"],
-            state["takes_maxima"],
-        )
 
 
 def check_score_range(score_range: Any, marks: Marks) -> None:

@@ -8,7 +8,8 @@ from sklearn.base import TransformerMixin
 from semgraph._core.estimator import fitted_attribute, make_generator
 from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_count
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.graph._catalogue import Catalogue
 from semgraph.logs._scale import ScoreScale
 from semgraph.sequence._base import HistoryEstimator
@@ -21,9 +22,11 @@ _STEP_VARIABLES = ["score", "log_seconds", "similarity", "max_similarity", "top3
 
 
 @immutable
-class FittedFeatures:
+class FittedFeatures(Record):
     """What is usual in the log, and the table's columns."""
 
+    KEYS: ClassVar = {"stats": "norms"}
+    PARTS: ClassVar = {"norms": LogStatistics.from_state}
     VERSION: ClassVar[int] = 1
 
     stats: LogStatistics
@@ -36,13 +39,6 @@ class FittedFeatures:
 
     def describe(self, sequences: Sequences) -> np.ndarray:
         return as_table(_columns(self.stats.summaries(sequences), self.n_steps))
-
-    def to_state(self) -> State:
-        return {"norms": self.stats.to_state(), "n_steps": self.n_steps, "names": self.names}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(LogStatistics.from_state(state["norms"]), state["n_steps"], state["names"])
 
 
 class HistoryFeatures(TransformerMixin, HistoryEstimator[FittedFeatures]):

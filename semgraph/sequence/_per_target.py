@@ -12,7 +12,8 @@ from sklearn.utils import Tags, _safe_indexing, check_consistent_length, indexab
 from semgraph._core.cells import as_frame
 from semgraph._core.estimator import Estimator, fitted_attribute
 from semgraph._core.pairing import check_pairing
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 
 
 def target_table(y: Any) -> pd.DataFrame:
@@ -33,7 +34,7 @@ def mean_r2(truth: np.ndarray, predicted: np.ndarray, sample_weight: Any = None)
 
 
 @immutable
-class FittedRegressors:
+class FittedRegressors(Record):
     """One fitted regressor per target. ``is_flat`` says that ``y`` had one dimension."""
 
     VERSION: ClassVar[int] = 1
@@ -44,13 +45,6 @@ class FittedRegressors:
 
     def predict(self, X: Any) -> np.ndarray:
         return np.column_stack([regressor.predict(X) for regressor in self.regressors])
-
-    def to_state(self) -> State:
-        return {"names": self.names, "regressors": self.regressors, "is_flat": self.is_flat}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["names"], state["regressors"], state["is_flat"])
 
 
 def _fit_target(estimator: Any, X: Any, target: pd.Series) -> Any:

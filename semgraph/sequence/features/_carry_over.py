@@ -12,7 +12,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.logs._scale import ScoreScale
 from semgraph.sequence.features._summaries import Repeats, Summaries, running_sums
 from semgraph.sequence.histories._sequences import N_FOLDS
@@ -64,7 +65,7 @@ def find_cues(summaries: Summaries, scale: ScoreScale) -> Cues:
 
 
 @immutable
-class CarryOver:
+class CarryOver(Record):
     """``sums[fold, pair]`` has ``n``, ``Σ(share − edge)``, ``Σ s·v``, ``Σ v²`` and ``Σ (s·v)²``.
 
     There ``s`` is a row's surprise, and ``v`` its cue's value. The usual share is taken from the
@@ -140,10 +141,3 @@ class CarryOver:
         slope = products / (squares + _SLOPE_PRIOR)
         evidence = products.clip(min=0) ** 2 / (noise + _NOISE_PRIOR)
         return np.stack([n, total, slope, slope * evidence / (evidence + _HALF_TRUST**2)])
-
-    def to_state(self) -> State:
-        return {"keys": self.keys, "sums": self.sums}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["keys"], state["sums"])

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from semgraph._core.arrays import add_up
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.graph._catalogue import Catalogue
 
 #: How many attempts' worth of weight a prior has.
@@ -25,7 +26,7 @@ def on_model_scale(outcomes: np.ndarray) -> np.ndarray:
 
 
 @immutable
-class Tally:
+class Tally(Record):
     """The sum and the number of each activity's scores and log seconds."""
 
     sums: np.ndarray
@@ -84,10 +85,3 @@ class Tally:
         prior = others / (node_counts[catalogue.node] - counts + _PRIOR)
         means = (excess + _PRIOR * prior) / (counts + _PRIOR)
         return np.column_stack([overall + means, overall + prior, np.log1p(counts.max(axis=1))])
-
-    def to_state(self) -> State:
-        return {"sums": self.sums, "counts": self.counts}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["sums"], state["counts"])

@@ -5,7 +5,8 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.sequence.features._statistics import LogStatistics
 
 #: With this many scores, the network and the simple estimate have an equal say. It is about
@@ -48,7 +49,7 @@ def simple_terms(columns: dict[str, np.ndarray], stats: LogStatistics) -> np.nda
 
 
 @immutable
-class Fallback:
+class Fallback(Record):
     """A logistic regression on `simple_terms`, as a normal posterior that new rows can update."""
 
     mean: np.ndarray
@@ -75,13 +76,6 @@ class Fallback:
         """Between the network's log-odds and the simple ones, by the weight of evidence."""
         trust = self.n_scores / (self.n_scores + _EVEN_AT)
         return trust * log_odds + (1 - trust) * (terms @ self.mean)
-
-    def to_state(self) -> State:
-        return {"mean": self.mean, "precision": self.precision, "n_scores": self.n_scores}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["mean"], state["precision"], state["n_scores"])
 
 
 def is_thin(n_scores: int) -> bool:

@@ -4,14 +4,15 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from semgraph._core.arrays import join_blocks
 from semgraph._core.exceptions import DataWarning
 from semgraph._core.parameters import check_option
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.graph._catalogue import Catalogue
 from semgraph.logs._scale import ScoreScale
 from semgraph.logs._scores import Marks
@@ -29,12 +30,19 @@ _ENOUGH_SCORES = 3
 
 
 @immutable
-class LogStatistics:
+class LogStatistics(Record):
     """The catalogue, its activities' skills and usual outcomes, and the log's units.
 
     ``time_unit`` is a typical gap between attempts, and ``stamps`` says which end a stamp marks.
     Every log that this takes or returns has its scores on the common ``scale``.
     """
+
+    PARTS: ClassVar = {
+        "catalogue": Catalogue.from_state,
+        "skills": QMatrix.from_state,
+        "scale": ScoreScale.from_state,
+        "tally": Tally.from_state,
+    }
 
     catalogue: Catalogue
     skills: QMatrix | None
@@ -166,29 +174,4 @@ class LogStatistics:
         return (
             f"The durations are around {typical:.3g} seconds, against {fitted:.3g} in fit. If they "
             "are in another unit, pass seconds_unit to make_histories."
-        )
-
-    def to_state(self) -> State:
-        return {
-            "catalogue": self.catalogue.to_state(),
-            "skills": self.skills and self.skills.to_state(),
-            "scale": self.scale.to_state(),
-            "tally": self.tally.to_state(),
-            "time_unit": self.time_unit,
-            "stamps": self.stamps,
-            "first_stamp": self.first_stamp,
-            "last_stamp": self.last_stamp,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            Catalogue.from_state(state["catalogue"]),
-            state["skills"] and QMatrix.from_state(state["skills"]),
-            ScoreScale.from_state(state["scale"]),
-            Tally.from_state(state["tally"]),
-            state["time_unit"],
-            state["stamps"],
-            state["first_stamp"],
-            state["last_stamp"],
         )

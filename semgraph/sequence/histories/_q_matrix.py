@@ -10,12 +10,13 @@ from scipy import sparse
 
 from semgraph._core.cells import is_blank
 from semgraph._core.ids import Roster, check_ids, distinct_ids, match_columns
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.sequence.histories._sequences import Log
 
 
 @immutable
-class QMatrix:
+class QMatrix(Record):
     """``table`` has a row of ones and zeros for each of ``ids``, and a column for each name."""
 
     ids: np.ndarray
@@ -78,13 +79,6 @@ class QMatrix:
     @cached_property
     def _names(self) -> Roster:
         return Roster(self.names)
-
-    def to_state(self) -> State:
-        return {"ids": self.ids, "names": self.names, "table": self.table}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["ids"], state["names"], state["table"])
 
 
 def _read(skills: Any) -> pd.Series:

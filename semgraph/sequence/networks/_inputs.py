@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 import pandas as pd
 
+from semgraph._core.record import Record
 from semgraph._core.state import State, immutable
 from semgraph._core.training import Builder
 from semgraph.sequence.features._difficulty import on_model_scale
@@ -56,7 +57,7 @@ class Design(NamedTuple):
 
 
 @immutable
-class OutcomeScaler:
+class OutcomeScaler(Record):
     """Puts scores and seconds on a scale of about one, with blanks in the middle."""
 
     mean: np.ndarray
@@ -69,10 +70,3 @@ class OutcomeScaler:
 
     def __call__(self, outcomes: np.ndarray) -> np.ndarray:
         return np.nan_to_num((on_model_scale(outcomes) - self.mean) / self.deviation)
-
-    def to_state(self) -> State:
-        return {"mean": self.mean, "deviation": self.deviation}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["mean"], state["deviation"])

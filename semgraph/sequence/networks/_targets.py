@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import compress
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,8 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from semgraph._core.cells import as_frame
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.logs._durations import read_seconds
 from semgraph.logs._scale import ScoreScale
 from semgraph.logs._scores import read_scores
@@ -79,11 +80,13 @@ def read_targets(y: Any, names: list[str], n_rows: int) -> np.ndarray:
 
 
 @immutable
-class Targets:
+class Targets(Record):
     """The columns of ``y``. Scores map onto [0, 1], and seconds onto ``log(1 + seconds)``, scaled.
 
     A network has three outputs: the score's logit, the seconds, and the log of their spread.
     """
+
+    PARTS: ClassVar = {"scale": ScoreScale.from_state}
 
     names: list[str]
     is_flat: bool
@@ -131,27 +134,6 @@ class Targets:
     def seconds(self, standardised: np.ndarray) -> np.ndarray:
         logs = self.centre + self.spread * standardised.astype(np.float64)
         return np.expm1(logs.clip(max=_LARGEST_EXPONENT)).clip(*self.seconds_range)
-
-    def to_state(self) -> State:
-        return {
-            "names": self.names,
-            "is_flat": self.is_flat,
-            "scale": self.scale.to_state(),
-            "seconds_range": self.seconds_range,
-            "centre": self.centre,
-            "spread": self.spread,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            state["names"],
-            state["is_flat"],
-            ScoreScale.from_state(state["scale"]),
-            state["seconds_range"],
-            state["centre"],
-            state["spread"],
-        )
 
 
 def read_training_targets(y: Any, names: list[str], rows: Queries) -> np.ndarray:

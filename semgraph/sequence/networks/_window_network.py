@@ -1,13 +1,14 @@
 """A BiLSTM or a one-layer Transformer over a short window of attempts, and its inputs."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph._core.training import Builder
 from semgraph.sequence.features._statistics import LogStatistics
 from semgraph.sequence.features._summaries import paper_similarities
@@ -79,8 +80,10 @@ class Windows:
 
 
 @immutable
-class WindowEncoder:
+class WindowEncoder(Record):
     """Gives each of the latest steps its outcomes and, with content, the paper's similarities."""
+
+    PARTS: ClassVar = {"outcomes": OutcomeScaler.from_state}
 
     build: ClassVar[Builder] = WindowNetwork
 
@@ -93,10 +96,3 @@ class WindowEncoder:
         if stats.catalogue.graph is not None:
             variables.append(paper_similarities(sequences, steps))
         return Windows(np.concatenate(variables, axis=2, dtype=np.float32))
-
-    def to_state(self) -> State:
-        return {"outcomes": self.outcomes.to_state(), "n_steps": self.n_steps}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(OutcomeScaler.from_state(state["outcomes"]), state["n_steps"])
