@@ -1,4 +1,4 @@
-"""Following students: skills, mastery, advice, nightly updates, and small and large logs."""
+"""Following students: skills, mastery, nightly updates, and small and large logs."""
 
 import sqlite3
 import subprocess
@@ -126,25 +126,6 @@ def tracing(options):
     report("fit, s", ours, "pyBKT", theirs)
 
 
-def advice(options):
-    model, log = fitted(options.data, "dbe_kt22")[0], held_out_log(options.data, "dbe_kt22")
-    for n in (1, 10, 50):
-        known = log[log.student.isin(log.student[log.number == n])]
-        table = model.recommend(make_histories(known[known.number < n])[0], n=3)
-        later = known[known.number.between(n, n + 29)].set_index(["student", "activity"]).index
-        share = table.set_index(["student", "activity"]).index.isin(later).mean()
-        distance = (table.score - 0.7).abs().mean()
-        print(f"after {n}: {share:.3f} are among the next 30, {distance:.3f} from the target")
-    done = [log.activity.iloc[0]]
-    for _ in range(30):
-        failing = pd.DataFrame({"student": 0, "activity": done, "score": 0})
-        done.append(model.recommend(make_histories(failing, time=None)[0], n=1).activity[0])
-    report(
-        "always wrong: fewest distinct in five steps",
-        min(len(set(done[i : i + 5])) for i in range(27)),
-    )
-
-
 def updates(options):
     """Twenty nights that each add 2%. Students start on different days, and work at one pace."""
     split = cached_log(options.data, "dbe_kt22")
@@ -237,4 +218,4 @@ def serving(options):
 
 
 if __name__ == "__main__":
-    run(__doc__, skills, gaps, tracing, advice, updates, small, large, serving, configure=configure)
+    run(__doc__, skills, gaps, tracing, updates, small, large, serving, configure=configure)

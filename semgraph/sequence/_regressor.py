@@ -179,11 +179,13 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
     ) -> pd.DataFrame:
         """Choose each student's next activities, and say why.
 
-        First come the activities that students at this point usually do next, or that are next in
-        ``order``. If the fitted log shows no order, every activity is open. Among those, the one
-        whose predicted score is nearest to the target ranks first. An activity that few students
-        have tried gets a turn where similar ones are due. Activities elsewhere in the course,
-        mastered ones and those just attempted only fill the places that are left, in that order.
+        First come the activities that students at this point usually do next, the nearest first,
+        or that are next in ``order``. If the fitted log shows no order, every activity is open.
+        Of those that are equally due, the one whose predicted score is nearest to the target ranks
+        first. In a course with an order, a student who has failed ten attempts in a row goes back
+        over them. An activity that few students have tried gets a turn where similar ones are due.
+        Activities elsewhere in the course, mastered ones and those just attempted only fill the
+        places that are left, in that order.
 
         A student's history runs up to and including their latest row in ``X``. With
         ``stamps="start"``, that row's stamp is taken as the present.
@@ -201,7 +203,8 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
             The activity ids to choose from. By default, the whole catalogue.
         order : array-like, default=None
             Activity ids in the order of the course. The next five that follow a student's latest
-            attempt are open, and so are those that they missed.
+            attempt are open, and so are those that they missed. The five are equally due if that
+            attempt mastered its activity, and otherwise they come in order.
         unseen_only : bool, default=False
             Leave out the activities that the student has attempted.
         wait : int, default=5

@@ -1,5 +1,6 @@
 """Where students go next: which activities they first meet soon after each other one."""
 
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -22,20 +23,33 @@ _LIFT = 2.0
 _AGREEMENT = 0.4
 #: and either shows in at least this many coincidences.
 _ENOUGH_COINCIDENCES = 50
+# The settings below were chosen on validation students of dbe_kt22, statics and assist2009.
+#: One of a pair precedes the other if it is first this many times as often, and by a margin of
+#: this many standard deviations, which three students can show.
+_ODDS, _DEVIATIONS = 3, 1.7
+#: Students who had met a follower already count this little against it, and so many are added.
+_MET_ALREADY, _PRIOR = 0.1, 2
+#: An attempt's weight falls as this power of its age, up to the horizon.
+_FADING = 2
+#: An activity is due if it follows at least this often, against the commonest follower.
+_USUAL = 0.3
+#: A step that all take adds this priority, or half of it if they are only so many.
+_STEP_PRIORITY, _STEP_PRIOR = 2, 10
 
 
 @immutable
 class Pathways:
     """``counts[a + 1, b]`` students met activity ``b`` soon after ``a``; row 0 is the start.
 
-    There are no counts for a log that shows no order.
+    ``steps`` counts those who met it straight after. Both are empty if the log shows no order.
     """
 
     counts: sparse.csr_array
+    steps: sparse.csr_array
 
     @classmethod
     def empty(cls) -> Self:
-        return cls(sparse.csr_array((1, 0), dtype=np.float32))
+        return cls(*[sparse.csr_array((1, 0), dtype=np.float32)] * 2)
 
     @property
     def is_ordered(self) -> bool:
@@ -44,8 +58,9 @@ class Pathways:
     def updated(self, log: Log, catalogue: Catalogue) -> Self:
         """With the steps that lead to the log's rows."""
         n = len(catalogue)
-        counts = self.counts.copy()
+        counts, steps = self.counts.copy(), self.steps.copy()
         counts.resize((n + 1, n))
+        steps.resize((n + 1, n))
         _, activities = catalogue.take_in(log.activities)
         is_row = np.zeros(len(activities), bool)
         is_row[log.rows.own[log.rows.own >= 0]] = True
@@ -56,37 +71,69 @@ class Pathways:
             student = starts.searchsorted(attempts, "right")
             is_first = ~pd.Index(student * n + activities[attempts]).duplicated()
             attempts, student = attempts[is_first], student[is_first]
-            time = log.values[attempts, 0]
-            found = count_steps(student, activities[attempts], time, is_row[attempts], n)
+            firsts = (student, activities[attempts], log.values[attempts, 0], is_row[attempts], n)
+            found = count_steps(*firsts, _HORIZON)
             if counts.nnz or shows_order(found[1:]):
                 counts = _commonest(counts + found)
-        return type(self)(counts)
+                steps = _commonest(steps + count_steps(*firsts, 1))
+        return type(self)(counts, steps)
 
-    def strengths(self, activities: np.ndarray, n_activities: int) -> np.ndarray:
-        """How often each activity follows these (-1 is the start), against the commonest."""
-        is_known = activities + 1 < self.counts.shape[0]
-        rows = self.counts[(activities + 1) * is_known]
-        commonest = rows.max(axis=1).toarray().reshape(-1, 1)
-        rows.resize((len(activities), n_activities))
-        return rows.toarray() * is_known[:, None] / commonest.clip(min=1)
+    def rate_next(
+        self, steps_ago: np.ndarray, is_newest: np.ndarray, options: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Which unattempted activities are due for each student, and the priority of each.
+
+        That is high if others met it soon after the student's latest attempts, if few due
+        ``options`` precede it, and above all if others went straight to it from the very latest.
+        """
+        (shares, precedes), is_unseen = self._relations, steps_ago == 0
+        # However long a student has been revising, their newest activity still places them.
+        age = np.where(is_newest, steps_ago.clip(max=_HORIZON), steps_ago)
+        age = np.column_stack([steps_ago.max(axis=1) + 1, age])
+        recent = sparse.csr_array(age * (age <= _HORIZON), dtype=np.float32)
+        recent.data **= -_FADING
+        soon = _followers(recent, shares) * is_unseen
+        soon /= soon.max(axis=1, keepdims=True).clip(min=np.finfo(np.float32).tiny)
+        steps = _followers(recent == 1, self.steps) * is_unseen
+        most, total = steps.max(axis=1, keepdims=True), steps.sum(axis=1, keepdims=True)
+        # Counts within a standard deviation of the highest are equal, so that the target decides.
+        straight = (steps > 0) * np.minimum(steps + np.sqrt(most), most) / (total + _STEP_PRIOR)
+        is_due = np.maximum(soon, straight) >= _USUAL
+        rivals = np.zeros(age.shape, np.float32)
+        rivals[:, options + 1] = (soon * is_due)[:, options]
+        place = 1 + _followers(sparse.csr_array(rivals), precedes)
+        return is_due, soon / np.sqrt(place) + _STEP_PRIORITY * straight
+
+    @cached_property
+    def _relations(self) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """The share who meet ``b`` soon after ``a``, if it is left; and whether ``a`` is first."""
+        pairs = self.counts.tocoo()
+        count, cells = pairs.data, (pairs.row, pairs.col)
+        reverse = self.counts[pairs.col + 1, pairs.row - 1] * (pairs.row > 0)
+        n_students = np.zeros(pairs.shape[0], np.float32)
+        np.maximum.at(n_students, pairs.row, count + reverse)
+        shares = count / (n_students[pairs.row] - (1 - _MET_ALREADY) * reverse + _PRIOR)
+        is_clear = count - reverse > _DEVIATIONS * np.sqrt(count + reverse)
+        precedes = sparse.csr_array((is_clear & (count > _ODDS * reverse), cells), pairs.shape)
+        return sparse.csr_array((shares, cells), pairs.shape), precedes.astype(np.float32)
 
     def to_state(self) -> State:
-        return {"counts": self.counts}
+        return {"counts": self.counts, "steps": self.steps}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(state["counts"])
+        return cls(state["counts"], state.get("steps", cls.empty().steps))  # version 1 has none
 
 
 def count_steps(
-    student: np.ndarray, activity: np.ndarray, time: np.ndarray, is_counted: np.ndarray, n: int
+    student: np.ndarray, activity: np.ndarray, time: np.ndarray, is_row: np.ndarray, n: int, k: int
 ) -> sparse.csr_array:
-    """The counts of `Pathways`, from first attempts in order. Equal stamps show no order."""
+    """How often each first attempt is within ``k`` of another. Equal stamps show no order."""
     place = ranks_within(student) - 1
-    targets = [activity[is_counted & (place < _HORIZON)]]
+    targets = [activity[is_row & (place < k)]]
     sources = [np.zeros_like(targets[0])]
-    for lag in range(1, _HORIZON + 1):
-        later = np.flatnonzero(is_counted & (place >= lag))
+    for lag in range(1, k + 1):
+        later = np.flatnonzero(is_row & (place >= lag))
         later = later[time[later] > time[later - lag]]
         sources.append(activity[later - lag] + 1)
         targets.append(activity[later])
@@ -111,3 +158,10 @@ def _commonest(counts: sparse.csr_array) -> sparse.csr_array:
     order = np.lexsort([-table.data, table.row])
     kept = order[ranks_within(table.row[order]) <= _MOST_FOLLOWERS]
     return sparse.csr_array((table.data[kept], (table.row[kept], table.col[kept])), counts.shape)
+
+
+def _followers(sources: sparse.csr_array, table: sparse.csr_array) -> np.ndarray:
+    """``sources @ table``, for a catalogue that may have grown since the table was made."""
+    found = sources[:, : table.shape[0]] @ table
+    found.resize((sources.shape[0], sources.shape[1] - 1))
+    return found.toarray()

@@ -23,6 +23,10 @@ from semgraph.sequence.advice._standing import (
 from semgraph.sequence.histories._sequences import Log, Queries
 from semgraph.sequence.networks._predictor import PAIRS_A_BLOCK, Predictor
 
+#: Missing the target by the whole scale costs this priority, which is about one place in line.
+_TARGET_WEIGHT = 0.3
+#: No priority is worth a tier.
+_TIER_WEIGHT = 1e9
 #: The best new activity counts as this much nearer to the target, so that it gets its turn.
 _NEWCOMER_BONUS = 0.1
 #: Students are taken in blocks whose tables of every activity have about this many cells.
@@ -85,73 +89,58 @@ class Request:
         catalogue, order = _locate(predictor.stats.catalogue, order, "order")
         catalogue, options = _locate(catalogue, candidates, "candidates")
         options = np.arange(len(catalogue)) if options is None else np.sort(options)
-        return cls(
-            catalogue,
+        target, n = (
             target_score * predictor.targets.scale.high,
             min(n or len(options), len(options)),
-            options,
-            order,
-            unseen_only,
-            wait,
         )
+        return cls(catalogue, target, n, options, order, unseen_only, wait)
 
 
 def advise(predictor: Predictor, log: Log, request: Request, device: torch.device) -> pd.DataFrame:
     """The table of ``recommend``."""
-    students, tables = log.latest(), []
-    for block in row_blocks(len(students), max(1, _CELLS_A_BLOCK // len(request.catalogue))):
-        progress = find_progress(log, students[block], predictor.stats, request.catalogue)
-        if request.order is None:
-            standing = by_pathways(progress, predictor.pathways, predictor.stats, request.catalogue)
-        else:
-            standing = by_order(progress, request.order)
-        standing = with_attempts(standing, progress, request.wait)[:, request.options]
-        steps_ago = progress.steps_ago[:, request.options]
-        for part in row_blocks(len(standing), max(1, PAIRS_A_BLOCK // len(request.options))):
-            rows = students[block][part]
-            tables.append(
-                _rank(predictor, log, rows, standing[part], steps_ago[part], request, device)
-            )
+    students = log.latest()
+    blocks = row_blocks(len(students), max(1, _CELLS_A_BLOCK // len(request.catalogue)))
+    tables = [_rank(predictor, log, students[block], request, device) for block in blocks]
     return pd.concat(tables, ignore_index=True)
 
 
 def _rank(
-    predictor: Predictor,
-    log: Log,
-    students: Queries,
-    standing: np.ndarray,
-    steps_ago: np.ndarray,
-    request: Request,
-    device: torch.device,
+    predictor: Predictor, log: Log, students: Queries, request: Request, device: torch.device
 ) -> pd.DataFrame:
-    """The best options by tier, and within a tier by how near their scores are to the target."""
-    is_barred = (steps_ago > 0) & request.unseen_only
-    tiers = np.where(is_barred, len(_TIERS), _TIERS[standing])
-    last_tier = np.partition(tiers, request.n - 1, axis=1)[:, [request.n - 1]]
-    is_needed = ((tiers <= last_tier) | (standing == Standing.NEW)) & ~is_barred
+    """The best options by tier, then by priority and how near their scores are to the target."""
+    stats, catalogue, options = predictor.stats, request.catalogue, request.options
+    progress = find_progress(log, students, stats, catalogue)
+    if request.order is None:
+        outlook = by_pathways(progress, predictor.pathways, stats, catalogue, options)
+    else:
+        outlook = by_order(progress, request.order)
+    standing, priority = (t[:, options] for t in with_attempts(outlook, progress, request.wait))
+
+    # The network is asked only about the options that their scores could bring into the table.
+    is_barred = (progress.steps_ago[:, options] > 0) & request.unseen_only
+    cost = np.where(is_barred, np.inf, _TIER_WEIGHT * _TIERS[standing] - priority)
+    limit = np.partition(cost, request.n - 1, axis=1)[:, [request.n - 1]] + _TARGET_WEIGHT
+    is_needed = ((cost <= limit) | (standing == Standing.NEW)) & ~is_barred
     is_stuck = ~is_needed.any(axis=1)
     is_needed[is_stuck, 0] = True  # holds the student's place in the table
     who, choice = np.nonzero(is_needed)
-    standing, tiers = standing[who, choice], tiers[who, choice]
+    standing, priority = standing[who, choice], priority[who, choice]
+    rows, targets = students.asking(who, catalogue.ids[options[choice]]), predictor.targets
+    parts = row_blocks(len(rows), PAIRS_A_BLOCK)
+    outputs = np.concatenate([predictor.outputs(log, rows[part], device) for part in parts])
 
-    rows = students.asking(who, request.catalogue.ids[request.options[choice]])
-    outputs, targets = predictor.outputs(log, rows, device), predictor.targets
     distance = np.abs(targets.common_scores(outputs) - request.target) / targets.scale.width
+    tiers, cost = _TIERS[standing], _TARGET_WEIGHT * distance - priority
     new = np.flatnonzero(standing == Standing.NEW)
-    new = new[np.lexsort([distance[new], who[new]])]
+    new = new[np.lexsort([cost[new], who[new]])]
     promoted = new[ranks_within(who[new]) == 1]
-    tiers[promoted], distance[promoted] = 0, distance[promoted] - _NEWCOMER_BONUS
-    waited = np.where(standing == Standing.WAITING, steps_ago[who, choice], 0)
-    order = np.lexsort([distance, -waited, tiers, who])
+    tiers[promoted], cost[promoted] = 0, cost[promoted] - _TARGET_WEIGHT * _NEWCOMER_BONUS
+    order = np.lexsort([cost, tiers, who])
     ranks = ranks_within(who[order])
-    best = order[ranks <= request.n]
+    best, ranks = order[ranks <= request.n], ranks[ranks <= request.n]
 
     table = pd.DataFrame(
-        {
-            "student": rows.student[best],
-            "rank": ranks[ranks <= request.n],
-            "activity": rows.activity[best],
-        }
+        {"student": rows.student[best], "rank": ranks, "activity": rows.activity[best]}
     )
     table = table.join(targets.decode(outputs[best], rows[best]))
     table["reason"] = np.where(is_stuck[who[best]], _NOTHING_LEFT, _REASONS[standing[best]])

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence.advice._explanations import ranks_within
@@ -14,43 +13,38 @@ from semgraph.sequence.advice._pathways import Pathways
 from semgraph.sequence.features._statistics import LogStatistics
 from semgraph.sequence.histories._sequences import Log, Queries, Sequences
 
-#: An activity is on the path if it follows at least this often, against the commonest follower.
-_USUAL = 0.3
-#: An activity is near the path if it has ever followed one of the student's latest so many.
-_N_RECENT = 3
 #: So many activities of a given order are open at a time, which leaves a choice of difficulty.
 _N_OPEN = 5
-#: An activity is mastered if its latest attempt got this share of the maximum.
-_MASTERY = 0.8
+#: An attempt masters its activity with this share of the maximum, and fails below this one.
+_MASTERY, _PASS = 0.8, 0.5
+#: So many failures in a row hold a student back. Real students go on after shorter runs.
+_N_FAILURES = 10
 #: An activity is new while it has at most this fraction of the median activity's attempts.
 _NEW_FRACTION = 0.1
-#: A new activity is offered where any of this many most similar older ones is.
-_N_HOSTS = 3
+#: A new activity has the best priority of this many most similar older ones. Without any, it has
+#: this priority, which is about eighth in line.
+_N_HOSTS, _UNHOSTED = 3, 0.35
 
 
 class Standing(IntEnum):
-    IN_ORDER = 0
-    ON_PATH = 1
-    OPEN = 2
-    MISSED = 3
-    NEW = 4
-    NEAR_PATH = 5
-    MISSED_BEHIND = 6
-    OFF_PATH = 7
-    MASTERED = 8
-    WAITING = 9
+    IN_ORDER, ON_PATH, OPEN, MISSED, NEW, NEAR_PATH = range(6)
+    MISSED_BEHIND, OFF_PATH, MASTERED, WAITING = range(6, 10)
+
+
+#: Tables of students by activities: the standing, and the priority within that standing's tier.
+Outlook = tuple[np.ndarray, np.ndarray]
 
 
 class Progress(NamedTuple):
-    """Tables of students by the catalogue's activities, and the students' latest new activities.
+    """Tables of students by activities, and a column of each student's latest failures in a row.
 
-    ``steps_ago`` is 0 where there was no attempt. ``latest`` has the newest first, -1 for the
-    start of the course, and repeats that where a history is short.
+    ``steps_ago`` is 0 where there was no attempt. ``is_newest`` marks the activity met last.
     """
 
     steps_ago: np.ndarray
     is_mastered: np.ndarray
-    latest: np.ndarray
+    is_newest: np.ndarray
+    n_failures: np.ndarray
 
 
 def find_progress(
@@ -60,91 +54,79 @@ def find_progress(
     rows = replace(students, start=students.earliest).asking(slice(None), catalogue.ids[:1])
     sequences = Sequences.gather(log, rows, catalogue)
     student, step = sequences.shown_steps()
-    is_known = sequences.activity[step] < len(catalogue)
-    student, step = student[is_known], step[is_known]
-    activity = sequences.activity[step]
-    pairs = pd.Index(student * len(catalogue) + activity)
+    age = sequences.rows.stop[student] - step
+    shares = stats.scale.places(sequences.outcomes[step, 0])
+    n_failures, is_failure = rows.stop - rows.start, shares < _PASS
+    np.minimum.at(n_failures, student[~is_failure], age[~is_failure] - 1)
 
-    last = ~pairs.duplicated("last")
-    cells, shape = (student[last], activity[last]), (len(rows), len(catalogue))
-    steps_ago, is_mastered = np.zeros(shape, np.int64), np.zeros(shape, bool)
-    steps_ago[cells] = (sequences.rows.stop[student] - step)[last]
-    is_mastered[cells] = stats.scale.places(sequences.outcomes[step[last], 0]) >= _MASTERY
-
-    first = np.flatnonzero(~pairs.duplicated())[::-1]
-    age = ranks_within(-student[first]) - 1
-    first, age = first[age < _N_RECENT], age[age < _N_RECENT]
-    latest = np.full((len(rows), _N_RECENT), -1)
-    latest[student[first], age] = activity[first]
-    return Progress(steps_ago, is_mastered, latest)
+    known = np.flatnonzero(sequences.activity[step] < len(catalogue))
+    cells, shape = student * len(catalogue) + sequences.activity[step], (len(rows), len(catalogue))
+    first, last = (known[~pd.Index(cells[known]).duplicated(end)] for end in ("first", "last"))
+    steps_ago, (is_mastered, is_newest) = np.zeros(shape, np.int32), np.zeros((2, *shape), bool)
+    steps_ago.flat[cells[last]], is_mastered.flat[cells[last]] = age[last], shares[last] >= _MASTERY
+    is_newest.flat[cells[first][np.diff(student[first], append=-1) != 0]] = True
+    return Progress(steps_ago, is_mastered, is_newest, n_failures[:, None])
 
 
-def by_order(progress: Progress, order: np.ndarray) -> np.ndarray:
-    """The standing of unattempted activities, in a course that has this order."""
+def by_order(progress: Progress, order: np.ndarray) -> Outlook:
+    """The outlook for unattempted activities, in a course that has this order."""
     steps_ago = progress.steps_ago[:, order]
     is_done = steps_ago > 0
     # A student goes on from the latest activity that they attempted.
     reached = np.where(is_done.any(axis=1), np.where(is_done, steps_ago, np.inf).argmin(axis=1), -1)
-    is_ahead = np.arange(len(order)) > reached[:, None]
-    n_before = (is_ahead & ~is_done).cumsum(axis=1)
-    standing = np.full(progress.steps_ago.shape, Standing.OFF_PATH)
-    standing[:, order] = np.select(
-        [is_ahead & (n_before <= _N_OPEN), n_before <= 2 * _N_OPEN],
+    place = np.full(progress.steps_ago.shape, len(order) + 2 * _N_OPEN)
+    place[:, order] = ((np.arange(len(order)) > reached[:, None]) & ~is_done).cumsum(axis=1)
+    standing = np.select(
+        [(place > 0) & (place <= _N_OPEN), place <= 2 * _N_OPEN],
         [Standing.IN_ORDER, Standing.NEAR_PATH],
         Standing.OFF_PATH,
     )
-    return standing
+    # Only a success earns the choice of skipping ahead.
+    may_skip = (progress.is_mastered & (progress.steps_ago == 1)).any(axis=1, keepdims=True)
+    return standing, np.where(may_skip, 0, 1 - place.clip(min=1))
 
 
 def by_pathways(
-    progress: Progress, pathways: Pathways, stats: LogStatistics, catalogue: Catalogue
-) -> np.ndarray:
-    """The standing of unattempted activities, from where other students went."""
+    progress: Progress,
+    pathways: Pathways,
+    stats: LogStatistics,
+    catalogue: Catalogue,
+    options: np.ndarray,
+) -> Outlook:
+    """The outlook for unattempted activities, from where other students went."""
     if not pathways.is_ordered:
-        return np.full(progress.steps_ago.shape, Standing.OPEN)
-    strength, nearness = np.zeros((2, *progress.steps_ago.shape), np.float32)
-    for activities in progress.latest.T[::-1]:
-        found = pathways.strengths(activities, len(catalogue))
-        # The newest activity that others have gone on from is the one that places the student.
-        strength = np.where(found.any(axis=1, keepdims=True), found, strength)
-        nearness += found
-    on_path = strength >= _USUAL
+        return np.full(progress.steps_ago.shape, Standing.OPEN), np.zeros(progress.steps_ago.shape)
+    is_due, priority = pathways.rate_next(progress.steps_ago, progress.is_newest, options)
     standing = np.select(
-        [on_path, nearness > 0], [Standing.ON_PATH, Standing.NEAR_PATH], Standing.OFF_PATH
+        [is_due, priority > 0], [Standing.ON_PATH, Standing.NEAR_PATH], Standing.OFF_PATH
     )
-    newcomers = _find_newcomers(stats, catalogue)
-    is_hosted = (on_path @ newcomers.hosts.T > 0) | (newcomers.hosts.sum(axis=1) == 0)
-    is_offered = is_hosted & ~on_path[:, newcomers.places]
-    standing[:, newcomers.places] = np.where(
-        is_offered, Standing.NEW, standing[:, newcomers.places]
-    )
-    return standing
+    new, hosts = _find_newcomers(stats, catalogue)
+    lent = (priority[:, hosts] * is_due[:, hosts] * (hosts >= 0)).max(axis=2)
+    lent[:, hosts[:, 0] < 0] = _UNHOSTED
+    is_offered = (lent > 0) & ~is_due[:, new]
+    standing[:, new] = np.where(is_offered, Standing.NEW, standing[:, new])
+    priority[:, new] = np.where(is_offered, lent, priority[:, new])
+    return standing, priority
 
 
-def with_attempts(standing: np.ndarray, progress: Progress, wait: int) -> np.ndarray:
-    """The standing once the student's own attempts are allowed for."""
-    is_attempted = progress.steps_ago > 0
-    # Where the log shows a path, students move along it and seldom go back.
+def with_attempts(outlook: Outlook, progress: Progress, wait: int) -> Outlook:
+    """The outlook once the student's own attempts are allowed for."""
+    (standing, priority), steps_ago, n_failures = outlook, progress.steps_ago, progress.n_failures
+    # Where the log shows a path, students move along it, and go back only if they keep failing.
     has_path = (standing == Standing.ON_PATH).any(axis=1, keepdims=True)
-    return np.select(
-        [is_attempted & (progress.steps_ago <= wait), progress.is_mastered, is_attempted],
-        [
-            Standing.WAITING,
-            Standing.MASTERED,
-            np.where(has_path, Standing.MISSED_BEHIND, Standing.MISSED),
-        ],
-        standing,
+    is_held = (n_failures >= _N_FAILURES) & (steps_ago <= n_failures) & (standing != Standing.OPEN)
+    is_unseen, is_waiting = steps_ago == 0, steps_ago <= wait
+    standing = np.select(
+        [is_unseen, is_waiting, progress.is_mastered, has_path & ~is_held],
+        [standing, Standing.WAITING, Standing.MASTERED, Standing.MISSED_BEHIND],
+        Standing.MISSED,
     )
+    longest_ago_first = priority.max(axis=1, keepdims=True) + steps_ago
+    return standing, np.select([is_unseen, is_waiting | is_held], [priority, longest_ago_first], 0)
 
 
-class _Newcomers(NamedTuple):
-    """Activities too new to be on any path, and for each the older ones that are most like it."""
-
-    places: np.ndarray
-    hosts: sparse.csr_array
-
-
-def _find_newcomers(stats: LogStatistics, catalogue: Catalogue) -> _Newcomers:
+def _find_newcomers(stats: LogStatistics, catalogue: Catalogue) -> tuple[np.ndarray, np.ndarray]:
+    """Activities too new to be on any path, and for each the most similar older ones, or -1."""
     counts = stats.tally.padded(len(catalogue)).counts.max(axis=1)
     is_new = counts <= _NEW_FRACTION * np.median(counts[counts > 0])
     new, old = np.flatnonzero(is_new), np.flatnonzero(~is_new)
@@ -157,8 +139,7 @@ def _find_newcomers(stats: LogStatistics, catalogue: Catalogue) -> _Newcomers:
     host = host_at[np.append(catalogue.node[new], links.col)]
     order = np.lexsort([-np.append(np.ones(len(new)), links.data), row])
     order = order[host[order] >= 0]
-    order = order[ranks_within(row[order]) <= _N_HOSTS]
-    cells = (row[order], host[order])
-    return _Newcomers(
-        new, sparse.csr_array((np.ones(len(order), "f"), cells), (len(new), len(counts)))
-    )
+    rank, hosts = ranks_within(row[order]) - 1, np.full((len(new), _N_HOSTS), -1)
+    is_kept = rank < _N_HOSTS
+    hosts[row[order[is_kept]], rank[is_kept]] = host[order[is_kept]]
+    return new, hosts

@@ -31,7 +31,7 @@ _FEWEST_BATCHES, _SMALLEST_BATCH = 16, 32
 class Predictor:
     """``error_quantiles`` are those of the held-out errors in seconds, counted in spreads."""
 
-    VERSION: ClassVar[int] = 1
+    VERSION: ClassVar[int] = 2
     encoder_type: ClassVar[type[HistoryEncoder]]
 
     stats: LogStatistics
