@@ -93,7 +93,7 @@ def load(source: Source, encoding: str | None) -> str | Archive:
     return archive
 
 
-def decode(data: bytes, encoding: str | None = None) -> str:
+def decode(data: bytes, encoding: str | None) -> str:
     """A byte-order mark decides, then the user, then an XML declaration. The rest is UTF-8."""
     if data.startswith(_ZIP):
         raise ValueError("The archive holds another archive or a workbook. Unpack it first.")

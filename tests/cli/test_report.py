@@ -23,6 +23,16 @@ def test_a_plain_table_with_its_own_column_names(semgraph, log):
     assert "Week &lt;3&gt;" in page
 
 
+def test_the_encoding_reaches_the_questions(semgraph, log):
+    log.to_csv("log.csv", index=False)
+    rows = "".join(f"{i},Größe {i}?,Maße\n" for i in range(6))
+    Path("bank.csv").write_text(f"id,text,label\n{rows}", "cp1252")
+    line = "report log.csv --questions bank.csv"
+    assert "--encoding" in semgraph(line, status=1).err
+    semgraph(line, "--encoding", "cp1252")
+    assert "Größe 3?" in Path("log-report.html").read_text("utf-8")
+
+
 def test_names_can_be_left_out(semgraph, log):
     log.to_csv("log.csv", index=False)
     semgraph("report log.csv --no-names --out report.html")

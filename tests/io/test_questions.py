@@ -371,6 +371,16 @@ def test_a_package_never_loses_a_question_silently(file):
         read_questions(file.zip({**members, "b.xml": qti2_item("b", "How?"), "more.zip": "PK"}))
 
 
+def test_the_encoding_reaches_the_files_of_a_package(file):
+    members = {
+        "imsmanifest.xml": manifest("a.xml"),
+        "a.xml": qti2_item("a", "Что?").encode("cp1251"),
+    }
+    with pytest.raises(ValueError, match=r"'a\.xml'.*encoding="):
+        read_questions(file.zip(members))
+    assert read_questions(file.zip(members), encoding="cp1251")["text"].tolist() == ["Что?"]
+
+
 def test_a_question_in_two_quizzes_of_a_package_is_one(file):
     quizzes = {"one.xml": ["a", "b"], "two.xml.qti": ["b", "c"]}
     members = {

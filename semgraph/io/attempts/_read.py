@@ -73,7 +73,7 @@ def read_attempts(
     sheet : str, default=None
         The sheet of a workbook. By default, it is the first one with the usual column names.
     encoding : str, default=None
-        The encoding of a text file that is not UTF-8, UTF-16 or cp1252.
+        The encoding of a text file that is not UTF-8 and has no byte-order mark.
     merge_labels : bool, default=True
         Whether to merge the skills of a plain table that differ only in case or spaces. A
         :class:`~semgraph.DataWarning` lists those that were merged. Ids are never merged.

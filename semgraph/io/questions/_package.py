@@ -36,9 +36,9 @@ def read_document(text: str) -> list[Question]:
     return list(_questions(root))
 
 
-def read_package(archive: Archive) -> list[Question]:
+def read_package(archive: Archive, encoding: str | None) -> list[Question]:
     """The questions in the order of the package's tests, or else of its manifest or its files."""
-    roots = _parse_members(archive)
+    roots = _parse_members(archive, encoding)
     labels: dict[str, str] = {}
     for name, root in roots.items():
         if root.tag == "assessmentTest":
@@ -77,14 +77,14 @@ def _questions(root: Element, label: str = "") -> Iterator[Question]:
         yield read_qti2_item(root, label)
 
 
-def _parse_members(archive: Archive) -> dict[str, Element]:
+def _parse_members(archive: Archive, encoding: str | None) -> dict[str, Element]:
     roots, n_tags = {}, 0
     for name in archive.names:
         if name.lower().endswith((".xml", ".qti", ".dat")) and b"<" in (data := archive.read(name)):
             n_tags += data.count(b"<")
             check_limit("XML tags", n_tags, MAX_TAGS)
             try:
-                roots[name.replace("\\", "/")] = parse_xml(decode(data))
+                roots[name.replace("\\", "/")] = parse_xml(decode(data, encoding))
             except ValueError as error:
                 raise ValueError(f"In the package's file {name!r}: {error}") from error
     return roots

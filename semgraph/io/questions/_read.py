@@ -61,7 +61,7 @@ def read_questions(
     sheet : str, default=None
         The sheet of a workbook. By default, it is the first one with the usual column names.
     encoding : str, default=None
-        The encoding of a text file that is not UTF-8, UTF-16 or cp1252.
+        The encoding of a text file that is not UTF-8 and has no byte-order mark.
     sep : str, default=None
         The character between the columns of a text file, if it is not a comma, a semicolon, a tab
         or a bar.
@@ -95,7 +95,7 @@ def read_questions(
     names = {"text": text, "label": label, "id": id}
     is_typed = True
     if isinstance(content, Archive) and not content.is_workbook:
-        bank, is_typed = _as_asked(read_package(content), names), False
+        bank, is_typed = _as_asked(read_package(content, encoding), names), False
     elif isinstance(content, str) and is_xml(content):
         bank, is_typed = _as_asked(read_document(content), names), False
     elif isinstance(content, str) and not _has_header(content, text) and is_gift(content):
