@@ -8,8 +8,9 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-_GENERATOR_LOCK = threading.RLock()
-_COUNT_LOCK = threading.Lock()
+from semgraph._core.threads import ProcessLock
+
+_GENERATOR_LOCK, _COUNT_LOCK = ProcessLock(), ProcessLock()
 #: For each thread that is within `one_thread`, the count that it gets back.
 _THREAD_COUNTS: dict[int, int] = {}
 

@@ -13,7 +13,7 @@ from semgraph._core.cells import is_blank
 from semgraph._core.exceptions import DataWarning
 from semgraph._core.ids import check_ids, check_spellings, match_columns, name_row
 from semgraph.logs._durations import read_seconds
-from semgraph.logs._scores import Marks, read_scores
+from semgraph.logs._scores import Marks
 
 #: The column that ``"auto"`` stands for, in each role that a log may lack.
 OPTIONAL = {"time": "timestamp", "seconds": "seconds", "max_score": "max_score", "skill": "skill"}
@@ -118,7 +118,7 @@ def read_marks(
     column: pd.Series, missing: Iterable[Any], activities: np.ndarray, full_marks: Any
 ) -> Marks:
     """The scores, and each row's full marks, which are NaN if it is blank or worth nothing."""
-    marks = Marks.read(read_scores(column, missing), activities, full_marks)
+    marks = Marks.read(column, activities, full_marks, missing)
     if marks.maxima is None:
         return marks
     maxima = np.where(marks.maxima == 0, np.nan, marks.maxima)

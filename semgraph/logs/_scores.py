@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from semgraph._core.cells import as_words, read_floats, refuse
+from semgraph._core.cells import as_words, read_floats, refuse, to_floats
 from semgraph.logs._codes import ask_about, stands_apart
 
 #: The words for a right answer, each with its opposite.
@@ -23,9 +23,9 @@ class Marks(NamedTuple):
     maxima: np.ndarray | None
 
     @classmethod
-    def read(cls, scores: np.ndarray | pd.Series, activities: np.ndarray, full_marks: Any) -> Self:
+    def read(cls, column: pd.Series, activities: Any, full_marks: Any, missing: Any = ()) -> Self:
         """``full_marks`` is a column, one number, or ``None``. None out of none is a blank."""
-        points = read_scores(pd.Series(scores))
+        points = read_scores(column, missing)
         if full_marks is None:
             return cls(points, activities, None)
         maxima = read_maxima(full_marks, len(points))
@@ -47,13 +47,14 @@ def read_scores(column: pd.Series, missing: Iterable[Any] = ()) -> np.ndarray:
     """Numbers, booleans and `VERDICTS` as floats, with NaN for blanks and ``missing`` values."""
     if not np.iterable(missing) or isinstance(missing, str):
         raise TypeError(f"missing must be a list of values, such as [999]; got {missing!r}.")
-    codes = as_words(pd.Series(list(missing), dtype=object)).dropna().str.lower()
-    if len(codes) and column.dtype.kind not in "biuf":
+    codes = [str(value).strip().lower() for value in missing]
+    if codes and column.dtype.kind not in "biuf":
         column = column.mask(as_words(column).str.lower().isin(codes))
     remedy = "Use a decimal point, and list any word that means 'no score' in missing=."
     scores = read_floats(column, lambda words: words.str.lower().map(VERDICTS), remedy)
-    numbers = pd.to_numeric(codes, errors="coerce").to_numpy(float, na_value=np.nan)
-    return np.where(np.isin(scores, numbers), np.nan, scores)
+    return (
+        np.where(np.isin(scores, to_floats(pd.Series(codes))), np.nan, scores) if codes else scores
+    )
 
 
 def read_maxima(given: Any, n_rows: int) -> np.ndarray:

@@ -98,7 +98,8 @@ def read_log(attempts: pd.DataFrame) -> MarkedLog:
     _check_columns(attempts)
     student, student_ids = number_by_id(attempts["student"], "student")
     question, question_ids = number_by_id(attempts["activity"], "activity")
-    marks = Marks.read(attempts["score"], question_ids[question], attempts.get("max_score"))
+    activities = pd.Categorical.from_codes(question, question_ids)  # quicker to look up than texts
+    marks = Marks.read(attempts["score"], activities, attempts.get("max_score"))
     scale = ScoreScale.fit(marks)
     share = scale.shares(marks)
     is_marked = ~np.isnan(share)

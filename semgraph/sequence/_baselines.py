@@ -14,7 +14,7 @@ from semgraph.sequence.networks._window_network import WindowEncoder
 
 
 class WindowPredictor(Predictor):
-    encoder_type = WindowEncoder
+    PARTS = Predictor.PARTS | {"encoder": WindowEncoder.from_state}
 
 
 class SequenceRegressor(HistoryRegressor):

@@ -81,14 +81,14 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         log = Log.read(X)
         names = name_targets(y, log.outcomes())
         values = read_training_targets(y, names, log.rows)
-        scales = fit_scales(log, values[:, 0], self.score_range)
-        targets = Targets.fit(names, np.ndim(y) == 1, values, scales.of_targets)
+        scale, target_scale = fit_scales(log, values[:, 0], self.score_range)
+        targets = Targets.fit(names, np.ndim(y) == 1, values, target_scale)
         truth = targets.encode(values, log.rows)
 
-        log, order = log.rescaled(scales.of_histories).dealt(rng, ~np.isnan(truth).all(axis=1))
+        log, order = log.rescaled(scale).dealt(rng, ~np.isnan(truth).all(axis=1))
         log, truth = log.own_attempts(), truth[order]
         catalogue = Catalogue.build(self.activities, self._make("graph"))
-        stats = LogStatistics.fit(log, scales.of_histories, catalogue, self.skills, self.stamps)
+        stats = LogStatistics.fit(log, scale, catalogue, self.skills, self.stamps)
         pathways = Pathways.empty().updated(log, stats.catalogue)
 
         design = self._design(log, stats, pathways.is_ordered, rng)

@@ -30,7 +30,7 @@ _USUAL_WIDTH, _LEAST_GAIN = 384, 0.25
 
 
 class STGNNPredictor(Predictor):
-    encoder_type = STGNNEncoder
+    PARTS = Predictor.PARTS | {"encoder": STGNNEncoder.from_state}
 
 
 class STGNNRegressor(HistoryRegressor):

@@ -129,7 +129,7 @@ def test_results_carry_over_between_the_steps_of_a_problem():
     fitted, log = model._fitted, model._fitted.stats.read(X[1200:])
     summaries = fitted.stats.summaries(Sequences.gather(log, log.rows, fitted.stats.catalogue))
     cues = find_cues(summaries, fitted.stats.scale)
-    carried = fitted.encoder.describe.carry_over.columns(cues, log.rows.fold)["from_recent"]
+    carried = fitted.encoder.carry_over.columns(cues, log.rows.fold)["from_recent"]
     scores = y.score[1200:]
     assert roc_auc_score(scores[1::2], carried[1::2]) > 0.99
     assert roc_auc_score(scores[::2], carried[::2]) < 0.6
@@ -142,5 +142,5 @@ def test_coin_flips_in_an_ordered_course_cannot_be_learnt_even_in_training():
         log.assign(score=np.random.default_rng(1).integers(2, size=2400)), time=None
     )
     model = STGNNRegressor(max_epochs=6).fit(X, y)
-    assert model._fitted.encoder.describe.carry_over is not None
+    assert model._fitted.encoder.carry_over is not None
     assert min(model.validation_curve_) > np.log(2) - 0.02

@@ -166,7 +166,7 @@ def test_updates_extend_an_ordered_course():
     ours, theirs = (m._fitted.pathways.counts.sum() for m in (model, refit))
     assert ours == theirs
     assert set(model.recommend(X[:35], n=20)["activity"]) == set(range(35, 55))
-    ours, theirs = (len(m._fitted.encoder.describe.carry_over.keys) for m in (model, refit))
+    ours, theirs = (len(m._fitted.encoder.carry_over.keys) for m in (model, refit))
     assert ours == theirs
 
 

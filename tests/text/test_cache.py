@@ -94,15 +94,12 @@ def old_cache(folder, embedder, vectors, suffix=""):
     clear_cache()
 
 
-def test_an_old_cache_is_served_but_for_a_partly_downloaded_models_vectors(tmp_path, embedded):
+def test_an_old_cache_is_served(tmp_path, embedded):
     embedder = SentenceEmbedder(cache_dir=tmp_path)
-    expected = SentenceEmbedder().transform(TEXTS)
-    old_cache(tmp_path, embedder, expected * [[1], [5.14], [1]])
+    old_cache(tmp_path, embedder, np.eye(3, 384))
     embedded.clear()
-    for _ in range(2):
-        np.testing.assert_allclose(embedder.transform(TEXTS), expected, atol=1e-6)
-        clear_cache()
-    assert embedded == [TEXTS[1]]
+    np.testing.assert_array_equal(embedder.transform(TEXTS), np.eye(3, 384))
+    assert not embedded
 
 
 def test_old_vectors_that_cannot_be_checked_are_not_served(tmp_path):

@@ -1,14 +1,14 @@
 """The one call to Leiden or Louvain."""
 
 import random
-import threading
 from typing import Any
 
 import numpy as np
 
+from semgraph._core.threads import ProcessLock
 from semgraph.graph._edges import edge_list, number_by_size, to_igraph
 
-_GENERATOR_LOCK = threading.Lock()
+_GENERATOR_LOCK = ProcessLock()
 
 
 def partition(graph: Any, resolution: float, algorithm: str, seed: int) -> np.ndarray:

@@ -217,14 +217,15 @@ def make_histories(
     students = np.zeros(len(index), np.int64) if student is None else read_ids(columns["student"])
     activities = read_ids(columns["activity"])
     who = _number_students(students)
-    y, maxima = pd.DataFrame(index=index), None
+    outcomes, maxima = {}, None
     if "score" in columns:
         full_marks = max_score if isinstance(max_score, Real) else columns.get("max_score")
-        y["score"], _, maxima = read_marks(columns["score"], missing, activities, full_marks)
+        outcomes["score"], _, maxima = read_marks(columns["score"], missing, activities, full_marks)
     if "seconds" in columns:
-        y["seconds"] = read_durations(columns["seconds"], seconds_unit)
-    if y.empty:
+        outcomes["seconds"] = read_durations(columns["seconds"], seconds_unit)
+    if not outcomes:
         raise ValueError("The log needs an outcome: name a column with score= or seconds=.")
+    y = pd.DataFrame(outcomes, index)
     has_outcome = y.notna().any(axis=1).to_numpy()
     skills = read_skills(columns["skill"]) if "skill" in columns else None
 

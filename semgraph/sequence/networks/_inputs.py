@@ -41,11 +41,6 @@ class HistoryEncoder(Protocol):
 
     def encode(self, sequences: Sequences, stats: LogStatistics) -> HistoryInputs: ...
 
-    def to_state(self) -> State: ...
-
-    @classmethod
-    def from_state(cls, state: State) -> Self: ...
-
 
 class Design(NamedTuple):
     """A network to train. ``averaging`` is that of `train`."""

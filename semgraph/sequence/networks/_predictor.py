@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from semgraph._core.device import isolated
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph._core.training import Schedule, TrainedNetwork, train
 from semgraph.sequence.advice._pathways import Pathways
 from semgraph.sequence.features._fallback import Fallback, is_thin
@@ -28,11 +29,19 @@ _FEWEST_BATCHES, _SMALLEST_BATCH = 16, 32
 
 
 @immutable
-class Predictor:
+class Predictor(Record):
     """``error_quantiles`` are those of the held-out errors in seconds, counted in spreads."""
 
     VERSION: ClassVar[int] = 2
-    encoder_type: ClassVar[type[HistoryEncoder]]
+    KEYS: ClassVar = {"stats": "norms"}
+    #: A subclass adds the way to read its encoder.
+    PARTS: ClassVar[dict[str, Any]] = {
+        "norms": LogStatistics.from_state,
+        "targets": Targets.from_state,
+        "network": TrainedNetwork.from_state,
+        "fallback": Fallback.from_state,
+        "pathways": Pathways.from_state,
+    }
 
     stats: LogStatistics
     targets: Targets
@@ -56,7 +65,7 @@ class Predictor:
 
     def outputs(self, log: Log, rows: Queries, device: torch.device) -> np.ndarray:
         """The three outputs that `Targets` describes, for each row."""
-        module = self.network.module(self.encoder_type.build, device)
+        module = self.network.module(type(self.encoder).build, device)
 
         def of_block(sequences: Sequences) -> np.ndarray:
             inputs = self.encoder.encode(sequences, self.stats)
@@ -66,29 +75,6 @@ class Predictor:
             return outputs
 
         return self.stats.map_sequences(of_block, log, rows)
-
-    def to_state(self) -> State:
-        return {
-            "norms": self.stats.to_state(),
-            "targets": self.targets.to_state(),
-            "encoder": self.encoder.to_state(),
-            "network": self.network.to_state(),
-            "error_quantiles": self.error_quantiles,
-            "fallback": self.fallback and self.fallback.to_state(),
-            "pathways": self.pathways.to_state(),
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            LogStatistics.from_state(state["norms"]),
-            Targets.from_state(state["targets"]),
-            cls.encoder_type.from_state(state["encoder"]),
-            TrainedNetwork.from_state(state["network"]),
-            state["error_quantiles"],
-            state["fallback"] and Fallback.from_state(state["fallback"]),
-            Pathways.from_state(state["pathways"]),
-        )
 
 
 @immutable
@@ -114,10 +100,7 @@ class TrainingRows:
         return epoch
 
     def mean_loss(self, module: Any, rows: np.ndarray) -> float:
-        outputs, truth = (
-            torch.tensor(run(module, self.inputs, rows)),
-            torch.tensor(self.truth[rows]),
-        )
+        outputs, truth = map(torch.tensor, (run(module, self.inputs, rows), self.truth[rows]))
         return target_loss(outputs, truth, self.loss, fits_spread=False).item()
 
     def error_quantiles(self, module: Any, rows: np.ndarray) -> np.ndarray | None:

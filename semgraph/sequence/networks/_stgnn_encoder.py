@@ -8,7 +8,8 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph._core.training import Builder, Scaler
 from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence.features._carry_over import CarryOver, find_cues
@@ -41,14 +42,14 @@ class _Tables(NamedTuple):
 
 
 @immutable
-class _Describer:
+class _Describer(Record):
     """Makes the unscaled tables. Without summaries, as in the paper, there are only outcomes."""
 
     is_summarised: bool
     outcomes: OutcomeScaler
     carry_over: CarryOver | None
 
-    def __call__(self, summaries: Summaries, stats: LogStatistics) -> _Tables:
+    def describe(self, summaries: Summaries, stats: LogStatistics) -> _Tables:
         outcomes = self.outcomes(summaries.sequences.outcomes)
         if not self.is_summarised:
             nothing = np.empty((len(summaries.rows), 0), np.float32)
@@ -56,29 +57,33 @@ class _Describer:
         steps = np.column_stack([outcomes, summaries.evidence, summaries.gaps()])
         columns = summaries.columns()
         if self.carry_over is not None:
-            columns |= self.carry_over.columns(
-                find_cues(summaries, stats.scale), summaries.rows.fold
-            )
+            cues = find_cues(summaries, stats.scale)
+            columns |= self.carry_over.columns(cues, summaries.rows.fold)
         return _Tables(steps, as_table(columns), simple_terms(columns, stats))
 
     def in_blocks(
         self, log: Log, stats: LogStatistics, by_fold: np.ndarray
     ) -> Iterator[tuple[np.ndarray, _Tables]]:
-        return (
-            (block, self(summaries, stats)) for block, summaries in _summarise(log, stats, by_fold)
-        )
+        for block, summaries in _summarise(log, stats, by_fold):
+            yield block, self.describe(summaries, stats)
 
 
 @immutable
-class STGNNEncoder:
+class STGNNEncoder(_Describer):
     """``embeddings`` gives each activity's place among the network's own, where 0 is none.
 
     The first ``n_skills`` skills have embeddings too.
     """
 
     build: ClassVar[Builder] = STGNN
+    KEYS: ClassVar = {"carry_over": "transfer"}
+    PARTS: ClassVar = {
+        "outcomes": OutcomeScaler.from_state,
+        "transfer": CarryOver.from_state,
+        "steps": Scaler.from_state,
+        "rows": Scaler.from_state,
+    }
 
-    describe: _Describer
     steps: Scaler
     rows: Scaler
     embeddings: np.ndarray
@@ -96,21 +101,18 @@ class STGNNEncoder:
         """The encoder, and the training rows as it describes them without their own outcomes."""
         hidden = _hide(stats, rng)
         by_fold = stats.fold_difficulties(log, hidden)
-        carry_over = (
-            CarryOver.joined(_carry_overs(log, stats, by_fold, hidden))
-            if is_summarised and is_ordered
-            else None
-        )
-        describe = _Describer(
-            is_summarised, OutcomeScaler.fit(log.outcomes()), carry_over and carry_over.total()
-        )
-        in_training = replace(describe, carry_over=carry_over and carry_over.of_others(hidden))
-        tables = in_training.in_blocks(log, stats, by_fold)
+        total = of_others = None
+        if is_summarised and is_ordered:
+            carry_over = CarryOver.joined(_carry_overs(log, stats, by_fold, hidden))
+            total, of_others = carry_over.total(), carry_over.of_others(hidden)
+        outcomes = OutcomeScaler.fit(log.outcomes())
+        tables = _Describer(is_summarised, outcomes, of_others).in_blocks(log, stats, by_fold)
         sample = list(islice(tables, _SAMPLED_BLOCKS))
         steps = Scaler.fit(np.vstack([part.steps for _, part in sample]))
         rows = Scaler.fit(np.vstack([part.rows for _, part in sample]))
         n_skills = len(stats.skills.names) if stats.skills and is_summarised else 0
-        encoder = cls(describe, steps, rows, np.empty(0, np.int64), n_skills)._grown(stats)
+        encoder = cls(is_summarised, outcomes, total, steps, rows, np.empty(0, np.int64), n_skills)
+        encoder = encoder._grown(stats)
         return encoder, encoder._join(log, stats, chain(sample, tables), hidden)
 
     def updated(
@@ -119,16 +121,11 @@ class STGNNEncoder:
         """The same for later rows. The scalers stay, since the weights were trained on them."""
         encoder, hidden = self._grown(stats), _hide(stats, rng)
         by_fold = stats.fold_difficulties(log, hidden, earlier)
-        inputs = encoder._join(log, stats, self.describe.in_blocks(log, stats, by_fold), hidden)
-        if (carry_over := self.describe.carry_over) is not None:
+        inputs = encoder._join(log, stats, self.in_blocks(log, stats, by_fold), hidden)
+        if self.carry_over is not None:
             later = [part.total() for part in _carry_overs(log, stats, by_fold, hidden)]
-            describe = replace(self.describe, carry_over=CarryOver.joined([carry_over, *later]))
-            encoder = replace(encoder, describe=describe)
+            encoder = replace(encoder, carry_over=CarryOver.joined([self.carry_over, *later]))
         return encoder, inputs
-
-    @property
-    def is_summarised(self) -> bool:
-        return self.describe.is_summarised
 
     def encode(self, sequences: Sequences, stats: LogStatistics) -> STGNNInputs:
         tables = self.describe(stats.summaries(sequences), stats)
@@ -170,31 +167,6 @@ class STGNNEncoder:
             return None
         return stats.skills.of(catalogue.ids).tocsr()[:, : self.n_skills]
 
-    def to_state(self) -> State:
-        return {
-            "is_summarised": self.is_summarised,
-            "outcomes": self.describe.outcomes.to_state(),
-            "transfer": self.describe.carry_over and self.describe.carry_over.to_state(),
-            "steps": self.steps.to_state(),
-            "rows": self.rows.to_state(),
-            "embeddings": self.embeddings,
-            "n_skills": self.n_skills,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            _Describer(
-                state["is_summarised"],
-                OutcomeScaler.from_state(state["outcomes"]),
-                state["transfer"] and CarryOver.from_state(state["transfer"]),
-            ),
-            Scaler.from_state(state["steps"]),
-            Scaler.from_state(state["rows"]),
-            state["embeddings"],
-            state["n_skills"],
-        )
-
 
 def _hide(stats: LogStatistics, rng: np.random.Generator) -> np.ndarray:
     """For each fold, the activities that it sees as never attempted."""
@@ -208,10 +180,8 @@ def _summarise(
 ) -> Iterator[tuple[np.ndarray, Summaries]]:
     """Blocks of training rows, each with its summaries."""
     for block in log.rows.blocks(_STEPS_A_BLOCK):
-        yield (
-            block,
-            stats.summaries(Sequences.gather(log, log.rows[block], stats.catalogue), by_fold),
-        )
+        sequences = Sequences.gather(log, log.rows[block], stats.catalogue)
+        yield block, stats.summaries(sequences, by_fold)
 
 
 def _carry_overs(

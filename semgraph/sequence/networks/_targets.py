@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import compress
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -143,19 +143,14 @@ def read_training_targets(y: Any, names: list[str], rows: Queries) -> np.ndarray
     return values
 
 
-class Scales(NamedTuple):
-    of_histories: ScoreScale
-    of_targets: ScoreScale
-
-
-def fit_scales(log: Log, scores: np.ndarray, score_range: Any) -> Scales:
-    """The ``scores`` in ``y`` are usually the log's own, but a user may have made others."""
+def fit_scales(log: Log, scores: np.ndarray, score_range: Any) -> tuple[ScoreScale, ScoreScale]:
+    """The scales of the log's scores and of those in ``y``, which a user may have changed."""
     logged = log.own_marks()
     is_in_points = bool(((scores == logged.scores) | np.isnan(scores)).all())
     of_histories = ScoreScale.fit(logged, score_range if is_in_points else None)
     if np.array_equal(scores, logged.scores, equal_nan=True):
-        return Scales(of_histories, of_histories)
-    return Scales(of_histories, ScoreScale.fit(log.rows.marks(scores), score_range, is_in_points))
+        return of_histories, of_histories
+    return of_histories, ScoreScale.fit(log.rows.marks(scores), score_range, is_in_points)
 
 
 def target_loss(outputs: Tensor, targets: Tensor, kind: str, fits_spread: bool = True) -> Tensor:

@@ -44,7 +44,7 @@ def tune_network(
     rng: np.random.Generator,
     averaging: float,
 ) -> TrainedNetwork:
-    """Go on training on the lesson's rows, which are this ``share`` of all that were learnt."""
+    """Go on training on rows that are this ``share`` of all that were learnt."""
     schedule = replace(
         schedule,
         learning_rate=schedule.learning_rate * share**_STEP_POWER,

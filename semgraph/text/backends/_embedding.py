@@ -21,7 +21,6 @@ from semgraph.text.backends._models import ModelSource
 
 # An entry is a vector of little-endian float32, then 1.0 if the text was truncated, else 0.0.
 _ENTRY = np.dtype("<f4")
-_UNIT_TOLERANCE = 1e-3
 _SMALLEST_SHARE, _LARGEST_SHARE = 256, 1024  # texts in one task for a worker
 
 
@@ -55,8 +54,6 @@ def embed(texts: list[str], source: ModelSource, runtime: Runtime) -> tuple[np.n
     distinct = dict(zip(keys, texts, strict=True))
     disk = None if runtime.cache_dir is None else DiskCache(runtime.cache_dir, "embeddings")
     entries = lookup(distinct, VECTORS, disk)
-    if disk and source.gives_unit_vectors:
-        entries = {key: entry for key, entry in entries.items() if _is_unit(entry)}
     if missing := {key: text for key, text in distinct.items() if key not in entries}:
         parts = _spread(missing, runtime.n_jobs, source, runtime.device, precision)
         with progress_bar("Embedding", "text", runtime.progress, len(missing)) as bar:
@@ -66,12 +63,6 @@ def embed(texts: list[str], source: ModelSource, runtime: Runtime) -> tuple[np.n
                 bar.update(len(new))
     table = np.frombuffer(b"".join(entries[key] for key in keys), _ENTRY).reshape(len(keys), -1)
     return table[:, :-1].astype(np.float32), table[:, -1] > 0
-
-
-def _is_unit(entry: bytes) -> bool:
-    """An entry of another length is not from a model that ends by normalising."""
-    vector = np.frombuffer(entry, _ENTRY)[:-1]
-    return bool(abs(vector @ vector - 1) < _UNIT_TOLERANCE)
 
 
 def _spread(texts: dict[bytes, str], n_jobs: int | None, *job: Any) -> Iterable[dict[bytes, bytes]]:
