@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.logs._pairs import Edges, Pairs, Shape
 
 #: Rounds that reach the mode from nothing.
@@ -31,7 +32,7 @@ class Content(Protocol):
 
 
 @immutable
-class Rasch:
+class Rasch(Record):
     """Posterior modes under Gaussian priors whose variances are estimated from the answers.
 
     ``ability`` has mean zero, and ``difficulty`` carries the intercept. A node without answers
@@ -58,8 +59,10 @@ class Rasch:
         students = _Side(np.zeros(shape.n_students))
         questions = _Side(np.full(shape.n_questions, np.log(odds_against)))
         if start is not None:
-            students = students.resumed(start.ability, start.ability_variance)
-            questions = questions.resumed(start.difficulty, start.difficulty_variance)
+            students.levels[: len(start.ability)] = start.ability
+            questions.levels[: len(start.difficulty)] = start.difficulty
+            students = _Side(students.levels, start.ability_variance)
+            questions = _Side(questions.levels, start.difficulty_variance)
         has_answered = np.bincount(edges.student, minlength=shape.n_students) > 0
         is_answered = np.bincount(edges.question, minlength=shape.n_questions) > 0
         information = 1.0 * is_answered
@@ -89,23 +92,6 @@ class Rasch:
         expected = _expected_difficulty(padded, information, content)
         return replace(self, difficulty=keep_earlier(self.difficulty, expected))
 
-    def to_state(self) -> State:
-        return {
-            "ability": self.ability,
-            "difficulty": self.difficulty,
-            "ability_variance": self.ability_variance,
-            "difficulty_variance": self.difficulty_variance,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            state["ability"],
-            state["difficulty"],
-            state["ability_variance"],
-            state["difficulty_variance"],
-        )
-
 
 def keep_earlier(earlier: np.ndarray, wider: np.ndarray) -> np.ndarray:
     """The rows of ``earlier``, with those that ``wider`` adds put before the last, blank one."""
@@ -117,11 +103,6 @@ class _Side(NamedTuple):
 
     levels: np.ndarray
     variance: float = 1.0
-
-    def resumed(self, levels: np.ndarray, variance: float) -> "_Side":
-        resumed = self.levels.copy()
-        resumed[: len(levels)] = levels
-        return _Side(resumed, variance)
 
     def stepped(
         self,

@@ -1,5 +1,6 @@
 """Item analysis: the two-parameter item response model as a scikit-learn estimator."""
 
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,34 +13,47 @@ from semgraph._core.estimator import Estimator, fitted_attribute
 from semgraph._core.labels import check_length
 from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_option
+from semgraph._core.record import Record
 from semgraph._core.state import State, immutable
 from semgraph._core.threads import workers
 from semgraph.logs._pairs import Nodes, Pairs, Shape, by_id, read_pairs
 from semgraph.logs._scale import ScoreScale
 from semgraph.logs._scores import Marks
-from semgraph.quiz._item_statistics import (
-    cronbach_alpha,
-    flag,
-    item_rest_correlation,
-    marginal_reliability,
-    share_right,
-)
+from semgraph.quiz._item_statistics import cronbach_alpha, flag, item_rest_correlation, share_right
 from semgraph.quiz._score_table import ScoreTable, read_marks
 from semgraph.quiz._standard_errors import covariances, difficulty_se
 from semgraph.quiz._two_parameter import (
     expected_scores,
     log_binomial_coefficients,
     maximise_likelihood,
-    start_from_rasch,
 )
 
 
 @immutable
-class Items:
-    """The questions' statistics. Each array ends with the blank question's."""
+class Statistics(Record):
+    """The number of scores of each of the ``nodes``, and more. Each array ends with the blank's."""
+
+    KEYS: ClassVar = {"nodes": "ids"}
 
     nodes: Nodes
     n: np.ndarray
+
+    def tabulate(self, **columns: np.ndarray) -> pd.DataFrame:
+        rows = by_id(np.arange(len(self.nodes)), self.nodes.ids, self.nodes.kind)
+        return pd.DataFrame({"n": self.n, **columns}).iloc[rows].set_axis(rows.index)
+
+    def to_state(self) -> State:
+        return super().to_state() | {"ids": self.nodes.ids}
+
+    @classmethod
+    def read(cls, kind: str, state: State) -> Self:
+        return cls.from_state(state | {"ids": Nodes(state["ids"], kind)})
+
+
+@immutable
+class Items(Statistics):
+    """The questions' statistics."""
+
     share_right: np.ndarray
     item_rest_correlation: np.ndarray
     parameters: np.ndarray
@@ -48,75 +62,44 @@ class Items:
     @property
     def table(self) -> pd.DataFrame:
         slope, intercept = self.parameters.T
-        columns = {
-            "n": self.n,
-            "share_right": self.share_right,
-            "item_rest_correlation": self.item_rest_correlation,
-            "difficulty": -intercept / slope,
-            "difficulty_se": difficulty_se(self.parameters, self.covariances),
-            "discrimination": slope,
-            "discrimination_se": np.sqrt(self.covariances[:, 0, 0]),
-        }
-        return _tabulate(columns, self.nodes).assign(flag=flag)
-
-    def to_state(self) -> State:
-        return {
-            "ids": self.nodes.ids,
-            "n": self.n,
-            "share_right": self.share_right,
-            "item_rest_correlation": self.item_rest_correlation,
-            "parameters": self.parameters,
-            "covariances": self.covariances,
-        }
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(
-            Nodes(state["ids"], "activity"),
-            state["n"],
-            state["share_right"],
-            state["item_rest_correlation"],
-            state["parameters"],
-            state["covariances"],
-        )
+        return self.tabulate(
+            share_right=self.share_right,
+            item_rest_correlation=self.item_rest_correlation,
+            difficulty=-intercept / slope,
+            difficulty_se=difficulty_se(self.parameters, self.covariances),
+            discrimination=slope,
+            discrimination_se=np.sqrt(self.covariances[:, 0, 0]),
+        ).assign(flag=flag)
 
 
 @immutable
-class Students:
-    """The students' posteriors. Each array ends with the blank student's."""
+class Students(Statistics):
+    """The students' posterior means and standard deviations."""
 
-    nodes: Nodes
-    n: np.ndarray
     ability: np.ndarray
-    ability_se: np.ndarray
+    se: np.ndarray
 
     @property
     def table(self) -> pd.DataFrame:
-        columns = {"n": self.n, "ability": self.ability, "ability_se": self.ability_se}
-        return _tabulate(columns, self.nodes)
+        return self.tabulate(ability=self.ability, ability_se=self.se)
 
     @property
     def reliability(self) -> float:
-        return marginal_reliability(self.ability[self.n > 0], self.ability_se[self.n > 0])
-
-    def to_state(self) -> State:
-        return {"ids": self.nodes.ids, "n": self.n, "ability": self.ability, "se": self.ability_se}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(Nodes(state["ids"], "student"), state["n"], state["ability"], state["se"])
-
-
-def _tabulate(columns: dict[str, np.ndarray], nodes: Nodes) -> pd.DataFrame:
-    rows = by_id(np.arange(len(nodes)), nodes.ids, nodes.kind)
-    return pd.DataFrame(columns).iloc[rows].set_axis(rows.index)
+        """The share of the abilities' variance that their estimates capture."""
+        captured = self.ability[self.n > 0].var()
+        return float(captured / (captured + np.mean(self.se[self.n > 0] ** 2)))
 
 
 @immutable
-class FittedItemResponses:
+class FittedItemResponses(Record):
     """The estimates. They hold none of the scores."""
 
     VERSION: ClassVar[int] = 2
+    PARTS: ClassVar = {
+        "scale": ScoreScale.from_state,
+        "items": partial(Items.read, "activity"),
+        "students": partial(Students.read, "student"),
+    }
 
     scale: ScoreScale
     items: Items
@@ -132,34 +115,15 @@ class FittedItemResponses:
         return expected_scores(
             self.items.parameters[self.items.nodes.locate(activity_ids)],
             self.students.ability[student],
-            self.students.ability_se[student],
+            self.students.se[student],
         )
-
-    def to_state(self) -> State:
-        return {
-            "scale": self.scale.to_state(),
-            "items": self.items.to_state(),
-            "students": self.students.to_state(),
-            "cronbach_alpha": self.cronbach_alpha,
-            "log_likelihood": self.log_likelihood,
-            "n_steps": self.n_steps,
-        }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        items = Items.from_state(state["items"])
-        ones = np.ones(len(items.nodes))  # version 1 took only shares, or points with max_score
-        of_shares = Marks(ones, items.nodes.ids, ones)
-        return cls(
-            ScoreScale.from_state(state["scale"])
-            if "scale" in state
-            else ScoreScale.fit(of_shares),
-            items,
-            Students.from_state(state["students"]),
-            state["cronbach_alpha"],
-            state["log_likelihood"],
-            state["n_steps"],
-        )
+        if state["version"] == 1:  # which took only shares, or points with max_score
+            ones = np.ones(len(ids := state["items"]["ids"]))
+            state = state | {"scale": ScoreScale.fit(Marks(ones, ids, ones)).to_state()}
+        return super().from_state(state)
 
 
 class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
@@ -266,9 +230,8 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
         shape = Shape(len(students) + 1, len(questions) + 1)
         table = ScoreTable.of(Pairs(student, question), scale.shares(marks), shape)
 
-        start = start_from_rasch(table, self.prior)
         with workers() as pool:
-            fit, prior, n_steps = maximise_likelihood(table, start, pool)
+            fit, prior, n_steps = maximise_likelihood(table, self.prior, pool)
             uncertainty = covariances(table, fit, prior, pool)
         items = Items(
             questions,

@@ -64,11 +64,6 @@ def cronbach_alpha(table: ScoreTable) -> float:
     return float(1 - ((excess @ excess - between) / n_free) / (between / (n_students - 1)))
 
 
-def marginal_reliability(ability: np.ndarray, ability_se: np.ndarray) -> float:
-    """The share of the abilities' variance that their estimates capture."""
-    return float(ability.var() / (ability.var() + np.mean(ability_se**2)))
-
-
 def flag(items: pd.DataFrame) -> np.ndarray:
     """For each question, the first thing to check, or an empty string."""
     slope, error, share = items["discrimination"], items["discrimination_se"], items["share_right"]

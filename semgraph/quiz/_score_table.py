@@ -6,12 +6,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils import column_or_1d
 
 from semgraph._core.arrays import row_blocks
 from semgraph._core.cells import refuse
 from semgraph._core.ids import match_columns
-from semgraph._core.labels import check_length
+from semgraph._core.labels import as_column, check_length
 from semgraph._core.state import immutable
 from semgraph.logs._pairs import Edges, Pairs, Shape
 from semgraph.logs._scores import Marks, read_scores
@@ -28,12 +27,12 @@ def read_marks(X: Any, y: Any, activities: np.ndarray) -> Marks:
     """Points from the column ``score`` of ``y``, or of ``X`` without it. Other ``y`` are shares."""
     table = X if y is None else y
     if names := match_columns(table, "score"):
-        column = _as_column(table[names[0]], "score")
-        maxima = [_as_column(X[name], "max_score") for name in match_columns(X, "max_score")]
+        column = _as_series(table[names[0]], "score")
+        maxima = [_as_series(X[name], "max_score") for name in match_columns(X, "max_score")]
     elif y is None:
         raise ValueError("y is None, so X must be a frame with a column called 'score'.")
     else:
-        column, maxima = _as_column(y, "y"), []
+        column, maxima = _as_series(y, "y"), []
         if (is_over := read_scores(column) > 1 + _ROUNDING).any():
             remedy = "Divide points by their maximum, or leave y out if X has score and max_score."
             refuse(column, is_over, "a share above full marks", remedy)
@@ -44,11 +43,10 @@ def read_marks(X: Any, y: Any, activities: np.ndarray) -> Marks:
     return marks
 
 
-def _as_column(values: Any, name: str) -> pd.Series:
+def _as_series(values: Any, name: str) -> pd.Series:
     if isinstance(values, pd.Series):
         return values.rename(name)
-    cells = np.asarray(values, object if isinstance(values, list | tuple) else None)
-    return pd.Series(column_or_1d(cells, warn=True), name=name).infer_objects()
+    return pd.Series(as_column(values), name=name).infer_objects()
 
 
 class StudentBlock(NamedTuple):

@@ -5,11 +5,12 @@ from concurrent.futures import Executor
 from functools import partial
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 from scipy.special import expit
 
 from semgraph.quiz._score_table import ScoreTable, StudentBlock
 from semgraph.quiz._two_parameter import Curves, Expectation, ItemPrior, powers
+from semgraph.text._vectors import to_dense
 
 #: The joint information is inverted up to this many questions, and this product of students
 #: and questions squared. Either limit takes a few seconds.
@@ -56,8 +57,9 @@ def _missing_information(curves: Curves, degree: int, block: StudentBlock) -> np
     Each is the sum of the squares of the gradient's coefficients in polynomials that are
     orthonormal under that posterior.
     """
-    answered, scores = _as_array(block.answered), _as_array(block.scores) * curves.trials
-    weights, expected = curves.posterior(block).weights, curves.trials[:, None] * curves.chances
+    answered, scores = to_dense(block.answered), to_dense(block.scores) * curves.trials
+    weights, _ = curves.posterior(block)
+    expected = curves.trials[:, None] * curves.chances
     missing = np.zeros((curves.parameters.size, curves.parameters.size))
     for polynomial in _orthonormal_polynomials(weights, curves.grid, degree):
         projection = weights * polynomial
@@ -110,7 +112,3 @@ def difficulty_se(parameters: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     slope, intercept = parameters.T
     gradient = np.column_stack([intercept / slope**2, -1 / slope])
     return np.sqrt(np.einsum("ji,jik,jk->j", gradient, covariance, gradient))
-
-
-def _as_array(rows: np.ndarray | sparse.csr_array) -> np.ndarray:
-    return rows if isinstance(rows, np.ndarray) else rows.toarray()

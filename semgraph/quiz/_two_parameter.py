@@ -10,7 +10,7 @@ That number is estimated, and it is 1 for a question that is only ever right or 
 
 import warnings
 from concurrent.futures import Executor
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
@@ -78,25 +78,13 @@ class ItemPrior:
         return np.hypot(1, (parameters - self.centre) / self.spread)
 
 
-class Start(NamedTuple):
-    parameters: np.ndarray
-    prior: ItemPrior
-
-
-def start_from_rasch(table: ScoreTable, has_prior: bool) -> Start:
+def _start(table: ScoreTable, has_prior: bool) -> tuple[np.ndarray, ItemPrior]:
     """The Rasch model has one slope for all questions, and says how far their intercepts vary."""
     rasch = Rasch.fit(table.edges, table.shape, None, n_rounds=_RASCH_ROUNDS)
     slope = rasch.ability_variance**0.5
     parameters = np.column_stack([np.full(table.shape.n_questions, slope), -rasch.difficulty])
     spread = [_SLOPE_SPREAD, rasch.difficulty_variance**0.5] if has_prior else [_FLAT_SPREAD] * 2
-    return Start(parameters, ItemPrior(centre=parameters[-1], spread=np.array(spread)))
-
-
-class Posterior(NamedTuple):
-    """Each student's weights on the grid, and the log-likelihood of their scores."""
-
-    weights: np.ndarray
-    log_likelihood: float
+    return parameters, ItemPrior(centre=parameters[-1], spread=np.array(spread))
 
 
 @immutable
@@ -116,8 +104,9 @@ class Curves:
         softplus = logits.clip(min=0) + np.log1p(np.exp(-np.abs(logits)))
         return cls(parameters, trials, grid, np.exp(logits - softplus), -trials[:, None] * softplus)
 
-    def posterior(self, block: StudentBlock) -> Posterior:
-        """A score enters only through ``score · logit``, which is linear in the ability."""
+    def posterior(self, block: StudentBlock) -> tuple[np.ndarray, float]:
+        """Each student's weights on the grid, and the log-likelihood of their scores."""
+        # A score enters only through score · logit, which is linear in the ability.
         lines = block.scores @ (self.trials[:, None] * self.parameters)
         logs = block.answered @ self.log_misses
         terms = np.vstack([powers(self.grid), log_softmax(-0.5 * self.grid**2)])
@@ -127,7 +116,7 @@ class Curves:
         weights = np.exp(np.maximum(logs, _NEGLIGIBLE, out=logs), out=logs)
         totals = weights @ np.ones((len(self.grid), 1))
         weights *= 1 / totals
-        return Posterior(weights, (peaks + np.log(totals)).sum())
+        return weights, (peaks + np.log(totals)).sum()
 
 
 def powers(abilities: np.ndarray) -> np.ndarray:
@@ -186,20 +175,17 @@ class Expectation:
         return self.counts * self.curves.chances * (1 - self.curves.chances)
 
 
-class Estimate(NamedTuple):
-    expectation: Expectation
-    prior: ItemPrior
-    n_steps: int
-
-
-def maximise_likelihood(table: ScoreTable, start: Start, pool: Executor) -> Estimate:
-    """Climb in rounds. Between them, the trials, the prior and the grid catch up."""
-    (parameters, prior), trials, n_steps = start, np.ones(table.shape.n_questions), 0
+def maximise_likelihood(
+    table: ScoreTable, has_prior: bool, pool: Executor
+) -> tuple[Expectation, ItemPrior, int]:
+    """Climb in rounds, and count the steps. Between rounds, the trials, prior and grid catch up."""
+    parameters, prior = _start(table, has_prior)
+    trials, n_steps = np.ones(table.shape.n_questions), 0
     partial_credit = table.by_question(table.edges.right * (1 - table.edges.right))
     grid = _grid(table, parameters, trials, _SUITED_SHARE)
     is_answered, has_answered = table.by_question() > 0, table.by_student() > 0
     for _ in range(_MAX_ROUNDS):
-        found, _, n_taken = _climb(table, Curves.of(parameters, trials, grid), prior, pool)
+        found, n_taken = _climb(table, Curves.of(parameters, trials, grid), prior, pool)
         parameters, n_steps = found.curves.parameters, n_steps + n_taken
         new_trials = _estimate_trials(partial_credit, found)
         new_grid = _grid(table, parameters, new_trials, _SUITED_SHARE)
@@ -211,11 +197,8 @@ def maximise_likelihood(table: ScoreTable, start: Start, pool: Executor) -> Esti
             and len(new_grid) <= _GRID_SLACK * len(grid)
         ):
             break
-        trials, prior, grid = (
-            new_trials,
-            ItemPrior(centre, prior.spread),
-            max(grid, new_grid, key=len),
-        )
+        trials, prior = new_trials, ItemPrior(centre, prior.spread)
+        grid = max(grid, new_grid, key=len)
     else:
         warnings.warn(
             f"The fit had not settled after {n_steps} steps. With prior=False, a small class may "
@@ -224,13 +207,13 @@ def maximise_likelihood(table: ScoreTable, start: Start, pool: Executor) -> Esti
             stacklevel=3,
         )
     finest = max(grid, _grid(table, parameters, trials, suited_share=1), key=len)
-    return Estimate(
-        Expectation.of(table, Curves.of(parameters, trials, finest), pool), prior, n_steps
-    )
+    return Expectation.of(table, Curves.of(parameters, trials, finest), pool), prior, n_steps
 
 
-def _climb(table: ScoreTable, curves: Curves, prior: ItemPrior, pool: Executor) -> Estimate:
-    """Improve the parameters by one round of L-BFGS.
+def _climb(
+    table: ScoreTable, curves: Curves, prior: ItemPrior, pool: Executor
+) -> tuple[Expectation, int]:
+    """Improve the parameters by one round of L-BFGS, and count its steps.
 
     It runs in units of the standard errors that known abilities would give, where a plain
     gradient step is a step of EM. It then learns the few directions in which EM is slow.
@@ -255,7 +238,7 @@ def _climb(table: ScoreTable, curves: Curves, prior: ItemPrior, pool: Executor) 
     options = {"maxiter": _STEPS_PER_ROUND, "gtol": _GRADIENT_TOLERANCE, "ftol": 0}
     origin = np.zeros(curves.parameters.size)
     result = minimize(loss_and_gradient, origin, jac=True, method="L-BFGS-B", options=options)
-    return Estimate(expect(result.x), prior, result.nit)
+    return expect(result.x), result.nit
 
 
 def _grid(

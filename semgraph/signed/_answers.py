@@ -1,6 +1,5 @@
 """The signed graph: who answered what, and whether they were right."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -42,8 +41,9 @@ class Answers:
         new = Edges(student, question, right)[np.lexsort([right, question, student])]
         return type(self)(self.outcomes, catalogue, students, self.edges.joined(new))
 
-    def with_activities(self, activities: Any) -> Self:
-        return replace(self, catalogue=self.catalogue.extended(activities))
+    def content(self, use_semantics: bool) -> Catalogue | None:
+        """The catalogue, if it has content and that is to be used."""
+        return self.catalogue if use_semantics and self.catalogue.graph is not None else None
 
     def locate(self, X: Any) -> Pairs:
         student_ids, activity_ids = read_pairs(X)

@@ -1,8 +1,7 @@
 """The methods that every classifier of right and wrong answers shares."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import expit
@@ -13,10 +12,8 @@ from sklearn.utils import Tags
 from semgraph._core.estimator import Estimator, fitted_attribute
 from semgraph._core.labels import check_length
 from semgraph._core.pairing import check_pairing
-from semgraph._core.state import FittedValue
 from semgraph.graph._catalogue import Catalogue
 from semgraph.graph._knn_graph import SemanticKNNGraph
-from semgraph.logs._pairs import Pairs
 from semgraph.signed._answers import Answers
 from semgraph.signed._outcomes import Outcomes
 from semgraph.signed._rasch_model import FittedRasch
@@ -25,28 +22,22 @@ from semgraph.signed._rasch_model import FittedRasch
 _RETRAINING_GROWTH = 5
 
 
-class FittedClassifier(FittedValue, Protocol):
-    """A fitted value that is, or builds on, a Rasch model of the answers."""
+class AnswerClassifier(ClassifierMixin, Estimator[FittedRasch]):
+    """Base class for classifiers of (student, activity) pairs. It learns a Rasch model."""
 
-    @property
-    def base(self) -> FittedRasch: ...
-
-
-Value = TypeVar("Value", bound=FittedClassifier)
-
-
-class AnswerClassifier(ClassifierMixin, Estimator[Value], ABC):
-    """Base class for classifiers of (student, activity) pairs."""
-
+    _fitted_type = FittedRasch
     _defaults: ClassVar[dict[str, Callable[[], BaseEstimator]]] = {"graph": SemanticKNNGraph}
 
     activities: Any
     pos_label: Any
+    #: Parameters that only some of the classifiers have.
+    device: str = "cpu"
+    use_semantics: bool = True
 
-    classes_ = fitted_attribute("base.answers.outcomes.classes")
-    pos_label_ = fitted_attribute("base.answers.outcomes.pos_label")
-    ability_ = fitted_attribute("base.ability")
-    difficulty_ = fitted_attribute("base.difficulty")
+    classes_ = fitted_attribute("answers.outcomes.classes")
+    pos_label_ = fitted_attribute("answers.outcomes.pos_label")
+    ability_ = fitted_attribute("ability")
+    difficulty_ = fitted_attribute("difficulty")
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from answers.
@@ -66,8 +57,7 @@ class AnswerClassifier(ClassifierMixin, Estimator[Value], ABC):
         """
         self._check_parameters()
         check_pairing(X=X, y=y)
-        answers = self._no_answers(Outcomes.read(y, self.pos_label)).extended(X, y)
-        self._fitted = self._learn(answers)
+        self._fitted = self._learn(self._first_answers(X, y))
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
@@ -94,14 +84,14 @@ class AnswerClassifier(ClassifierMixin, Estimator[Value], ABC):
         self._check_parameters()
         check_pairing(X=X, y=y)
         if not self.__sklearn_is_fitted__():
-            labels, name = (y, "y") if classes is None else (classes, "classes")
-            empty = self._no_answers(Outcomes.read(labels, self.pos_label, name))
-            self._fitted = self._learn(empty.extended(X, y))
+            self._fitted = self._learn(self._first_answers(X, y, classes))
             return self
         fitted = self._fitted
-        answers = fitted.base.answers.extended(X, y)
-        has_outgrown = len(answers.edges) >= _RETRAINING_GROWTH * fitted.base.n_learnt
-        self._fitted = self._learn(answers) if has_outgrown else self._absorb(fitted, answers)
+        answers = fitted.answers.extended(X, y)
+        if len(answers.edges) >= _RETRAINING_GROWTH * fitted.n_learnt:
+            self._fitted = self._learn(answers)
+        else:
+            self._fitted = fitted.absorbing(answers, self.device)
         return self
 
     def add_activities(self, activities: Any) -> Self:
@@ -120,7 +110,7 @@ class AnswerClassifier(ClassifierMixin, Estimator[Value], ABC):
             The classifier. Its predictions for earlier activities are unchanged.
         """
         fitted = self._fitted
-        self._fitted = self._widen(fitted, fitted.base.answers.with_activities(activities))
+        self._fitted = fitted.widened(activities, self.device)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -167,7 +157,7 @@ class AnswerClassifier(ClassifierMixin, Estimator[Value], ABC):
             One of ``classes_`` per row.
         """
         fitted = self._fitted
-        return fitted.base.answers.outcomes.classes[(self._decide(fitted, X) > 0).astype(int)]
+        return fitted.answers.outcomes.classes[(self._decide(fitted, X) > 0).astype(int)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of answers whose outcome is predicted.
@@ -188,38 +178,28 @@ class AnswerClassifier(ClassifierMixin, Estimator[Value], ABC):
         """
         fitted = self._fitted
         check_pairing(X=X, y=y, sample_weight=sample_weight)
-        outcomes = fitted.base.answers.outcomes
+        outcomes = fitted.answers.outcomes
         is_right = outcomes.are_right(y)
         predicted = (self._decide(fitted, X) > 0) == outcomes.right
         check_length(is_right, len(predicted), "y")
         return accuracy_score(is_right, predicted, sample_weight=sample_weight)
 
-    def _no_answers(self, outcomes: Outcomes) -> Answers:
-        return Answers.empty(outcomes, Catalogue.build(self.activities, self._make("graph")))
-
-    def _decide(self, fitted: Value, X: Any) -> np.ndarray:
-        answers = fitted.base.answers
-        logits = self._logits(fitted, answers.locate(X)).astype(np.float64)
-        return logits if answers.outcomes.right == 1 else -logits
-
     def _check_parameters(self) -> None:
         """Refuse bad parameters before any text is embedded."""
 
-    @abstractmethod
-    def _learn(self, answers: Answers) -> Value:
+    def _first_answers(self, X: Any, y: Any, classes: Any = None) -> Answers:
+        labels, name = (y, "y") if classes is None else (classes, "classes")
+        outcomes = Outcomes.read(labels, self.pos_label, name)
+        catalogue = Catalogue.build(self.activities, self._make("graph"))
+        return Answers.empty(outcomes, catalogue).extended(X, y)
+
+    def _learn(self, answers: Answers) -> FittedRasch:
         """A model that is trained on the answers."""
+        return FittedRasch.learn(answers, self.use_semantics)
 
-    @abstractmethod
-    def _absorb(self, fitted: Value, answers: Answers) -> Value:
-        """The model brought up to date with more answers, without training."""
-
-    @abstractmethod
-    def _widen(self, fitted: Value, answers: Answers) -> Value:
-        """The model with more activities, and the same predictions for the earlier ones."""
-
-    @abstractmethod
-    def _logits(self, fitted: Value, pairs: Pairs) -> np.ndarray:
-        """The log-odds of a right answer."""
+    def _decide(self, fitted: FittedRasch, X: Any) -> np.ndarray:
+        logits = fitted.logits(fitted.answers.locate(X), self.device).astype(np.float64)
+        return logits if fitted.answers.outcomes.right == 1 else -logits
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

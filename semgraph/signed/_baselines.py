@@ -1,43 +1,33 @@
 """The graph networks that EduSheaf is compared with, as a scikit-learn classifier."""
 
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import torch
-from torch import nn
 
 from semgraph._core.parameters import check_option
-from semgraph._core.state import State
+from semgraph._core.state import immutable
 from semgraph.logs._pairs import Pairs
 from semgraph.signed._answers import Answers
-from semgraph.signed._graph_classifier import GraphClassifier, Recipe
+from semgraph.signed._graph_classifier import GraphClassifier
 from semgraph.signed.networks._baseline_networks import BaselineNetwork, SignedGraph
 from semgraph.signed.networks._graph_model import FittedNetwork
 from semgraph.signed.networks._message_graph import MessageGraph
-from semgraph.signed.networks._training import Split, as_tensor
+from semgraph.signed.networks._training import GraphInputs, Split, as_tensor
 
 
-class BaselineInputs:
+@immutable
+class BaselineInputs(GraphInputs):
     """A baseline reads ids, content and signs as they are, so there is nothing to fit or save."""
 
-    NETWORK: ClassVar[type[nn.Module]] = BaselineNetwork
+    NETWORK = BaselineNetwork
 
-    def graph(self, view: MessageGraph, device: torch.device) -> SignedGraph:
-        right, wrong = view.ends[:, view.edges.right], view.ends[:, ~view.edges.right]
-        arrays = (view.slots(), view.vectors(), right, wrong)
+    def graph(self, messages: MessageGraph, device: torch.device) -> SignedGraph:
+        ends, is_right = messages.ends, messages.edges.right
+        arrays = (messages.slots(), messages.vectors(), ends[:, is_right], ends[:, ~is_right])
         return SignedGraph(*(as_tensor(array, device) for array in arrays))
 
-    def pairs(self, view: MessageGraph, pairs: Pairs, device: torch.device) -> torch.Tensor:
-        return as_tensor(view.nodes_of(pairs), device)
-
-    def following(self, view: MessageGraph) -> Self:
-        return self
-
-    def to_state(self) -> State:
-        return {}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls()
+    def pairs(self, messages: MessageGraph, pairs: Pairs, device: torch.device) -> torch.Tensor:
+        return as_tensor(messages.nodes_of(pairs), device)
 
 
 class FittedBaseline(FittedNetwork):
@@ -125,13 +115,12 @@ class SignedGNNClassifier(GraphClassifier):
         super()._check_parameters()
         check_option("encoder", self.encoder, ["random", "gcn", "gat", "sgcn", "sbgnn", "sbcl"])
 
-    def _recipe(self, answers: Answers, held_out: Split) -> Recipe:
-        architecture = {
+    def _design(self, held_out: Split, answers: Answers) -> tuple[BaselineInputs, dict[str, Any]]:
+        return BaselineInputs(), {
             "encoder": self.encoder,
             "n_slots": sum(answers.shape),
-            "content_width": held_out.view.content_width,
+            "content_width": held_out.messages.content_width,
             "size": self.hidden_size,
             "n_layers": self.n_layers,
             "dropout": self.dropout,
         }
-        return Recipe(BaselineInputs(), architecture)

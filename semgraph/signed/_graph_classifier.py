@@ -1,53 +1,38 @@
 """The steps by which both graph networks learn from answers."""
 
 import warnings
-from abc import abstractmethod
-from typing import Any
+from abc import ABC, abstractmethod
+from itertools import cycle
+from typing import Any, ClassVar
 
 import numpy as np
 
-from semgraph._core.device import choose_device, isolated
+from semgraph._core.device import isolated
 from semgraph._core.estimator import fitted_attribute, make_generator
 from semgraph._core.exceptions import DataWarning
 from semgraph._core.parameters import check_count, check_option
-from semgraph._core.state import immutable
-from semgraph._core.training import Schedule
-from semgraph.logs._pairs import Pairs
+from semgraph._core.training import Schedule, train
 from semgraph.signed._answers import Answers
 from semgraph.signed._base import AnswerClassifier
-from semgraph.signed._rasch_model import FittedRasch, content_of
 from semgraph.signed.networks._graph_model import FittedNetwork
-from semgraph.signed.networks._training import (
-    Calibration,
-    Fold,
-    GraphInputs,
-    Split,
-    calibrate,
-    split_answers,
-    train_on_folds,
-)
+from semgraph.signed.networks._training import Fold, GraphInputs, Split, split_answers
+
+#: Each step sees another fold, so a small correction of Rasch is noisy. The weights that are kept
+#: are a moving average over about one round of the ten folds.
+_AVERAGING = 0.9
 
 
-@immutable
-class Recipe:
-    """The network to train, and how. Without ``needs_calibration``, its output is log-odds."""
-
-    inputs: GraphInputs
-    architecture: dict[str, Any]
-    averaging: float = 0.0
-    needs_calibration: bool = True
-
-
-class GraphClassifier(AnswerClassifier[FittedNetwork]):
+class GraphClassifier(AnswerClassifier, ABC):
     """Base class for networks that encode the nodes and then read out pairs of them."""
+
+    _fitted_type: ClassVar[type[FittedNetwork]]
 
     hidden_size: int
     n_layers: int
     monitor: str
-    device: str
     random_state: Any
-    #: A parameter of the sheaflet. A baseline uses whatever content it is given.
-    use_semantics = True
+    #: A parameter of the sheaflet. A baseline never corrects the Rasch model.
+    use_rasch: bool = False
 
     student_embeddings_ = fitted_attribute("student_embeddings")
     activity_embeddings_ = fitted_attribute("activity_embeddings")
@@ -65,40 +50,40 @@ class GraphClassifier(AnswerClassifier[FittedNetwork]):
                 stacklevel=3,
             )
         schedule, rng = Schedule.of(self), make_generator(self.random_state)
-        device = schedule.device
-        splits = split_answers(answers, content_of(answers, self.use_semantics), rng)
+        splits = split_answers(answers, answers.content(self.use_semantics), rng)
         with isolated():
             held_out = next(splits)
-            recipe = self._recipe(answers, held_out)
-            validation = Fold.of(held_out, recipe.inputs, device)
-            training = (Fold.of(split, recipe.inputs, device) for split in splits)
-            network = train_on_folds(
-                recipe.inputs.NETWORK,
-                recipe.architecture,
-                validation,
-                training,
-                self.monitor,
+            inputs, architecture = self._design(held_out, answers)
+            validation = Fold.of(held_out, inputs, schedule.device)
+            # An epoch is one step: it predicts one fold of the answers from the others' graph.
+            turns = cycle([Fold.of(split, inputs, schedule.device) for split in splits])
+            network = train(
+                inputs.NETWORK,
+                architecture,
+                lambda module: [next(turns).log_loss(module) + module.penalty],
+                lambda module: validation.error(module, self.monitor),
                 schedule,
                 rng,
-                recipe.averaging,
+                averaging=_AVERAGING if self.use_rasch else 0.0,
             )
-            module = network.module(recipe.inputs.NETWORK, device)
-            line = calibrate(module, validation) if recipe.needs_calibration else Calibration()
-        base = FittedRasch.learn(answers, self.use_semantics)
-        return self._fitted_type.of(base, recipe.inputs, network, line, device)
+            # A correction of Rasch that is stopped by its log-loss gives log-odds already.
+            is_calibrated = self.use_rasch and self.monitor == "log_loss"
+            module = network.module(inputs.NETWORK, schedule.device)
+            slope, intercept = (1.0, 0.0) if is_calibrated else validation.calibrate(module)
+        return self._fitted_type(
+            **vars(super()._learn(answers)),
+            inputs=inputs,
+            network=network,
+            slope=slope,
+            intercept=intercept,
+            trained_shape=list(answers.shape),
+            n_counted=len(answers.catalogue),
+            embeddings=np.empty(0),
+        ).encoded(self.device)
 
     @abstractmethod
-    def _recipe(self, answers: Answers, held_out: Split) -> Recipe:
-        """The network that the parameters describe, with inputs scaled on one split."""
-
-    def _absorb(self, fitted: FittedNetwork, answers: Answers) -> FittedNetwork:
-        return fitted.absorbing(answers, choose_device(self.device))
-
-    def _widen(self, fitted: FittedNetwork, answers: Answers) -> FittedNetwork:
-        return fitted.widened(answers, choose_device(self.device))
-
-    def _logits(self, fitted: FittedNetwork, pairs: Pairs) -> np.ndarray:
-        return fitted.logits(pairs, choose_device(self.device))
+    def _design(self, held_out: Split, answers: Answers) -> tuple[GraphInputs, dict[str, Any]]:
+        """The network's inputs, which are scaled on one split, and its architecture."""
 
     def _check_parameters(self) -> None:
         Schedule.of(self)

@@ -9,12 +9,13 @@ import pandas as pd
 from semgraph._core.cells import is_blank, refuse
 from semgraph._core.ids import name_row
 from semgraph._core.labels import check_labels
-from semgraph._core.state import State, immutable
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.logs._scores import OPPOSITES, read_scores
 
 
 @immutable
-class Outcomes:
+class Outcomes(Record):
     """The sorted ``classes``, of which the one at the position ``right`` is trained on as right.
 
     Several of scikit-learn's wrappers replace the labels with 0 and 1, so that ``pos_label`` names
@@ -83,13 +84,6 @@ class Outcomes:
                 f"{self.classes.tolist()}. Write them as in fit."
             )
         return (positions == self.right)[codes]
-
-    def to_state(self) -> State:
-        return {"classes": self.classes, "right": self.right, "is_right_known": self.is_right_known}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["classes"], state["right"], state["is_right_known"])
 
 
 def _meanings(labels: np.ndarray) -> list[Any]:

@@ -2,15 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
-from semgraph.logs._pairs import Pairs
-from semgraph.signed._answers import Answers
 from semgraph.signed._base import AnswerClassifier
-from semgraph.signed._rasch_model import FittedRasch
 
 
-class RaschClassifier(AnswerClassifier[FittedRasch]):
+class RaschClassifier(AnswerClassifier):
     """Predict right or wrong from one ability per student and one difficulty per question.
 
     The log-odds of a right answer are ability minus difficulty. Both are shrunk towards their
@@ -45,21 +40,7 @@ class RaschClassifier(AnswerClassifier[FittedRasch]):
     ('s1', 'q2')
     """
 
-    _fitted_type = FittedRasch
-
     def __init__(self, activities: Any = None, *, graph: Any = None, pos_label: Any = None) -> None:
         self.activities = activities
         self.graph = graph
         self.pos_label = pos_label
-
-    def _learn(self, answers: Answers) -> FittedRasch:
-        return FittedRasch.learn(answers)
-
-    def _absorb(self, fitted: FittedRasch, answers: Answers) -> FittedRasch:
-        return fitted.absorbing(answers)
-
-    def _widen(self, fitted: FittedRasch, answers: Answers) -> FittedRasch:
-        return fitted.widened(answers)
-
-    def _logits(self, fitted: FittedRasch, pairs: Pairs) -> np.ndarray:
-        return fitted.rasch.logits(pairs)

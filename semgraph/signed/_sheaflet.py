@@ -4,14 +4,10 @@ from typing import Any
 
 from semgraph._core.parameters import check_count, check_number, check_option
 from semgraph.signed._answers import Answers
-from semgraph.signed._graph_classifier import GraphClassifier, Recipe
+from semgraph.signed._graph_classifier import GraphClassifier
 from semgraph.signed.networks._graph_model import FittedNetwork
 from semgraph.signed.networks._sheaflet_inputs import NodeFeatures, PairFeatures, SheafletInputs
 from semgraph.signed.networks._training import Split
-
-#: Each step sees another fold, so a small correction of Rasch is noisy. The weights that are kept
-#: are a moving average over about one round of the ten folds.
-_AVERAGING = 0.9
 
 
 class FittedSheaflet(FittedNetwork):
@@ -178,14 +174,14 @@ class SheafletSignedClassifier(GraphClassifier):
         if not (self.low_pass or self.high_pass):
             raise ValueError("low_pass and high_pass cannot both be False; use n_layers=0.")
 
-    def _recipe(self, answers: Answers, held_out: Split) -> Recipe:
-        nodes = NodeFeatures.fit(held_out.view) if self.use_rasch else None
+    def _design(self, held_out: Split, answers: Answers) -> tuple[SheafletInputs, dict[str, Any]]:
+        nodes = NodeFeatures.fit(held_out.messages) if self.use_rasch else None
         pairs = PairFeatures.fit(answers, held_out) if self.use_pair_features else None
         architecture = {
             "n_node_features": 0 if nodes is None else nodes.width,
             "n_pair_features": 0 if pairs is None else pairs.width,
             "n_slots": sum(answers.shape),
-            "content_width": 0 if self.use_rasch else held_out.view.content_width,
+            "content_width": 0 if self.use_rasch else held_out.messages.content_width,
             "size": self.hidden_size,
             "by_node": self.coefficients == "node",
             "learns_maps": self.restriction_maps == "learned",
@@ -198,9 +194,5 @@ class SheafletSignedClassifier(GraphClassifier):
             "lam": self.lam,
             "dropout": self.dropout,
         }
-        return Recipe(
-            SheafletInputs(self.restriction_maps if self.n_layers else None, nodes, pairs),
-            architecture,
-            averaging=_AVERAGING if self.use_rasch else 0.0,
-            needs_calibration=not (self.use_rasch and self.monitor == "log_loss"),
-        )
+        maps = self.restriction_maps if self.n_layers else None
+        return SheafletInputs(maps, nodes, pairs), architecture

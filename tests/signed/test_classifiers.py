@@ -141,7 +141,7 @@ def test_shuffled_labels_score_at_chance():
 @pytest.mark.parametrize("name", ["default", "paper", "sbcl"])
 def test_no_training_edge_sees_its_own_sign(name):
     fitted = clone(MODELS[name]).fit(FEW, Y_FEW)._fitted
-    answers, edges = fitted.base.answers, fitted.base.answers.edges
+    answers, edges = fitted.answers, fitted.answers.edges
 
     def folds(right):
         changed = replace(answers, edges=replace(edges, right=right))
@@ -163,25 +163,27 @@ def test_no_training_edge_sees_its_own_sign(name):
 def test_pair_features_equal_dense_formulas():
     X = FEW.drop_duplicates()
     model = SheafletSignedClassifier(max_epochs=1).fit(X, Y_FEW[X.index])
-    view, co_attempts = model._fitted.view, model._fitted.inputs.pair_features.co_attempts
-    edges = view.edges
+    messages, co_attempts = model._fitted.messages, model._fitted.inputs.pair_features.co_attempts
+    edges = messages.edges
     attempted, residuals = np.zeros((2, 21, 16))
     attempted[edges.student, edges.question], residuals[edges.student, edges.question] = (
         1,
-        view.residuals,
+        messages.residuals,
     )
     cosines = unit(attempted.T) @ unit(attempted.T).T * (1 - np.eye(16))
     student, question = np.nonzero(attempted == 0)
     weights = cosines[question] * attempted[student]
-    found = view.pair_features(Pairs(student, question), co_attempts)
+    found = messages.pair_features(Pairs(student, question), co_attempts)
     np.testing.assert_allclose(found[:, -10], weights.max(axis=1), atol=1e-6)
     expected = (weights**2 * residuals[student]).sum(axis=1) / ((weights**2).sum(axis=1) + 0.3)
     np.testing.assert_allclose(found[:, -2], expected, atol=1e-6)
 
     # A training edge gets the features that it would get if the graph had never counted it.
-    view = replace(view, edges=edges[1:])
-    expected = view.pair_features(edges[:1], CoAttempts.build(view.edges, view.shape, 15))
-    found = replace(view, is_fold=True).pair_features(edges[:1], co_attempts)
+    messages = replace(messages, edges=edges[1:])
+    expected = messages.pair_features(
+        edges[:1], CoAttempts.build(messages.edges, messages.shape, 15)
+    )
+    found = replace(messages, is_fold=True).pair_features(edges[:1], co_attempts)
     np.testing.assert_allclose(found, expected, atol=1e-6)
 
 

@@ -1,6 +1,5 @@
 """The estimators on histories."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,9 @@ from scipy import sparse
 
 from semgraph._core.state import State
 from semgraph.persistence._legacy._graph import catalogue_state
+from semgraph.persistence._legacy._network import network_state
 
-#: Substitutions, in order, that turn torch's names for the weights into ours.
-_WEIGHT_NAMES = {
+_RENAMES = {
     r"activities\.embedding\.weight": "activity_embeddings",
     r"activities\.": "",
     r"lin_root": "own",
@@ -64,14 +63,8 @@ def _norms_state(old: dict[str, Any]) -> State:
     }
 
 
-def _rename(name: str) -> str:
-    for pattern, replacement in _WEIGHT_NAMES.items():
-        name = re.sub(pattern, replacement, name)
-    return name
-
-
 def _predictor_state(old: dict[str, Any], encoder: State, **architecture: Any) -> State:
-    scale, weights = old["_scale"], old["_weights"]
+    scale = old["_scale"]
     mean, deviation = old["_usual"]
     low, high = old["score_range_"]
     return {
@@ -85,13 +78,7 @@ def _predictor_state(old: dict[str, Any], encoder: State, **architecture: Any) -
             "spread": scale["spread"],
         },
         "encoder": encoder | {"outcomes": {"mean": mean, "deviation": deviation}},
-        "network": {
-            "architecture": weights["architecture"] | architecture,
-            "weights": {_rename(name): array for name, array in weights["arrays"].items()},
-            "loss_curve": old["loss_curve_"],
-            "validation_curve": old["validation_curve_"],
-            "best_epoch": old["best_epoch_"],
-        },
+        "network": network_state(old, _RENAMES, **architecture),
         "error_quantiles": old["_error_quantiles"],
         "fallback": None,
         "pathways": {"counts": sparse.csr_array((1, 0), dtype=np.float32)},

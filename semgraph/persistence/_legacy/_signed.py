@@ -1,12 +1,11 @@
 """The classifiers of right and wrong answers."""
 
-import re
 from typing import Any
 
 from semgraph._core.state import State
 from semgraph.persistence._legacy._graph import catalogue_state
+from semgraph.persistence._legacy._network import network_state
 
-#: From the names that torch and PyG gave the weights to ours, applied in this order.
 _RENAMES = {
     r"^ids\.": "inputs.",
     r"embedding\.weight": "embedding",
@@ -53,21 +52,13 @@ def _rasch_state(old: dict[str, Any]) -> State:
     }
 
 
-def _network_state(old: dict[str, Any], inputs: State) -> State:
-    architecture, arrays = old["_weights"]["architecture"], old["_weights"]["arrays"]
-    weights = {_rename(name): array for name, array in arrays.items()}
-    if architecture.get("encoder") == "random":  # its only layer is the output
-        weights = {name.replace("hidden", "output"): array for name, array in weights.items()}
+def _classifier_state(old: dict[str, Any], inputs: State) -> State:
+    is_random = old["_weights"]["architecture"].get("encoder") == "random"
+    renames = _RENAMES | {"hidden": "output"} if is_random else _RENAMES  # it has only one layer
     slope, intercept = old["_platt"]
     return _rasch_state(old) | {
         "inputs": inputs,
-        "network": {
-            "architecture": architecture,
-            "weights": weights,
-            "loss_curve": old["loss_curve_"],
-            "validation_curve": old["validation_curve_"],
-            "best_epoch": old["best_epoch_"],
-        },
+        "network": network_state(old, renames),
         "slope": slope,
         "intercept": intercept,
         "trained_shape": list(old["_trained_shape"]),
@@ -75,12 +66,6 @@ def _network_state(old: dict[str, Any], inputs: State) -> State:
         "n_counted": len(old["_catalogue"]["ids"]),
         "embeddings": old["_embeddings"],
     }
-
-
-def _rename(name: str) -> str:
-    for theirs, ours in _RENAMES.items():
-        name = re.sub(theirs, ours, name)
-    return name
 
 
 def _sheaflet_state(old: dict[str, Any]) -> State:
@@ -92,11 +77,11 @@ def _sheaflet_state(old: dict[str, Any]) -> State:
         "node_features": scalers if architecture["n_node_features"] else None,
         "pair_features": pair_features if architecture["n_pair_features"] else None,
     }
-    return _network_state(old, inputs)
+    return _classifier_state(old, inputs)
 
 
 CONVERTERS = {
     "RaschClassifier": _rasch_state,
     "SheafletSignedClassifier": _sheaflet_state,
-    "SignedGNNClassifier": lambda old: _network_state(old, inputs={}),
+    "SignedGNNClassifier": lambda old: _classifier_state(old, inputs={}),
 }

@@ -2,131 +2,91 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import torch
 
 from semgraph._core.arrays import row_blocks
-from semgraph._core.device import isolated
+from semgraph._core.device import choose_device, isolated
 from semgraph._core.state import State, immutable
 from semgraph._core.training import TrainedNetwork
 from semgraph.logs._pairs import Pairs, Shape, by_id
 from semgraph.logs._rasch import keep_earlier
 from semgraph.signed._answers import Answers
-from semgraph.signed._rasch_model import FittedRasch, content_of
+from semgraph.signed._rasch_model import FittedRasch
 from semgraph.signed.networks._message_graph import MessageGraph
-from semgraph.signed.networks._training import Calibration, GraphInputs, as_tensor
+from semgraph.signed.networks._training import GraphInputs, as_tensor
 
 #: Pairs are read out in blocks, so that memory does not follow their number.
 _PAIRS_PER_BLOCK = 65_536
 
 
 @immutable
-class FittedNetwork:
-    """The ``embeddings`` are the nodes', from the graph of all the answers in ``base``.
+class FittedNetwork(FittedRasch):
+    """The ``embeddings`` are the nodes', from the graph of all the answers.
 
-    For ``trained`` and ``n_counted``, see `MessageGraph`.
+    ``slope`` and ``intercept`` turn the network's output into log-odds. For ``trained_shape`` and
+    ``n_counted``, see `MessageGraph`.
     """
 
-    VERSION: ClassVar[int] = 1
+    PARTS: ClassVar = FittedRasch.PARTS | {"network": TrainedNetwork.from_state}
     INPUTS: ClassVar[type[GraphInputs]]
 
-    base: FittedRasch
     inputs: GraphInputs
     network: TrainedNetwork
-    calibration: Calibration
-    trained: Shape
+    slope: float
+    intercept: float
+    trained_shape: list[int]
     n_counted: int
     embeddings: np.ndarray
 
-    @classmethod
-    def of(
-        cls,
-        base: FittedRasch,
-        inputs: GraphInputs,
-        network: TrainedNetwork,
-        calibration: Calibration,
-        device: torch.device,
-    ) -> Self:
-        """From a network that was just trained on the answers in ``base``."""
-        shape = base.answers.shape
-        view = _view_of(base, shape, shape.n_questions - 1)
-        embeddings = _encode(network, inputs, view, device)
-        return cls(base, inputs, network, calibration, shape, view.n_counted, embeddings)
-
     @cached_property
-    def view(self) -> MessageGraph:
-        return _view_of(self.base, self.trained, self.n_counted)
+    def messages(self) -> MessageGraph:
+        content, trained = self.answers.content(self.use_semantics), Shape(*self.trained_shape)
+        return MessageGraph(self.answers.edges, self.rasch, content, trained, self.n_counted)
 
-    def absorbing(self, answers: Answers, device: torch.device) -> Self:
-        """Brought up to date with more answers."""
-        base = self.base.absorbing(answers)
-        view = _view_of(base, self.trained, self.n_counted)
-        inputs = self.inputs.following(view)
-        embeddings = _encode(self.network, inputs, view, device)
-        return replace(self, base=base, inputs=inputs, embeddings=embeddings)
-
-    def widened(self, answers: Answers, device: torch.device) -> Self:
-        """With more activities. They have no edges, so no other node's embedding changes."""
-        base = self.base.widened(answers)
-        view = _view_of(base, self.trained, self.n_counted)
-        embeddings = _encode(self.network, self.inputs, view, device)
-        return replace(self, base=base, embeddings=keep_earlier(self.embeddings, embeddings))
-
-    def logits(self, pairs: Pairs, device: torch.device) -> np.ndarray:
-        network = self.network.module(self.inputs.NETWORK, device)
+    def encoded(self, device: str) -> Self:
+        """With embeddings from the present answers."""
+        where = choose_device(device)
+        network = self.network.module(self.inputs.NETWORK, where)
         with isolated(), torch.no_grad():
-            embeddings = as_tensor(self.embeddings, device)
+            embeddings = network.encode(self.inputs.graph(self.messages, where))
+        return replace(self, embeddings=embeddings.cpu().numpy())
+
+    def absorbing(self, answers: Answers, device: str) -> Self:
+        grown = super().absorbing(answers, device)
+        return replace(grown, inputs=self.inputs.following(grown.messages)).encoded(device)
+
+    def widened(self, activities: Any, device: str) -> Self:
+        """The new activities have no edges, so no other node's embedding changes."""
+        wider = super().widened(activities, device).encoded(device)
+        return replace(wider, embeddings=keep_earlier(self.embeddings, wider.embeddings))
+
+    def logits(self, pairs: Pairs, device: str) -> np.ndarray:
+        where = choose_device(device)
+        network = self.network.module(self.inputs.NETWORK, where)
+        with isolated(), torch.no_grad():
+            embeddings = as_tensor(self.embeddings, where)
             blocks = [
-                network.read_out(embeddings, self.inputs.pairs(self.view, pairs[rows], device))
+                network.read_out(embeddings, self.inputs.pairs(self.messages, pairs[rows], where))
                 for rows in row_blocks(len(pairs), _PAIRS_PER_BLOCK)
             ]
-            outputs = torch.cat(blocks).cpu().numpy()
-        return self.calibration.slope * outputs + self.calibration.intercept
+            return self.slope * torch.cat(blocks).cpu().numpy() + self.intercept
 
     @property
     def student_embeddings(self) -> pd.DataFrame:
-        return by_id(self.embeddings, self.base.answers.students.ids, "student")
+        return by_id(self.embeddings, self.answers.students.ids, "student")
 
     @property
     def activity_embeddings(self) -> pd.DataFrame:
-        answers = self.base.answers
-        return by_id(self.embeddings[answers.shape.n_students :], answers.catalogue.ids, "activity")
+        of_questions = self.embeddings[self.answers.shape.n_students :]
+        return by_id(of_questions, self.answers.catalogue.ids, "activity")
 
     def to_state(self) -> State:
-        return self.base.to_state() | {
-            "inputs": self.inputs.to_state(),
-            "network": self.network.to_state(),
-            "slope": self.calibration.slope,
-            "intercept": self.calibration.intercept,
-            "trained_shape": list(self.trained),
-            "n_counted": self.n_counted,
-            "embeddings": self.embeddings,
-        }
+        return super().to_state() | {"inputs": self.inputs.to_state()}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(
-            FittedRasch.from_state(state),
-            cls.INPUTS.from_state(state["inputs"]),
-            TrainedNetwork.from_state(state["network"]),
-            Calibration(state["slope"], state["intercept"]),
-            Shape(*state["trained_shape"]),
-            state["n_counted"],
-            state["embeddings"],
-        )
-
-
-def _view_of(base: FittedRasch, trained: Shape, n_counted: int) -> MessageGraph:
-    content = content_of(base.answers, base.use_semantics)
-    return MessageGraph(base.answers.edges, base.rasch, content, trained, n_counted)
-
-
-def _encode(
-    network: TrainedNetwork, inputs: GraphInputs, view: MessageGraph, device: torch.device
-) -> np.ndarray:
-    module = network.module(inputs.NETWORK, device)
-    with isolated(), torch.no_grad():
-        return module.encode(inputs.graph(view, device)).cpu().numpy()
+        return super().from_state(state | {"inputs": cls.INPUTS.from_state(state["inputs"])})

@@ -1,7 +1,6 @@
 """What some answers say about every node, and about any pair that is not among them."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +12,7 @@ from semgraph._core.state import immutable
 from semgraph.graph._catalogue import Catalogue
 from semgraph.logs._pairs import Edges, Pairs, Shape
 from semgraph.logs._rasch import Rasch
-from semgraph.signed.networks._relatives import CoAttempts, counted_questions, semantic_relatives
+from semgraph.signed.networks._relatives import CoAttempts, counted_questions
 from semgraph.text._vectors import to_dense
 
 #: The columns of `MessageGraph.node_features`.
@@ -31,17 +30,12 @@ _RESIDUAL_PRIOR = 0.3
 _N_FACTORS, _N_SPARE_FACTORS = 2, 6
 
 
-class _Factors(NamedTuple):
-    students: np.ndarray
-    questions: np.ndarray
-
-
 @immutable
 class MessageGraph:
     """``edges`` are the messages. Nodes are numbered students first, then questions.
 
     ``trained`` is the graph's shape when the network was trained. For ``n_counted``, see
-    `counted_questions`. In a view that ``is_fold``, the pairs to predict are held-out answers.
+    `counted_questions`. In a graph that ``is_fold``, the pairs to predict are held-out answers.
     """
 
     edges: Edges
@@ -133,13 +127,14 @@ class MessageGraph:
 
     def _describe(self, pairs: Pairs, co_attempts: CoAttempts) -> np.ndarray:
         ours, theirs = self.node_features[self.nodes_of(pairs)]
+        student_factors, question_factors = self._factors
         columns = [
             self.rasch.logits(pairs),
             ours,
             theirs,
             ours[:, LEVEL] * theirs[:, DISCRIMINATION],
             ours[:, DISCRIMINATION] * theirs[:, LEVEL],
-            self._factors.students[pairs.student] * self._factors.questions[pairs.question],
+            student_factors[pairs.student] * question_factors[pairs.question],
             *self._co_attempted(pairs, theirs[:, LOG_DEGREE] > 0, co_attempts),
         ]
         if self.content is not None:
@@ -156,7 +151,7 @@ class MessageGraph:
         links = graph.shared[pairs.question.clip(max=len(graph.sizes) - 1)].tocoo()
         found = tally.find(pairs.student.take(links.row), links.col)
         hits = np.flatnonzero(found > 0)
-        # A question that this view has no answers for is new, and a new one has no such links.
+        # A question that this graph has no answers for is new, and a new one has no such links.
         hits = hits[has_answers[links.row[hits]]]
         row, other, shared, found = (
             part[hits] for part in (links.row, links.col, links.data, found)
@@ -172,8 +167,8 @@ class MessageGraph:
         ]
 
     @cached_property
-    def _factors(self) -> _Factors:
-        """The strongest patterns of who does unexpectedly well on what."""
+    def _factors(self) -> tuple[np.ndarray, np.ndarray]:
+        """The strongest patterns of who does unexpectedly well on what, for each side."""
         counted = counted_questions(self.edges, self.shape.n_questions, self.n_counted)
         places = np.zeros(self.shape.n_questions, np.intp)
         places[counted] = np.arange(len(counted))
@@ -190,7 +185,7 @@ class MessageGraph:
         # Scaled so that a product is of about the same size however many nodes there are.
         of_questions = np.zeros((self.shape.n_questions, len(right)))
         of_questions[counted] = right.T * columns[:, None] * len(columns) ** 0.5
-        return _Factors(left * rows[:, None] * len(rows) ** 0.5, of_questions)
+        return left * rows[:, None] * len(rows) ** 0.5, of_questions
 
     @cached_property
     def _by_question(self) -> "_Residuals":
@@ -203,20 +198,24 @@ class MessageGraph:
 
     @cached_property
     def _semantic_relatives(self) -> sparse.csr_array:
+        """From each question to the similarities of content nodes: its own, and its neighbours."""
         assert self.content is not None
-        return semantic_relatives(self.content)
+        n_nodes = self.content.links.shape[0]
+        by_node = self.content.links + sparse.eye_array(n_nodes, dtype=np.float32)
+        by_node.sort_indices()  # so that sums keep their order as the catalogue grows
+        return sparse.vstack([by_node[self.content.node], sparse.csr_array((1, n_nodes))], "csr")
 
 
 class _Residuals:
     """Each student's summed residual, information and count in each group of questions."""
 
-    def __init__(self, view: MessageGraph, groups: np.ndarray, n_groups: int) -> None:
-        pairs, pair = np.unique(view.edges.student * n_groups + groups, return_inverse=True)
-        weights = (view.residuals, view.information, None)
+    def __init__(self, messages: MessageGraph, groups: np.ndarray, n_groups: int) -> None:
+        pairs, pair = np.unique(messages.edges.student * n_groups + groups, return_inverse=True)
+        weights = (messages.residuals, messages.information, None)
         self.sums = np.column_stack([np.bincount(pair + 1, w, len(pairs) + 1) for w in weights])
         places = (np.arange(1, len(pairs) + 1, dtype=np.int32), np.divmod(pairs, n_groups))
-        self.places = sparse.csr_array(places, (view.shape.n_students, n_groups))
-        if view.shape.n_students * n_groups <= _CELLS_PER_ANSWER * len(pairs):
+        self.places = sparse.csr_array(places, (messages.shape.n_students, n_groups))
+        if messages.shape.n_students * n_groups <= _CELLS_PER_ANSWER * len(pairs):
             self.places = self.places.toarray()
 
     def find(self, students: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -5,8 +5,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from semgraph._core.state import State, immutable
-from semgraph.graph._catalogue import Catalogue
+from semgraph._core.record import Record
+from semgraph._core.state import immutable
 from semgraph.graph._neighbors import overlapping_neighbors
 from semgraph.logs._pairs import Edges, Shape
 from semgraph.text._vectors import unit_rows
@@ -29,7 +29,7 @@ def counted_questions(edges: Edges, n_questions: int, n_counted: int) -> np.ndar
 
 
 @immutable
-class CoAttempts:
+class CoAttempts(Record):
     """Each question's nearest by the cosine of who attempted them. It knows no outcome.
 
     ``shared`` counts the students in common, and ``sizes`` each question's students.
@@ -65,13 +65,6 @@ class CoAttempts:
         products = (sizes.take(question, mode="clip") - own) * sizes.take(other, mode="clip")
         return ((shared - own).clip(min=0) / np.sqrt(products.clip(min=1))).clip(max=1)
 
-    def to_state(self) -> State:
-        return {"shared": self.shared, "sizes": self.sizes, "n_answers": self.n_answers}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(state["shared"], state["sizes"], state["n_answers"])
-
 
 def _count_shared(
     attempts: sparse.csr_array, counted: np.ndarray, wanted: np.ndarray
@@ -84,11 +77,3 @@ def _count_shared(
     rows, columns = wanted[rows], counted[columns]
     counts = np.round(cosines * np.sqrt(sizes[rows] * sizes[columns]))
     return sparse.csr_array((counts, (rows, columns)), (len(sizes), len(sizes)))
-
-
-def semantic_relatives(catalogue: Catalogue) -> sparse.csr_array:
-    """From each question to the similarities of content nodes: its own, and its neighbours."""
-    n_nodes = catalogue.links.shape[0]
-    by_node = catalogue.links + sparse.eye_array(n_nodes, dtype=np.float32)
-    by_node.sort_indices()  # so that sums keep their order as the catalogue grows
-    return sparse.vstack([by_node[catalogue.node], sparse.csr_array((1, n_nodes))], "csr")
