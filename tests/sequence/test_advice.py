@@ -223,7 +223,10 @@ def test_a_new_activity_gets_a_turn_where_it_belongs(ordered):
     early, due = (model.recommend(attempts(range(n)), n=_HORIZON) for n in (5, 55))
     assert not early["reason"].str.contains("new").any()
     assert due["reason"].str.contains("new").sum() == 1
-    assert {"a", "b", "c"} & set(follow(model, 55, n_steps=10)[1])
+    walk = follow(model, 55, n_steps=15)[1]
+    turns = [step for step, activity in enumerate(walk) if activity in new.index]
+    assert turns
+    assert (np.diff(turns) >= 5).all()
 
 
 def test_a_new_activity_without_content_gets_a_turn_but_not_the_first(units):

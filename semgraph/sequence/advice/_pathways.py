@@ -90,18 +90,17 @@ class Pathways:
         # However long a student has been revising, their newest activity still places them.
         age = np.where(is_newest, steps_ago.clip(max=_HORIZON), steps_ago)
         age = np.column_stack([steps_ago.max(axis=1) + 1, age])
-        recent = sparse.csr_array(age * (age <= _HORIZON), dtype=np.float32)
-        recent.data **= -_FADING
-        soon = _followers(recent, shares) * is_unseen
+        weights = np.append(0, np.arange(1.0, _HORIZON + 1) ** -_FADING)[age * (age <= _HORIZON)]
+        soon = _followers(weights, shares) * is_unseen
         soon /= soon.max(axis=1, keepdims=True).clip(min=np.finfo(np.float32).tiny)
-        steps = _followers(recent == 1, self.steps) * is_unseen
+        steps = _followers(age == 1, self.steps) * is_unseen
         most, total = steps.max(axis=1, keepdims=True), steps.sum(axis=1, keepdims=True)
         # Counts within a standard deviation of the highest are equal, so that the target decides.
         straight = (steps > 0) * np.minimum(steps + np.sqrt(most), most) / (total + _STEP_PRIOR)
         is_due = np.maximum(soon, straight) >= _USUAL
         rivals = np.zeros(age.shape, np.float32)
         rivals[:, options + 1] = (soon * is_due)[:, options]
-        place = 1 + _followers(sparse.csr_array(rivals), precedes)
+        place = 1 + _followers(rivals, precedes)
         return is_due, soon / np.sqrt(place) + _STEP_PRIORITY * straight
 
     @cached_property
@@ -160,8 +159,8 @@ def _commonest(counts: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array((table.data[kept], (table.row[kept], table.col[kept])), counts.shape)
 
 
-def _followers(sources: sparse.csr_array, table: sparse.csr_array) -> np.ndarray:
+def _followers(sources: np.ndarray, table: sparse.csr_array) -> np.ndarray:
     """``sources @ table``, for a catalogue that may have grown since the table was made."""
-    found = sources[:, : table.shape[0]] @ table
+    found = sparse.csr_array(sources[:, : table.shape[0]], dtype=np.float32) @ table
     found.resize((sources.shape[0], sources.shape[1] - 1))
     return found.toarray()

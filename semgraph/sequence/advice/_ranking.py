@@ -139,10 +139,8 @@ def _rank(
     ranks = ranks_within(who[order])
     best, ranks = order[ranks <= request.n], ranks[ranks <= request.n]
 
-    table = pd.DataFrame(
-        {"student": rows.student[best], "rank": ranks, "activity": rows.activity[best]}
-    )
-    table = table.join(targets.decode(outputs[best], rows[best]))
+    columns = {"student": rows.student[best], "rank": ranks, "activity": rows.activity[best]}
+    table = pd.DataFrame(columns | dict(targets.decode(outputs[best], rows[best])))
     table["reason"] = np.where(is_stuck[who[best]], _NOTHING_LEFT, _REASONS[standing[best]])
     if is_stuck.any():
         table["activity"] = table["activity"].convert_dtypes()  # whole numbers stay whole

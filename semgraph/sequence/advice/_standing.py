@@ -19,8 +19,9 @@ _N_OPEN = 5
 _MASTERY, _PASS = 0.8, 0.5
 #: So many failures in a row hold a student back. Real students go on after shorter runs.
 _N_FAILURES = 10
-#: An activity is new while it has at most this fraction of the median activity's attempts.
-_NEW_FRACTION = 0.1
+#: An activity is new while it has at most this fraction of the median activity's attempts, and
+#: new ones get at most one turn in so many steps.
+_NEW_FRACTION, _TURN = 0.1, 5
 #: A new activity has the best priority of this many most similar older ones. Without any, it has
 #: this priority, which is about eighth in line.
 _N_HOSTS, _UNHOSTED = 3, 0.35
@@ -103,7 +104,8 @@ def by_pathways(
     new, hosts = _find_newcomers(stats, catalogue)
     lent = (priority[:, hosts] * is_due[:, hosts] * (hosts >= 0)).max(axis=2)
     lent[:, hosts[:, 0] < 0] = _UNHOSTED
-    is_offered = (lent > 0) & ~is_due[:, new]
+    had_turn = np.isin(progress.steps_ago[:, new], range(1, _TURN)).any(axis=1, keepdims=True)
+    is_offered = (lent > 0) & ~is_due[:, new] & ~had_turn
     standing[:, new] = np.where(is_offered, Standing.NEW, standing[:, new])
     priority[:, new] = np.where(is_offered, lent, priority[:, new])
     return standing, priority
