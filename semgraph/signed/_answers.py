@@ -22,10 +22,8 @@ class Answers:
 
     @classmethod
     def empty(cls, outcomes: Outcomes, catalogue: Catalogue) -> Self:
-        none = np.empty(0, np.int64)
-        return cls(
-            outcomes, catalogue, Nodes.empty("student"), Edges(none, none, none.astype(bool))
-        )
+        no_edges = Edges(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, bool))
+        return cls(outcomes, catalogue, Nodes.empty("student"), no_edges)
 
     @property
     def shape(self) -> Shape:

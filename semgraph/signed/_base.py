@@ -109,8 +109,7 @@ class AnswerClassifier(ClassifierMixin, Estimator[FittedRasch]):
         self : object
             The classifier. Its predictions for earlier activities are unchanged.
         """
-        fitted = self._fitted
-        self._fitted = fitted.widened(activities, self.device)
+        self._fitted = self._fitted.widened(activities, self.device)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

@@ -33,7 +33,7 @@ _RENAMES = {
 def _rasch_state(old: dict[str, Any]) -> State:
     classes, rasch = old["classes_"], old["_rasch"]
     right = classes.tolist().index(old["pos_label_"])
-    ability_variance, difficulty_variance = rasch["variances"].tolist()
+    of_ability, of_difficulty = rasch["variances"].tolist()
     return {
         "answers": {
             "outcomes": {"classes": classes, "right": right, "is_right_known": True},
@@ -41,12 +41,7 @@ def _rasch_state(old: dict[str, Any]) -> State:
             "student_ids": old["_answers"]["student_ids"],
             **old["_answers"]["edges"],
         },
-        "rasch": {
-            "ability": rasch["ability"],
-            "difficulty": rasch["difficulty"],
-            "ability_variance": ability_variance,
-            "difficulty_variance": difficulty_variance,
-        },
+        "rasch": rasch | {"ability_variance": of_ability, "difficulty_variance": of_difficulty},
         "use_semantics": old.get("use_semantics", True),
         "n_learnt": old["_n_learnt"],
     }

@@ -130,13 +130,10 @@ class _SymmetricProduct(torch.autograd.Function):
         (x,) = context.saved_tensors
         matrix = context.matrix
         gradient = gradient.contiguous()
-        if x is None:
-            return None, matrix @ gradient, None
-        return (
-            torch.sparse.sampled_addmm(matrix, gradient, x.T, beta=0).values(),
-            matrix @ gradient,
-            None,
-        )
+        of_values = None
+        if x is not None:
+            of_values = torch.sparse.sampled_addmm(matrix, gradient, x.T, beta=0).values()
+        return of_values, matrix @ gradient, None
 
 
 def signed_maps(weights: Tensor) -> Tensor:
