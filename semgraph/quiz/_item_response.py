@@ -223,7 +223,7 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
         check_option("prior", self.prior, [True, False])
         check_pairing(X=X, y=y)
         student_ids, activity_ids = read_pairs(X)
-        marks = read_marks(X, y, activity_ids)
+        marks = read_marks(X, y, activity_ids, is_fit=True)
         scale = ScoreScale.fit(marks)
         students, student = Nodes.empty("student").including(student_ids)
         questions, question = Nodes.empty("activity").including(activity_ids)
@@ -286,7 +286,7 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
             The coefficient of determination, R². A constant gets 0 at best.
         """
         check_pairing(X=X, y=y, sample_weight=sample_weight)
-        fitted, marks = self._fitted, read_marks(X, y, read_pairs(X)[1])
+        fitted, marks = self._fitted, read_marks(X, y, read_pairs(X)[1], is_fit=False)
         fitted.scale.check(marks)
         predicted, shares = fitted.predict(X), fitted.scale.shares(marks).clip(0, 1)
         weights = np.ones(len(shares)) if sample_weight is None else np.asarray(sample_weight)

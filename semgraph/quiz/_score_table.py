@@ -12,6 +12,7 @@ from semgraph._core.cells import refuse
 from semgraph._core.ids import match_columns
 from semgraph._core.labels import as_column, check_length
 from semgraph._core.state import immutable
+from semgraph.logs._codes import ask_about, find_strays
 from semgraph.logs._pairs import Edges, Pairs, Shape
 from semgraph.logs._scores import Marks, read_scores
 
@@ -23,21 +24,24 @@ _DENSE_SHARE = 0.15
 _STUDENTS_PER_BLOCK = 1024
 
 
-def read_marks(X: Any, y: Any, activities: np.ndarray) -> Marks:
+def read_marks(X: Any, y: Any, activities: np.ndarray, is_fit: bool) -> Marks:
     """Points from the column ``score`` of ``y``, or of ``X`` without it. Other ``y`` are shares."""
     table = X if y is None else y
-    if names := match_columns(table, "score"):
-        column = _as_series(table[names[0]], "score")
-        maxima = [_as_series(X[name], "max_score") for name in match_columns(X, "max_score")]
-    elif y is None:
+    if not (names := match_columns(table, "score")) and y is None:
         raise ValueError("y is None, so X must be a frame with a column called 'score'.")
+    column = _as_series(table[names[0]], "score") if names else _as_series(y, "y")
+    check_length(column.array, len(activities), "y")
+    if names:
+        maxima = [_as_series(X[name], "max_score") for name in match_columns(X, "max_score")]
+        marks = Marks.read(column, activities, maxima[0] if maxima else None)
     else:
-        column, maxima = _as_series(y, "y"), []
-        if (is_over := read_scores(column) > 1 + _ROUNDING).any():
+        if (is_over := (shares := read_scores(column)) > 1 + _ROUNDING).any():
             remedy = "Divide points by their maximum, or leave y out if X has score and max_score."
             refuse(column, is_over, "a share above full marks", remedy)
-    check_length(column.array, len(activities), "y")
-    marks = Marks.read(column, activities, maxima[0] if maxima else None)
+        # A share is out of 1, so only a negative one may be a code. A fitted scale asks by itself.
+        is_code = is_fit & find_strays(shares.clip(max=0), np.zeros(len(shares), int))
+        ask_about(shares, activities, is_code, "is unlike the other scores", "clip y at 0")
+        marks = Marks(shares, activities, np.where(shares < 0, np.nan, 1))
     if np.isnan(marks.scores).all():
         raise ValueError("Every score in y is blank. Give at least one finished attempt.")
     return marks

@@ -270,6 +270,27 @@ def test_kinds_of_input(X, y):
     assert_same(ItemResponseModel().fit(X, y), fit(TABLE))
 
 
+def test_shares_are_out_of_one_whatever_the_fit_was_marked_out_of():
+    irt = ItemResponseModel().fit(LOG.assign(score=4 * LOG.score, max_score=4))
+    assert irt.score(LOG, LOG.score) == pytest.approx(fit(TABLE).score(LOG))
+    with pytest.raises(ValueError, match=r"missing=\[-1\]"):
+        irt.score(LOG, LOG.score.mask(LOG.index == 3, -1))
+
+
+def test_a_rare_share_of_full_marks_is_not_taken_for_a_code():
+    shares = (LOG.score / 4).mask(LOG.index == 3, 1)
+    expected = ItemResponseModel().fit(LOG.assign(score=shares, max_score=1))
+    assert_same(ItemResponseModel().fit(LOG, shares), expected)
+
+
+@pytest.mark.parametrize("penalty", [-1, -0.25])
+def test_a_share_with_a_penalty_is_wrong(penalty):
+    shares = LOG.score.replace(0, penalty)
+    irt = ItemResponseModel().fit(LOG, shares)
+    assert_same(irt, fit(TABLE))
+    assert irt.score(LOG, shares) == pytest.approx(irt.score(LOG))
+
+
 def test_from_a_saved_table(tmp_path):
     points = LOG.assign(score=5 * LOG.score, max_score=5)
     points.loc[len(points)] = [0, 0, np.nan, 5]
