@@ -18,7 +18,7 @@ OUTAGES = ["closed port", "proxy", "403", "404", "503", "cut"]
 def restart():
     """Forget all that this process knows of models."""
     clear_cache()
-    for cached in (_hub._find_commit, _models._find_modules, _encoders._cached_encoder):
+    for cached in (_hub.find_commit, _models._find_modules, _encoders._cached_encoder):
         cached.cache_clear()
 
 

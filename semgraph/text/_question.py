@@ -6,19 +6,19 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
 from semgraph._core.arrays import join_blocks, row_blocks
-from semgraph._core.estimator import Estimator, fitted_attribute
-from semgraph.text._input import check_texts, tag_as_embedder
+from semgraph._core.estimator import fitted_attribute
+from semgraph.text._input import check_texts
 from semgraph.text._languages import choose_model
 from semgraph.text._reading import Reading, read_question
+from semgraph.text._sentence import SentenceEmbedder
 from semgraph.text._spelling import fingerprints, sketch, symbol_shares
 from semgraph.text._vectors import BLOCK_ROWS, unit_rows
 from semgraph.text.backends._cache import QUESTIONS, cache_key
 from semgraph.text.backends._embedding import Runtime, embed
-from semgraph.text.backends._models import ModelSource, PinnedModel, find_source
+from semgraph.text.backends._models import ModelSource, PinnedModel
 
 #: Spelling's share of a vector's squared length. A language model reads prose well and formulas
 #: badly, so the share rises with that of the characters that are not letters. These were the
@@ -28,7 +28,7 @@ _SYMBOL_SHARES, _SPELLING_SHARES = (0.07, 0.17), (0.25, 0.6)
 _FINGERPRINT_SHARE = 0.01
 
 
-class QuestionEmbedder(TransformerMixin, Estimator[PinnedModel]):
+class QuestionEmbedder(SentenceEmbedder):
     """Turn questions into vectors, whatever their language, markup or mathematics.
 
     This is the default embedder of every estimator that takes texts. HTML is read as its plain
@@ -78,10 +78,9 @@ class QuestionEmbedder(TransformerMixin, Estimator[PinnedModel]):
     (True, True)
     """
 
-    _fitted_type = PinnedModel
+    _prefix = "questionembedder"
 
     model_ = fitted_attribute("model")
-    revision_ = fitted_attribute("revision")
 
     def __init__(
         self,
@@ -144,29 +143,14 @@ class QuestionEmbedder(TransformerMixin, Estimator[PinnedModel]):
         source = self._source()
         return embed_questions(check_texts(X), source, Runtime.of(self))
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Name the dimensions ``questionembedder0``, ``questionembedder1`` and so on.
-
-        Parameters
-        ----------
-        input_features : None
-            Ignored.
-
-        Returns
-        -------
-        names : ndarray of str
-            One name per dimension.
-        """
-        width = embed_questions(["any text"], self._source(), Runtime.of(self)).shape[1]
-        return np.array([f"questionembedder{i}" for i in range(width)], dtype=object)
+    def _width(self) -> int:
+        return embed_questions(["any text"], self._source(), Runtime.of(self)).shape[1]
 
     def _source(self) -> ModelSource:
-        if self.model == "auto":
-            return self._fitted.locate()
-        return find_source(self.model, self.revision, vars(self).get("_fitted"))
+        return self._fitted.locate() if self.model == "auto" else super()._source()
 
     def __sklearn_tags__(self) -> Tags:
-        tags = tag_as_embedder(super().__sklearn_tags__())
+        tags = super().__sklearn_tags__()
         tags.requires_fit = self.model == "auto"
         return tags
 

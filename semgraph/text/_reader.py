@@ -68,7 +68,7 @@ class VectorReader(Record):
     @property
     def learns_from_texts(self) -> bool:
         """Whether the embedder holds something of its texts, as TF-IDF holds their words."""
-        is_fixed = isinstance(self.embedder, QuestionEmbedder | SentenceEmbedder | FrozenEstimator)
+        is_fixed = isinstance(self.embedder, SentenceEmbedder | FrozenEstimator)
         return self.embedder is not None and not is_fixed
 
     def read(self, X: Any, estimator: Any) -> Input:

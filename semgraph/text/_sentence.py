@@ -65,6 +65,7 @@ class SentenceEmbedder(TransformerMixin, Estimator[PinnedModel]):
     """
 
     _fitted_type = PinnedModel
+    _prefix = "sentenceembedder"
 
     revision_ = fitted_attribute("revision")
 
@@ -132,7 +133,7 @@ class SentenceEmbedder(TransformerMixin, Estimator[PinnedModel]):
         return vectors
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Name the dimensions ``sentenceembedder0``, ``sentenceembedder1`` and so on.
+        """Name the dimensions from ``sentenceembedder0``, or from ``questionembedder0``.
 
         Parameters
         ----------
@@ -144,8 +145,10 @@ class SentenceEmbedder(TransformerMixin, Estimator[PinnedModel]):
         names : ndarray of str
             One name per dimension.
         """
-        width = embed(["any text"], self._source(), Runtime.of(self))[0].shape[1]
-        return np.array([f"sentenceembedder{i}" for i in range(width)], dtype=object)
+        return np.array([f"{self._prefix}{i}" for i in range(self._width())], dtype=object)
+
+    def _width(self) -> int:
+        return embed(["any text"], self._source(), Runtime.of(self))[0].shape[1]
 
     def _source(self) -> ModelSource:
         return find_source(self.model, self.revision, vars(self).get("_fitted"))

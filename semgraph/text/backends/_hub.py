@@ -16,11 +16,6 @@ from semgraph._core.downloads import UnavailableError, plain_cause
 _FIRST_FILES = ("modules.json", "config.json")
 
 
-def find_commit(name: str, revision: str | None) -> tuple[str, str]:
-    """A model's repository and commit. Without ``revision``, a copy on this machine comes first."""
-    return _find_commit(name, revision, _cache_folder())
-
-
 def fetch(repository: str, commit: str, filename: str) -> Path | None:
     """A file of the model, or ``None`` if it has no such file. Not knowing is an ``OSError``.
 
@@ -28,7 +23,7 @@ def fetch(repository: str, commit: str, filename: str) -> Path | None:
     """
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    cache = _cache_folder()
+    cache = cache_folder()
     if (known := try_to_load_from_cache(repository, filename, cache, commit)) is not None:
         return Path(known) if isinstance(known, str) else None
     try:
@@ -103,7 +98,7 @@ def _has_model(repository: str, commit: str) -> bool:
     return False
 
 
-def _cache_folder() -> Path:
+def cache_folder() -> Path:
     """Where sentence-transformers keeps models."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
@@ -115,7 +110,8 @@ def _repository_folder(cache: Path, repository: str) -> Path:
 
 
 @lru_cache(maxsize=64)
-def _find_commit(name: str, revision: str | None, cache: Path) -> tuple[str, str]:
+def find_commit(name: str, revision: str | None, cache: Path) -> tuple[str, str]:
+    """A model's repository and commit. Without ``revision``, a copy on this machine comes first."""
     from huggingface_hub import hf_hub_download
 
     # sentence-transformers lets users leave out its own organisation.

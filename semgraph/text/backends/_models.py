@@ -11,7 +11,7 @@ from semgraph._core.downloads import UnavailableError, plain_cause
 from semgraph._core.record import Record
 from semgraph._core.state import immutable
 from semgraph.text.backends._folders import digest_folder, had_digest
-from semgraph.text.backends._hub import find_commit, quiet_retries, read_modules
+from semgraph.text.backends._hub import cache_folder, find_commit, quiet_retries, read_modules
 
 _BERT = "google-bert/bert-base-uncased"
 #: Name → (hub model, pooling that replaces the model's own). The first four are the paper's.
@@ -55,7 +55,7 @@ def locate_model(model: str | PathLike[str], revision: str | None) -> ModelSourc
         return ModelSource(str(folder.resolve()), digest_folder(folder), is_folder=True)
     name, pooling = ENCODINGS.get(name, (name, None))
     with loading(name):
-        repository, commit = find_commit(name, revision)
+        repository, commit = find_commit(name, revision, cache_folder())
         return ModelSource(repository, commit, pooling, _find_modules(repository, commit))
 
 
