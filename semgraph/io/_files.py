@@ -63,10 +63,7 @@ class Archive:
         members = list(filter(_may_hold_data, self._zip.infolist()))
         check_limit("bytes when unpacked", sum(m.file_size for m in members), MAX_UNPACKED_BYTES)
         self.names = list(dict.fromkeys(member.filename for member in members))
-
-    @property
-    def is_workbook(self) -> bool:
-        return "[Content_Types].xml" in self.names
+        self.is_workbook = "[Content_Types].xml" in self.names
 
     def read(self, name: str) -> bytes:
         member = self._zip.getinfo(name)

@@ -48,11 +48,10 @@ def merge_spellings(labels: Iterable[str]) -> dict[str, str]:
     for label, _ in Counter(labels).most_common():
         groups["".join(normalize("NFC", label).casefold().split())].append(label)
     merged = {other: first for first, *others in groups.values() for other in others}
-    if not merged:
-        return {}
-    listing = ", ".join(f"{other!r} into {first!r}" for other, first in merged.items())
-    warn(
-        f"Labels that differ only in case or spaces were merged: {listing}. "
-        "Pass merge_labels=False to keep them apart."
-    )
+    if merged:
+        listing = ", ".join(f"{other!r} into {first!r}" for other, first in merged.items())
+        warn(
+            f"Labels that differ only in case or spaces were merged: {listing}. "
+            "Pass merge_labels=False to keep them apart."
+        )
     return merged

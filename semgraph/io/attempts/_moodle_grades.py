@@ -89,12 +89,12 @@ def _students(cells: Cells, state: int) -> pd.Series:
     emails = [i for i in range(len(cells.table.header)) if share(cells[i], _is_email) > 0.5]
     if emails:
         column = cells[emails[0]].astype(object)
-        return as_strings(column.where(_passes(column, _is_email), names).fillna(cells.row_names()))
-    filled = [i for i in identity[2:] if _passes(cells[i], lambda cell: not is_empty(cell)).any()]
-    full = cells.joined([*identity[:2], *filled], " ")
-    return as_strings(
-        (full if full.nunique() > names.nunique() else names).fillna(cells.row_names())
-    )
+        ids = column.where(_passes(column, _is_email), names)
+    else:
+        filled = [i for i in identity[2:] if _passes(cells[i], lambda c: not is_empty(c)).any()]
+        full = cells.joined([*identity[:2], *filled], " ")
+        ids = full if full.nunique() > names.nunique() else names
+    return as_strings(ids.fillna(cells.row_names()))
 
 
 def _is_email(cell: str) -> bool:

@@ -256,9 +256,8 @@ def _are_students(students: pd.Series, scores: np.ndarray, is_named: bool) -> np
     above, last = pd.DataFrame(scores[:-1]), scores[-1]
     is_sum = np.allclose(above.sum(), last) and (last > above.max()).any()
     is_mean = np.allclose(above.mean(), last, atol=0.0051) and not above.eq(last).any().all()
-    if (len(above) >= _ENOUGH_ROWS or (is_named and pd.isna(students.iloc[-1]))) and (
-        is_sum or is_mean
-    ):
+    may_be_footer = len(above) >= _ENOUGH_ROWS or (is_named and pd.isna(students.iloc[-1]))
+    if may_be_footer and (is_sum or is_mean):
         warn(f"Row {students.index[-1]} holds the totals or means of the others, and was left out.")
         is_student[-1] = False
     return is_student

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby, islice
 
 from semgraph.io.questions._moodle_xml import category_label, formatted, matching
@@ -22,16 +21,9 @@ _ANSWERS_START = re.compile(r"(?<!\\)\{\s*(?:[=~#}]|(?:T|F|TRUE|FALSE)\s*[#}])")
 _SAMPLED_BLOCKS = 20
 
 
-@dataclass(frozen=True)
-class _Block:
-    line: int
-    body: str
-    comments: str
-
-
 def is_gift(text: str) -> bool:
     """Whether a text starts with a category or a title, or most of its paragraphs have answers."""
-    bodies = [block.body for block in islice(_blocks(text), _SAMPLED_BLOCKS)]
+    bodies = [body for _, body, _ in islice(_blocks(text), _SAMPLED_BLOCKS)]
     if bodies and bodies[0].startswith((_CATEGORY, "::")):
         return True
     # A table with LaTeX in it is one paragraph with many braces.
@@ -41,16 +33,16 @@ def is_gift(text: str) -> bool:
 
 def read_gift(text: str) -> Iterator[Question]:
     label = ""
-    for block in _blocks(text):
-        body = block.body
+    for line, body, comments in _blocks(text):
         if body.startswith(_CATEGORY):
             path, _, body = body.removeprefix(_CATEGORY).partition("\n")
             label = category_label(path)
         if body.strip():
-            yield _question(_Block(block.line, body.strip(), block.comments), label)
+            yield _question(body.strip(), comments, line, label)
 
 
-def _blocks(text: str) -> Iterator[_Block]:
+def _blocks(text: str) -> Iterator[tuple[int, str, str]]:
+    """Each paragraph's line number, its text without comments, and those comments."""
     lines = (match[1].strip() for match in re.finditer(r"([^\r\n]*)(?:\r\n?|\n|\Z)", text))
     for is_filled, numbered in groupby(enumerate(lines, 1), lambda pair: bool(pair[1])):
         if is_filled:
@@ -58,22 +50,22 @@ def _blocks(text: str) -> Iterator[_Block]:
             body = "\n".join(line for line in block if not line.startswith("//"))
             comments = "\n".join(line for line in block if line.startswith("//"))
             if body:
-                yield _Block(numbers[0], body, comments)
+                yield numbers[0], body, comments
 
 
 def _hide(text: str) -> str:
     return _ESCAPE.sub(lambda match: _HIDDEN[match[1]], text)
 
 
-def _question(block: _Block, label: str) -> Question:
-    body, title = _hide(block.body), ""
+def _question(written: str, comments: str, line: int, label: str) -> Question:
+    body, title = _hide(written), ""
     if body.startswith("::") and "::" in body[2:]:
         title, _, body = body[2:].partition("::")
     before, opening, rest = body.partition("{")
     answers, closing, after = rest.partition("}")
     if opening != "{" * len(closing) or "}" in before or "{" in answers or "{" in after:
         raise ValueError(
-            f"The question on line {block.line}, {block.body[:40]!r}, must have at most one pair "
+            f"The question on line {line}, {written[:40]!r}, must have at most one pair "
             r"of braces. Write \{ and \} for braces in its text, and leave an empty line between "
             "questions but none inside one."
         )
@@ -82,13 +74,13 @@ def _question(block: _Block, label: str) -> Question:
     kind = _kind(answers) if opening else "description"
     options, right = _options_and_answers(answers, kind, text_format)
     title = title.translate(_SHOWN).strip()
-    number = _ID.search(block.comments)
+    number = _ID.search(comments)
     return Question(
         id=number[1].replace("\\]", "]").strip() if number else title,
         text=_text(before + BLANK + after if after.strip() else before, text_format),
         label=label,
-        options=tuple(filter(None, options)),
-        answers=tuple(right),
+        options=options,
+        answers=right,
         type=kind,
         title=title,
     )
@@ -126,7 +118,7 @@ def _options_and_answers(answers: str, kind: str, text_format: str) -> tuple[lis
         for mark, share, text in _ANSWER.findall(answers)
     ]
     right = best_answers(credited, is_multiple="=" not in answers)
-    return [text for text, _ in credited if has_choices], list(right)
+    return [text for text, _ in credited if has_choices], right
 
 
 def _text(hidden: str, text_format: str) -> str:

@@ -42,8 +42,6 @@ def _question(entry: Element, label: str) -> Question:
     stem = entry.find("questiontext")
     markup = _markup(stem)
     answers = entry.findall("answer")
-    options: list[str] = []
-    right: list[str]
     if kind in ("cloze", "multianswer"):
         markup, options, right = _open_embedded(markup)
     elif kind in ("gapselect", "ddwtos"):
@@ -60,14 +58,14 @@ def _question(entry: Element, label: str) -> Question:
         options = texts if has_choices else [_text(drag) for drag in entry.iterfind("drag")]
         credits = [_credit(answer.get("fraction", "0")) for answer in answers]
         is_multiple = entry.findtext("single", "").strip() in ("false", "0") or kind == "ordering"
-        right = list(best_answers(zip(texts, credits, strict=True), is_multiple))
+        right = best_answers(zip(texts, credits, strict=True), is_multiple)
     title = entry.findtext("name/text", "").strip()
     return Question(
         id=entry.findtext("idnumber", "").strip() or title,
         text=formatted(markup, "html" if stem is None else stem.get("format", "html")),
         label=label,
-        options=tuple(filter(None, options)),
-        answers=tuple(right),
+        options=options,
+        answers=right,
         type=kind,
         title=title,
     )

@@ -13,23 +13,19 @@ _BOUNDS = ("vargt", "vargte", "varlt", "varlte")
 _TYPE_FIELDS = ("question_type", "qmd_questiontype", "qmd_itemtype", "cc_profile")
 
 
-def read_qti1(root: Element) -> Iterator[Question]:
+def read_qti1(parent: Element, path: tuple[str, ...] = ()) -> Iterator[Question]:
     """Banks and sections are categories, but for a section that holds a whole quiz."""
-    return _walk(root, ())
-
-
-def _walk(parent: Element, path: tuple[str, ...]) -> Iterator[Question]:
     is_whole_quiz = parent.tag == "assessment" and len(parent.findall("section")) == 1
     for child in parent:
         if child.tag == "item":
             yield _question(child, join_path(path))
         elif child.tag == "objectbank":
             title = _fields(child.find("qtimetadata")).get("bank_title", "")
-            yield from _walk(child, (*path, title))
+            yield from read_qti1(child, (*path, title))
         elif child.tag == "section" and not is_whole_quiz:
-            yield from _walk(child, (*path, child.get("title", "")))
+            yield from read_qti1(child, (*path, child.get("title", "")))
         else:
-            yield from _walk(child, path)
+            yield from read_qti1(child, path)
 
 
 def _fields(metadata: Element | None) -> dict[str, str]:
@@ -66,8 +62,8 @@ def _question(item: Element, label: str) -> Question:
         id=item.get("ident") or item.findtext("itemmetadata/bbmd_asi_object_id", ""),
         text=_text(presentation, skipped=_RESPONSES if is_canvas else ()),
         label=label,
-        options=tuple(dict.fromkeys(filter(None, options))),
-        answers=tuple(answers),
+        options=list(dict.fromkeys(options)),
+        answers=answers,
         type=kind,
         title=item.get("title", ""),
     )
@@ -92,11 +88,8 @@ def _right_values(item: Element) -> Iterator[tuple[str, str]]:
     for rule in item.iter("respcondition"):
         for mark in rule.iterfind("setvar"):
             action, amount = mark.get("action", "Set"), _amount(mark)
-            if (
-                action == "Add"
-                and amount > 0
-                and "incorrect" not in mark.get("varname", "").lower()
-            ):
+            counts_errors = "incorrect" in mark.get("varname", "").lower()
+            if action == "Add" and amount > 0 and not counts_errors:
                 added.append(rule)
             elif action == "Set":
                 assigned.append((rule, amount))

@@ -11,7 +11,7 @@ _BLANKS = ("textEntryInteraction", "inlineChoiceInteraction", "gap")
 _UNSEEN = ("feedbackInline", "feedbackBlock")
 
 
-def read_qti2_item(item: Element, label: str = "") -> Question:
+def read_qti2_item(item: Element, label: str) -> Question:
     """One ``assessmentItem``. Its tree is edited on the way."""
     body = item.find("itemBody")
     body = Element("itemBody") if body is None else body
@@ -44,8 +44,8 @@ def read_qti2_item(item: Element, label: str = "") -> Question:
         id=item.get("identifier", ""),
         text=from_html(inner_html(body)),
         label=label,
-        options=tuple(filter(None, options)),
-        answers=tuple(answers),
+        options=options,
+        answers=answers,
         type=" | ".join(dict.fromkeys(kinds)) or "description",
         title=item.get("title", ""),
     )

@@ -1,7 +1,7 @@
 """Questions from any format, and the one frame that they become."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -23,8 +23,8 @@ class Question:
     id: str
     text: str
     label: str = ""
-    options: tuple[str, ...] = ()
-    answers: tuple[str, ...] = ()
+    options: Sequence[str] = ()
+    answers: Sequence[str] = ()
     type: str = ""
     title: str = ""
 
@@ -40,18 +40,18 @@ def join_path(levels: Iterable[str]) -> str:
     return " > ".join(filter(None, map(str.strip, levels)))
 
 
-def best_answers(credited: Iterable[tuple[Answer, float]], is_multiple: bool) -> tuple[Answer, ...]:
+def best_answers(credited: Iterable[tuple[Answer, float]], is_multiple: bool) -> list[Answer]:
     """Every answer with credit if several must be chosen, and otherwise those with the most."""
     earning = [(text, credit) for text, credit in credited if credit > 0]
     best = max((credit for _, credit in earning), default=0)
-    return tuple(text for text, credit in earning if is_multiple or credit == best)
+    return [text for text, credit in earning if is_multiple or credit == best]
 
 
 def bank_frame(questions: list[Question]) -> pd.DataFrame:
     """One row per question. A repeated id gets a number, and a missing one the question's place."""
     if not questions:
         raise ValueError("The file holds no questions. Export it again, with a category chosen.")
-    ids = distinct_ids([q.id or str(place) for place, q in enumerate(questions, 1)])
+    ids = number_repeats([q.id or str(place) for place, q in enumerate(questions, 1)])
     if textless := [key for key, q in zip(ids, questions, strict=True) if not q.text]:
         warn(
             f"{len(textless)} questions have no text, such as {textless[:5]}. They may be "
@@ -60,20 +60,19 @@ def bank_frame(questions: list[Question]) -> pd.DataFrame:
     columns = {
         "text": [q.text or q.title or key for key, q in zip(ids, questions, strict=True)],
         "label": [q.label or None for q in questions],
-        "options": [q.options for q in questions],
+        "options": [tuple(filter(None, q.options)) for q in questions],
         "answer": [" | ".join(dict.fromkeys(filter(None, q.answers))) or None for q in questions],
         "type": [q.type or None for q in questions],
     }
     return pd.DataFrame(columns, pd.Index(ids, name="id"))
 
 
-def distinct_ids(ids: list[str]) -> list[str]:
+def number_repeats(ids: list[str]) -> list[str]:
     taken, copies = set(ids), Counter[str]()
     distinct = []
     for key in ids:
         copies[key] += 1
-        if copies[key] > 1:
-            while f"{key} ({copies[key]})" in taken:
-                copies[key] += 1
+        while copies[key] > 1 and f"{key} ({copies[key]})" in taken:
+            copies[key] += 1
         distinct.append(key if copies[key] == 1 else f"{key} ({copies[key]})")
     return distinct

@@ -12,7 +12,7 @@ from semgraph.io._labels import merge_spellings
 from semgraph.io.attempts._canvas import canvas_questions
 from semgraph.io.questions._gift import is_gift, read_gift
 from semgraph.io.questions._package import is_xml, read_document, read_package
-from semgraph.io.questions._question import Question, bank_frame, distinct_ids
+from semgraph.io.questions._question import Question, bank_frame, number_repeats
 from semgraph.io.questions._tag_sheet import is_tag_sheet, own_questions, restore_cells
 from semgraph.io.tables._open import open_table
 from semgraph.io.tables._table import Names, Table, known_names, plain_name, without_point_zero
@@ -171,7 +171,9 @@ def _read_ids(column: pd.Series, name: str) -> list[str]:
             "number the questions."
         )
     given = iter(without_point_zero(column.dropna().tolist()))
-    return distinct_ids([f"row {i}" if pd.isna(key) else next(given) for i, key in column.items()])
+    return number_repeats(
+        [f"row {i}" if pd.isna(key) else next(given) for i, key in column.items()]
+    )
 
 
 def _split_options(cell: str) -> tuple[str, ...]:

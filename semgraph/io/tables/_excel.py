@@ -39,14 +39,12 @@ def open_sheet(archive: Archive, known: Collection[str], sheet: str | None) -> T
         filled = ((i, row) for i, row in enumerate(book.rows(name), 1) if extent(row))
         if head := dict(islice(filled, HEAD_ROWS)):
             number = list(head)[find_header(list(head.values()), known)]
-            header = [cell.strip() for cell in head[number][: extent(head[number])]]
-            below = [fitted(row, len(header)) for i, row in head.items() if i > number]
-            table = Table(
-                header, below, None, partial(_read_sheet, book, name, number, len(header))
-            )
+            width = extent(head[number])
+            header, *below = (fitted(row, width) for i, row in head.items() if i >= number)
+            table = Table(header, below, None, partial(_read_sheet, book, name, number, width))
             if len(head) > 1 and is_header(header, known):
                 return table
-            tables.append((min(len(head), 3) * len(header), table))
+            tables.append((min(len(head), 3) * width, table))
     if not tables:
         raise ValueError("The workbook is empty. Export it again.")
     return max(tables, key=lambda sized: sized[0])[1]  # a cover sheet is narrower than the data
