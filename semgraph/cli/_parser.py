@@ -165,16 +165,11 @@ def _add_tag_separator(group: Any) -> None:
 
 
 def _add_choice(
-    group: Any,
-    name: str,
-    about: str,
-    without: str | None = None,
-    metavar: str = "COLUMN",
-    type: Any = str,
+    group: Any, name: str, about: str, without: str | None = None, **settings: Any
 ) -> None:
     """``--name VALUE``, and ``--no-name`` if it can be done ``without``."""
     hint = f" (--no-{name}: ignore them)" * (without == "")
-    option = group.add_argument(f"--{name}", type=type, metavar=metavar, help=about + hint)
+    option = group.add_argument(f"--{name}", help=about + hint, **{"metavar": "COLUMN"} | settings)
     if without is not None:
         group.add_argument(
             f"--no-{name}",

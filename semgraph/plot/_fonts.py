@@ -14,10 +14,8 @@ def literal(text: str) -> dict[str, Any]:
     families = list(plt.rcParams["font.family"])
     if not text.isascii():
         codes = np.array([ord(character) for character in set(text) if character.isprintable()])
-        missing = np.setdiff1d(
-            codes, _characters(font_manager.findfont(font_manager.FontProperties()))
-        )
-        families += _fallbacks(missing)
+        usual = _characters(font_manager.findfont(font_manager.FontProperties()))
+        families += _fallbacks(np.setdiff1d(codes, usual))
     return {"parse_math": False, "usetex": False, "fontfamily": families}
 
 

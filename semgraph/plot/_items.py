@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import PercentFormatter
 from scipy.special import expit
 
-from semgraph._core.ids import check_ids, id_keys
+from semgraph._core.ids import Roster, check_ids
 from semgraph.plot._style import COLOURS, GREY, Display, axes, legend
 
 #: Abilities are standard normal, so this covers all but 3 students in 1,000.
@@ -81,7 +81,7 @@ def _worth_naming(items: pd.DataFrame) -> np.ndarray:
 
 def _locate(activities: Any, known: pd.Index) -> np.ndarray:
     ids = check_ids([activities] if np.isscalar(activities) else list(activities), "activities")
-    places = pd.Index(id_keys(check_ids(known))).get_indexer(id_keys(ids))
+    places = Roster(check_ids(known)).find(ids)
     if (places < 0).any():
         raise ValueError(
             f"activities has {ids[places < 0].tolist()[0]!r}, which the model was not fitted on. "

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from semgraph._core.parameters import check_option
@@ -18,13 +17,7 @@ _MAX_NAMED_STUDENTS = 60
 _MAX_NAMED_SKILLS = 120
 #: A gap's colours span at least this much either way, so that noise stays pale.
 _LEAST_GAP = 0.2
-_UNTRIED: dict[str, Any] = {
-    "marker": "o",
-    "color": "0.2",
-    "linestyle": "",
-    "mec": "white",
-    "mew": 0.4,
-}
+_UNTRIED = {"marker": "o", "color": "0.2", "linestyle": "", "mec": "white", "mew": 0.4}
 
 
 def mastery(table: pd.DataFrame, value: str = "score", *, ax: Any = None) -> Display:
@@ -86,10 +79,8 @@ def mastery(table: pd.DataFrame, value: str = "score", *, ax: Any = None) -> Dis
     dot_size = np.clip(200 / len(students), 1, 4)
     (untried,) = ax.plot(*np.nonzero(attempts.T == 0), markersize=dot_size, **_UNTRIED)
     if (attempts == 0).any():
-        dot = Line2D([], [], markersize=4, label="not attempted", **_UNTRIED)
-        ax.legend(
-            handles=[dot], loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderpad=0
-        )
+        place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderpad": 0}
+        ax.legend([untried], ["not attempted"], markerscale=4 / dot_size, frameon=False, **place)
     _name_ticks(ax.yaxis, skill_names, _MAX_NAMED_SKILLS)
     _name_ticks(ax.xaxis, [shorten(student, 30) for student in students], _MAX_NAMED_STUDENTS)
     ax.tick_params("x", labelrotation=90)

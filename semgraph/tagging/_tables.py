@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,9 +34,9 @@ class Tagged:
 def tag(
     bank: BankToTag,
     *,
-    n_to_label: int = 50,
-    cache_dir: Path | None = None,
-    step: Callable[[str], AbstractContextManager[object]] = nullcontext,
+    n_to_label: int,
+    cache_dir: Path | None,
+    step: Callable[[str], AbstractContextManager[object]],
 ) -> Tagged:
     """Fit a classifier and tabulate what it says. Each stage runs inside ``step(its name)``."""
     embedder = QuestionEmbedder(cache_dir=cache_dir)
@@ -73,8 +73,9 @@ def _can_choose(clf: LeidenClassifier) -> bool:
 def _suggestions(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
     """Each row's best label or set of tags, the next two labels, and their confidences."""
     columns = [name for pair in zip(SUGGESTED, CONFIDENCE, strict=True) for name in pair]
+    table = pd.DataFrame(index=bank.questions.index, columns=columns)
     if not _can_choose(clf):
-        return pd.DataFrame(index=bank.questions.index, columns=columns)
+        return table
     if bank.tag_separator:
         best = clf.review(bank.questions["text"])
         n_chosen = best["label"].map(len)
@@ -85,13 +86,10 @@ def _suggestions(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
         ranked = pd.concat([first, ranked[ranked["rank"].between(2, 3)]])
     else:
         ranked = clf.suggest_labels(n=3)
-    parts = (
-        rows.set_index("query")[["label", "probability"]].set_axis(
-            [SUGGESTED[rank - 1], CONFIDENCE[rank - 1]], axis=1
-        )
-        for rank, rows in ranked.groupby("rank")
-    )
-    return pd.concat(parts, axis=1).reindex(columns=columns)
+    for rank, rows in ranked.set_index("query").groupby("rank"):
+        table[SUGGESTED[rank - 1]] = rows["label"]
+        table[CONFIDENCE[rank - 1]] = rows["probability"]
+    return table
 
 
 def _suspects(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
