@@ -182,10 +182,10 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         First come the activities that students at this point usually do next, the nearest first,
         or that are next in ``order``. If the fitted log shows no order, every activity is open.
         Of those that are equally due, the one whose predicted score is nearest to the target ranks
-        first. In a course with an order, a student who has failed ten attempts in a row goes back
-        over them. An activity that few students have tried gets a turn where similar ones are due.
-        Activities elsewhere in the course, mastered ones and those just attempted only fill the
-        places that are left, in that order.
+        first. In a course with an order, a student who keeps failing is turned to earlier
+        activities, and after ten failures in a row goes back over them. An activity that few
+        students have tried gets a turn where similar ones are due. Activities elsewhere in the
+        course, mastered ones and those just attempted only fill the places left, in that order.
 
         A student's history runs up to and including their latest row in ``X``. With
         ``stamps="start"``, that row's stamp is taken as the present.

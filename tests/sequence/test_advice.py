@@ -155,6 +155,17 @@ def test_only_a_run_of_failures_holds_a_student_back(ordered, scores, expected):
     assert ordered.recommend(attempts(range(12), scores), n=1)["activity"][0] == expected
 
 
+def test_a_failing_student_takes_the_earlier_branch():
+    """After activity 24, half of the students go on to 25, and half leap to 70."""
+    log = course_log(40)
+    leaps = (log.student % 2 == 1) & log.activity.between(25, 69)
+    model = fit(log[~leaps])
+    for target in (0, 1):
+        assert (
+            model.recommend(attempts(range(25), [1] * 22 + [0] * 3), target, n=1).activity[0] == 25
+        )
+
+
 def test_a_student_goes_on_after_revising(ordered):
     rows = pd.DataFrame({"student": 0, "activity": [*range(60), *range(25)], "score": 1})
     X, _ = make_histories(rows, time=None, repeats="retries")

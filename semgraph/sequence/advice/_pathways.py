@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from semgraph._core.arrays import add_up
 from semgraph._core.state import State, immutable
 from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence.advice._explanations import ranks_within
@@ -34,7 +35,7 @@ _FADING = 2
 #: An activity is due if it follows at least this often, against the commonest follower.
 _USUAL = 0.3
 #: A step that all take adds this priority, or half of it if they are only so many.
-_STEP_PRIORITY, _STEP_PRIOR = 2, 10
+_STEP_PRIORITY, _STEP_PRIOR = 4, 10
 
 
 @immutable
@@ -42,14 +43,17 @@ class Pathways:
     """``counts[a + 1, b]`` students met activity ``b`` soon after ``a``; row 0 is the start.
 
     ``steps`` counts those who met it straight after. Both are empty if the log shows no order.
+    ``depths`` has the sum and the number of each activity's ``log(place + _HORIZON / 2)``.
     """
 
     counts: sparse.csr_array
     steps: sparse.csr_array
+    depths: np.ndarray
 
     @classmethod
     def empty(cls) -> Self:
-        return cls(*[sparse.csr_array((1, 0), dtype=np.float32)] * 2)
+        nothing = sparse.csr_array((1, 0), dtype=np.float32)
+        return cls(nothing, nothing, np.zeros((0, 2)))
 
     @property
     def is_ordered(self) -> bool:
@@ -61,6 +65,7 @@ class Pathways:
         counts, steps = self.counts.copy(), self.steps.copy()
         counts.resize((n + 1, n))
         steps.resize((n + 1, n))
+        depths = np.pad(self.depths, ((0, n - len(self.depths)), (0, 0)))
         _, activities = catalogue.take_in(log.activities)
         is_row = np.zeros(len(activities), bool)
         is_row[log.rows.own[log.rows.own >= 0]] = True
@@ -76,7 +81,15 @@ class Pathways:
             if counts.nnz or shows_order(found[1:]):
                 counts = _commonest(counts + found)
                 steps = _commonest(steps + count_steps(*firsts, 1))
-        return type(self)(counts, steps)
+                depth = np.log(ranks_within(student) + _HORIZON / 2)
+                terms = np.column_stack([depth, np.ones(len(depth))]) * is_row[attempts, None]
+                depths += add_up(activities[attempts], terms, n)
+        return type(self)(counts, steps, depths)
+
+    def lateness(self, n: int) -> np.ndarray:
+        """How late students meet each of ``n`` activities, as a mean depth; average if unknown."""
+        sums, counts = np.pad(self.depths, ((0, n - len(self.depths)), (0, 0))).T
+        return np.where(counts > 0, sums / counts.clip(min=1), sums.sum() / max(counts.sum(), 1))
 
     def rate_next(
         self, steps_ago: np.ndarray, is_newest: np.ndarray, options: np.ndarray
@@ -117,11 +130,12 @@ class Pathways:
         return sparse.csr_array((shares, cells), pairs.shape), precedes.astype(np.float32)
 
     def to_state(self) -> State:
-        return {"counts": self.counts, "steps": self.steps}
+        return {"counts": self.counts, "steps": self.steps, "depths": self.depths}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(state["counts"], state.get("steps", cls.empty().steps))  # version 1 has none
+        state = cls.empty().to_state() | state  # version 1 has only the counts
+        return cls(state["counts"], state["steps"], state["depths"])
 
 
 def count_steps(

@@ -89,10 +89,8 @@ class Request:
         catalogue, order = _locate(predictor.stats.catalogue, order, "order")
         catalogue, options = _locate(catalogue, candidates, "candidates")
         options = np.arange(len(catalogue)) if options is None else np.sort(options)
-        target, n = (
-            target_score * predictor.targets.scale.high,
-            min(n or len(options), len(options)),
-        )
+        target = target_score * predictor.targets.scale.high
+        n = min(n or len(options), len(options))
         return cls(catalogue, target, n, options, order, unseen_only, wait)
 
 

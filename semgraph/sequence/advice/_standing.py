@@ -17,14 +17,17 @@ from semgraph.sequence.histories._sequences import Log, Queries, Sequences
 _N_OPEN = 5
 #: An attempt masters its activity with this share of the maximum, and fails below this one.
 _MASTERY, _PASS = 0.8, 0.5
-#: So many failures in a row hold a student back. Real students go on after shorter runs.
-_N_FAILURES = 10
+#: So many failures in a row turn a student to earlier activities, and so many hold them back.
+#: Real students go on after shorter runs.
+_N_SLIPS, _N_FAILURES = 3, 10
 #: An activity is new while it has at most this fraction of the median activity's attempts, and
 #: new ones get at most one turn in so many steps.
 _NEW_FRACTION, _TURN = 0.1, 5
 #: A new activity has the best priority of this many most similar older ones. Without any, it has
 #: this priority, which is about eighth in line.
 _N_HOSTS, _UNHOSTED = 3, 0.35
+#: It stays this far behind a first choice that has less than this priority, and so thin evidence.
+_LAG, _CLEAR = 0.35, 1.5
 
 
 class Standing(IntEnum):
@@ -103,12 +106,15 @@ def by_pathways(
     )
     new, hosts = _find_newcomers(stats, catalogue)
     lent = (priority[:, hosts] * is_due[:, hosts] * (hosts >= 0)).max(axis=2)
+    best = priority.max(axis=1, keepdims=True)
+    lent = np.minimum(lent, best - _LAG * (best < _CLEAR))
     lent[:, hosts[:, 0] < 0] = _UNHOSTED
     had_turn = np.isin(progress.steps_ago[:, new], range(1, _TURN)).any(axis=1, keepdims=True)
     is_offered = (lent > 0) & ~is_due[:, new] & ~had_turn
     standing[:, new] = np.where(is_offered, Standing.NEW, standing[:, new])
     priority[:, new] = np.where(is_offered, lent, priority[:, new])
-    return standing, priority
+    lateness = pathways.lateness(len(catalogue))
+    return standing, priority + (progress.n_failures >= _N_SLIPS) * (lateness.max() - lateness)
 
 
 def with_attempts(outlook: Outlook, progress: Progress, wait: int) -> Outlook:
