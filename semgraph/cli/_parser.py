@@ -144,7 +144,7 @@ def _add_files(parser: ArgumentParser, about_file: str, about_out: str) -> None:
 def _add_reading(parser: ArgumentParser) -> Any:
     group = parser.add_argument_group("reading FILE (seldom needed)")
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
-    group.add_argument("--encoding", metavar="NAME", help="of every text file, such as cp1252")
+    group.add_argument("--encoding", metavar="NAME", help="FILE's encoding, such as cp1252")
     group.add_argument(
         "--no-merge-labels",
         dest="merge_labels",

@@ -17,7 +17,7 @@ _ATTEMPT_KEYWORDS = (
     *("student", "activity", "score", "time", "max_score", "seconds", "skill"),
     *("missing", "time_format", "seconds_unit", "decimal", "sheet", "encoding", "merge_labels"),
 )
-_BANK_KEYWORDS = ("text", "label", "id", "tag_separator", "merge_labels", "encoding")
+_BANK_KEYWORDS = ("text", "label", "id", "tag_separator", "merge_labels")
 
 
 def run(options: Namespace) -> Iterator[str]:

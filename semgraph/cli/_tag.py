@@ -68,7 +68,6 @@ def _next_arguments(options: Namespace, bank: BankToTag, out: Path) -> list[obje
         "--out": free_name(out),
         "--ask": options.ask != DEFAULT_ASK and options.ask,
         "--label-names": is_csv and options.label_names,
-        "--encoding": is_csv and options.label_names and options.encoding,
         "--tag-separator": separator,
         "--cache-dir": options.cache_dir,
     }

@@ -111,8 +111,9 @@ def decode(data: bytes, encoding: str | None) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ValueError(
-            f"The file is not text, or its line {line} is not in {name}. Save it as UTF-8, or name "
-            "its encoding: Excel writes Western European languages in encoding='cp1252'."
+            f"The file is not text, or its line {line} is not in {name}. Save it as UTF-8. For "
+            "the main file, you may instead name its encoding: Excel writes Western European "
+            "languages in encoding='cp1252'."
         ) from error
     if "\0" in text:
         raise ValueError(

@@ -64,7 +64,7 @@ def read_bank(
     label_texts, listed, read_me = notes or ({}, [], [])
     if label_names is not None:
         try:
-            label_texts = read_label_names(label_names, keywords.get("encoding"))
+            label_texts = read_label_names(label_names)
         except ValueError as error:
             raise ValueError(f"In {str(label_names)!r}: {error}") from error
     # The first round's sheet may be named again, but the workbook has its own.

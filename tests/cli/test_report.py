@@ -23,13 +23,14 @@ def test_a_plain_table_with_its_own_column_names(semgraph, log):
     assert "Week &lt;3&gt;" in page
 
 
-def test_the_encoding_reaches_the_questions(semgraph, log):
+def test_the_encoding_of_the_answers_does_not_garble_the_questions(semgraph, log):
     log.to_csv("log.csv", index=False)
-    rows = "".join(f"{i},Größe {i}?,Maße\n" for i in range(6))
-    Path("bank.csv").write_text(f"id,text,label\n{rows}", "cp1252")
-    line = "report log.csv --questions bank.csv"
-    assert "--encoding" in semgraph(line, status=1).err
-    semgraph(line, "--encoding", "cp1252")
+    bank = "id,text,label\n" + "".join(f"{i},Größe {i}?,Maße\n" for i in range(6))
+    line = "report log.csv --questions bank.csv --encoding cp1252"
+    Path("bank.csv").write_text(bank, "cp1252")
+    assert "Save it as UTF-8" in semgraph(line, status=1).err
+    Path("bank.csv").write_text(bank, "utf-8")
+    semgraph(line)
     assert "Größe 3?" in Path("log-report.html").read_text("utf-8")
 
 

@@ -185,14 +185,11 @@ def test_a_syllabus_may_have_any_other_columns(semgraph):
     assert sheet("bank-tags.xlsx", "labels")["label"].tolist() == ["Maps", "Sets"]
 
 
-def test_the_encoding_reaches_the_syllabus_in_every_round(semgraph):
+def test_the_encoding_of_the_bank_does_not_garble_the_syllabus(semgraph):
     Path("bank.csv").write_text("text\nOne?\nTwo?\n")
-    Path("names.txt").write_text("Größen\nMaße\n", "cp1252")
-    line = "tag bank.csv --label-names names.txt --out tags.csv"
-    assert "--encoding" in semgraph(line, status=1).err
-    command = semgraph(line, "--encoding", "cp1252").out.splitlines()[-1]
-    semgraph("", *shlex.split(command)[1:])
-    first = pd.read_csv("tags-2.csv").iloc[0]
+    Path("names.txt").write_text("Größen\nMaße\n", "utf-8")
+    semgraph("tag bank.csv --label-names names.txt --out tags.csv --encoding cp1252")
+    first = pd.read_csv("tags.csv").iloc[0]
     assert {first["suggested"], first["suggested_2"]} == {"Größen", "Maße"}
 
 

@@ -15,14 +15,13 @@ _USUAL = {
 _KNOWN = known_names(_USUAL, {})
 
 
-def read_label_names(path: Source, encoding: str | None = None) -> dict[str, str]:
+def read_label_names(path: Source) -> dict[str, str]:
     """Read a syllabus as a mapping that suits ``label_texts``.
 
     The file has one label per line, or is a table with the columns ``label`` and ``description``.
-    A label without a description has its own name as one. ``encoding`` is as in
-    :func:`read_questions`.
+    A label without a description has its own name as one.
     """
-    content = load(path, encoding)
+    content = load(path, None)
     if isinstance(content, str):
         lines = list(filter(None, map(str.strip, content.splitlines())))
         if _KNOWN.isdisjoint(map(plain_name, re.split(r"[,;\t]", lines[0]))):
