@@ -169,7 +169,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
     def recommend(
         self,
         X: Any,
-        target_score: float = 0.7,
+        target_score: float | None = None,
         *,
         n: int | None = 10,
         candidates: Any = None,
@@ -195,8 +195,8 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         X : DataFrame
             Rows from :func:`make_histories`, of one student or many. A new student needs one
             row with blank targets.
-        target_score : float, default=0.7
-            The score to aim at, as a share of each activity's maximum, from 0 to 1.
+        target_score : float, default=None
+            The score to aim at, as a share of each activity's maximum. By default, it is 0.7.
         n : int or None, default=10
             Activities per student. ``None`` ranks them all.
         candidates : array-like, default=None

@@ -268,7 +268,7 @@ def test_a_target_is_a_share_of_each_maximum(unordered):
         assert model.recommend(attempts([3], 0), 0.4, n=3)["activity"].tolist() == expected
 
 
-@pytest.mark.parametrize("target", [70, 1.5, -0.1, np.nan, None, "70%", True])
+@pytest.mark.parametrize("target", [70, 1.5, -0.1, np.nan, "70%", True])
 def test_a_target_that_is_no_share_says_what_to_pass(unordered, target):
     with pytest.raises(ValueError, match=r"target_score is a share .* pass 0\.7"):
         unordered.recommend(attempts([3]), target)

@@ -384,7 +384,7 @@ def test_a_loaded_network_predicts_while_another_thread_fits(fitted):
 
 def test_every_weight_has_a_name(fitted):
     value = fitted._fitted
-    module = value.network.module(value.encoder_type.build, torch.device("cpu"))
+    module = value.network.module(type(value.encoder).build, torch.device("cpu"))
     assert sorted(map(id, module.named_weights().values())) == sorted(map(id, module.parameters()))
 
 

@@ -23,6 +23,8 @@ from semgraph.sequence.advice._standing import (
 from semgraph.sequence.histories._sequences import Log, Queries
 from semgraph.sequence.networks._predictor import PAIRS_A_BLOCK, Predictor
 
+#: Practice is commonly pitched at about this share of the maximum.
+_USUAL_TARGET = 0.7
 #: Missing the target by the whole scale costs this priority, which is about one place in line.
 _TARGET_WEIGHT = 0.3
 #: No priority is worth a tier.
@@ -68,7 +70,7 @@ class Request:
     def read(
         cls,
         predictor: Predictor,
-        target_score: float,
+        target_score: float | None,
         n: int | None,
         candidates: Any,
         order: Any,
@@ -77,6 +79,7 @@ class Request:
     ) -> Self:
         if "score" not in predictor.targets.names:
             raise ValueError("recommend ranks by score, and this model was fitted without one.")
+        target_score = _USUAL_TARGET if target_score is None else target_score
         is_number = isinstance(target_score, Real) and not isinstance(target_score, bool)
         if not (is_number and 0 <= target_score <= 1):
             raise ValueError(
