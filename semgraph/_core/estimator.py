@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
-from semgraph._core.state import FittedValue, read_state, write_state
+from semgraph._core.state import FittedValue
 
 Value = TypeVar("Value", bound=FittedValue)
 
@@ -82,13 +82,18 @@ class Estimator(BaseEstimator, Generic[Value]):
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
-        if "_fitted" in state:
-            state["_fitted"] = write_state(state["_fitted"])
+        if (fitted := state.get("_fitted")) is not None:
+            state["_fitted"] = {"version": fitted.VERSION, **fitted.to_state()}
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_fitted" in state:
-            state = state | {"_fitted": read_state(self._fitted_type, state["_fitted"])}
+            if (version := state["_fitted"]["version"]) > self._fitted_type.VERSION:
+                raise ValueError(
+                    f"This model's state has version {version}, from a newer semgraph; this "
+                    f"release reads up to version {self._fitted_type.VERSION}. Upgrade semgraph."
+                )
+            state = state | {"_fitted": self._fitted_type.from_state(state["_fitted"])}
         super().__setstate__(state)
 
 

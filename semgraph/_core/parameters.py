@@ -6,7 +6,6 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 
 def check_option(name: str, value: Any, options: Collection[Any]) -> None:
@@ -17,7 +16,7 @@ def check_option(name: str, value: Any, options: Collection[Any]) -> None:
 
 def check_count(name: str, value: Any, minimum: int = 1) -> None:
     """Require a whole number of at least ``minimum``."""
-    if isinstance(value, bool) or not _passes(value, Integral, min_val=minimum):
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
         raise ValueError(f"{name} must be an integer of at least {minimum}; got {value!r}.")
 
 
@@ -25,16 +24,7 @@ def check_number(
     name: str, value: Any, low: float = 0, high: float = inf, *, closed: bool = False
 ) -> None:
     """Require a finite number between ``low`` and ``high``, which count only if ``closed``."""
-    ends = "both" if closed else "neither"
-    is_inside = _passes(value, Real, min_val=low, max_val=high, include_boundaries=ends)
-    if not (is_inside and isfinite(value)):
+    is_finite = isinstance(value, Real) and isfinite(value)
+    if not (is_finite and (low <= value <= high if closed else low < value < high)):
         interval = f"[{low}, {high}]" if closed else f"({low}, {high})"
         raise ValueError(f"{name} must be a number in {interval}; got {value!r}.")
-
-
-def _passes(value: Any, kind: type, **bounds: Any) -> bool:
-    try:
-        check_scalar(value, "value", kind, **bounds)
-    except (TypeError, ValueError):
-        return False
-    return True

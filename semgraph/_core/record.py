@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any, ClassVar, Self, cast
+from functools import cache
+from typing import Any, ClassVar, Self, cast, get_args, get_type_hints
 
 from semgraph._core.state import State
 
@@ -11,8 +12,8 @@ class Record:
     """Base class for an `immutable` value that saves each field under its name.
 
     Those names are part of the file format, so ``KEYS`` gives a renamed field its released key, or
-    a field that is never saved ``None``. ``PARTS`` has the keys whose values, unless ``None``, have
-    states of their own, each with the function that reads one.
+    a field that is never saved ``None``. A field whose type has a ``from_state`` is saved as a
+    state of its own, unless it is ``None``. ``PARTS`` names the reader where no type does.
     """
 
     KEYS: ClassVar[dict[str, str | None]] = {}
@@ -20,14 +21,24 @@ class Record:
 
     def to_state(self) -> State:
         state = {key: getattr(self, name) for name, key in self._saved().items()}
-        return state | {key: state[key].to_state() for key in self.PARTS if state[key] is not None}
+        return state | {k: state[k].to_state() for k in self._readers() if state[k] is not None}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        state = state | {key: state[key] and read(state[key]) for key, read in cls.PARTS.items()}
-        return cls(**{name: state[key] for name, key in cls._saved().items()})
+        parts = {k: read(state[k]) for k, read in cls._readers().items() if state[k] is not None}
+        return cls(**{name: parts.get(key, state[key]) for name, key in cls._saved().items()})
 
     @classmethod
     def _saved(cls) -> dict[str, str]:
         names = (field.name for field in fields(cast(Any, cls)))
         return {name: key for name in names if (key := cls.KEYS.get(name, name))}
+
+    @classmethod
+    @cache
+    def _readers(cls) -> dict[str, Callable[[State], Any]]:
+        hints, readers = get_type_hints(cls), {}
+        for name, key in cls._saved().items():
+            for kind in (hints[name], *get_args(hints[name])):  # the members of ``Part | None``
+                if hasattr(kind, "from_state"):
+                    readers[key] = kind.from_state
+        return readers | cls.PARTS

@@ -32,18 +32,3 @@ class FittedValue(Protocol):
 
     @classmethod
     def from_state(cls, state: State) -> Self: ...
-
-
-def write_state(value: FittedValue) -> State:
-    """The state of a fitted value, with its version."""
-    return {"version": value.VERSION, **value.to_state()}
-
-
-def read_state(kind: type[FittedValue], state: State) -> FittedValue:
-    """The fitted value that `write_state` described, in this release or an earlier one."""
-    if state["version"] > kind.VERSION:
-        raise ValueError(
-            f"This model's state has version {state['version']}, from a newer semgraph; this "
-            f"release reads up to version {kind.VERSION}. Upgrade semgraph."
-        )
-    return kind.from_state(state)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from copy import deepcopy
+from dataclasses import fields
 from functools import cached_property
 from typing import Any, Self
 
@@ -49,15 +50,8 @@ class Schedule:
         check_number("learning_rate", estimator.learning_rate)
         check_number("weight_decay", estimator.weight_decay, closed=True)
         check_option("optimizer", estimator.optimizer, _OPTIMIZERS)
-        return cls(
-            estimator.learning_rate,
-            estimator.weight_decay,
-            estimator.optimizer,
-            estimator.max_epochs,
-            estimator.patience,
-            choose_device(estimator.device),
-            estimator.progress,
-        )
+        given = {field.name: getattr(estimator, field.name) for field in fields(cls)}
+        return cls(**given | {"device": choose_device(estimator.device)})
 
 
 @immutable

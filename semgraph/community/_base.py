@@ -1,11 +1,11 @@
 """The methods that the estimators on communities share."""
 
-from collections.abc import Callable, Set
+from collections.abc import Set
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
@@ -24,7 +24,7 @@ from semgraph.text._reader import DEFAULT_EMBEDDER
 class CommunityEstimator(TransformerMixin, Estimator[Value]):
     """Base class for estimators whose fitted value has a ``reader`` and ``communities``."""
 
-    _defaults: ClassVar[dict[str, Callable[[], BaseEstimator]]] = {"embedder": DEFAULT_EMBEDDER}
+    _defaults: ClassVar = {"embedder": DEFAULT_EMBEDDER}
 
     communities_ = fitted_attribute("community_of_row")
     community_ids_ = fitted_attribute("communities.ids")

@@ -1,12 +1,11 @@
 """The paper's classification protocol over any scikit-learn clusterer."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from math import isqrt
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.cluster import KMeans, MiniBatchKMeans
 
 from semgraph._core.estimator import fitted_attribute
@@ -37,11 +36,6 @@ class FittedClusters(Record):
 
     VERSION: ClassVar[int] = 1
     KEYS: ClassVar = {"reader": "input"}
-    PARTS: ClassVar = {
-        "input": VectorReader.from_state,
-        "communities": Communities.from_state,
-        "model": LabelModel.from_state,
-    }
 
     reader: VectorReader
     clusterer: Any
@@ -111,7 +105,7 @@ class ClusterClassifier(ClassifierMixin, CommunityEstimator[FittedClusters]):
     """
 
     _fitted_type = FittedClusters
-    _defaults: ClassVar[dict[str, Callable[[], BaseEstimator]]] = {
+    _defaults: ClassVar = {
         **CommunityEstimator._defaults,
         "clusterer": lambda: KMeans(n_clusters=None),
     }

@@ -27,12 +27,6 @@ class FittedBank(Record):
     """
 
     VERSION: ClassVar[int] = 1
-    PARTS: ClassVar = {
-        "bank": Bank.from_state,
-        "labels": RowLabels.from_state,
-        "label_texts": LabelTexts.from_state,
-        "model": LabelModel.from_state,
-    }
 
     bank: Bank
     labels: RowLabels | None = None

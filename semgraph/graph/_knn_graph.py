@@ -1,12 +1,11 @@
 """The semantic graph as a scikit-learn transformer."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from semgraph._core.estimator import Estimator, fitted_attribute
@@ -35,7 +34,6 @@ class FittedGraph(Record):
 
     VERSION: ClassVar[int] = 1
     KEYS: ClassVar = {"reader": "input"}
-    PARTS: ClassVar = {"input": VectorReader.from_state, "index": NeighborIndex.from_state}
 
     reader: VectorReader
     index: NeighborIndex
@@ -86,7 +84,7 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
     """
 
     _fitted_type = FittedGraph
-    _defaults: ClassVar[dict[str, Callable[[], BaseEstimator]]] = {"embedder": DEFAULT_EMBEDDER}
+    _defaults: ClassVar = {"embedder": DEFAULT_EMBEDDER}
 
     graph_ = fitted_attribute("index.graph")
     n_samples_fit_ = _n_features_out = fitted_attribute("index.n_rows")

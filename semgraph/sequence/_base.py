@@ -1,10 +1,8 @@
 """What the estimators on histories have in common."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from semgraph._core.estimator import Estimator, Value
@@ -17,7 +15,7 @@ class HistoryEstimator(Estimator[Value]):
     The fitted value has a field ``stats``.
     """
 
-    _defaults: ClassVar[dict[str, Callable[[], BaseEstimator]]] = {"graph": SemanticKNNGraph}
+    _defaults: ClassVar = {"graph": SemanticKNNGraph}
 
     def add_activities(self, activities: Any, skills: Any = None) -> Self:
         """Make more activities known to the fitted model, without training.

@@ -14,7 +14,7 @@ from semgraph.sequence.networks._window_network import WindowEncoder
 
 
 class WindowPredictor(Predictor):
-    PARTS = Predictor.PARTS | {"encoder": WindowEncoder.from_state}
+    encoder: WindowEncoder
 
 
 class SequenceRegressor(HistoryRegressor):

@@ -26,7 +26,6 @@ class FittedFeatures(Record):
     """What is usual in the log, and the table's columns."""
 
     KEYS: ClassVar = {"stats": "norms"}
-    PARTS: ClassVar = {"norms": LogStatistics.from_state}
     VERSION: ClassVar[int] = 1
 
     stats: LogStatistics

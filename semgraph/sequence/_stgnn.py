@@ -30,7 +30,7 @@ _USUAL_WIDTH, _LEAST_GAIN = 384, 0.25
 
 
 class STGNNPredictor(Predictor):
-    PARTS = Predictor.PARTS | {"encoder": STGNNEncoder.from_state}
+    encoder: STGNNEncoder
 
 
 class STGNNRegressor(HistoryRegressor):

@@ -31,7 +31,7 @@ class BaselineInputs(GraphInputs):
 
 
 class FittedBaseline(FittedNetwork):
-    INPUTS = BaselineInputs
+    inputs: BaselineInputs
 
 
 class SignedGNNClassifier(GraphClassifier):

@@ -11,7 +11,7 @@ from semgraph.signed.networks._training import Split
 
 
 class FittedSheaflet(FittedNetwork):
-    INPUTS = SheafletInputs
+    inputs: SheafletInputs
 
 
 class SheafletSignedClassifier(GraphClassifier):

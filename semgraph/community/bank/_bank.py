@@ -83,13 +83,7 @@ class Bank(Record):
     """
 
     KEYS: ClassVar = {"reader": "input"}
-    PARTS: ClassVar = {
-        "input": VectorReader.from_state,
-        "rows": BankRows.from_state,
-        "index": _read_index,
-        "communities": Communities.from_state,
-        "smoothing": Smoothing.from_state,
-    }
+    PARTS: ClassVar = {"index": _read_index}
 
     reader: VectorReader
     rows: BankRows

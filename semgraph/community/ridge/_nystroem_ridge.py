@@ -64,7 +64,6 @@ class NystroemRidge(Record):
 
     NAME: ClassVar[str] = "nystroem"
     SILENCE_WEIGHT: ClassVar[float] = 0.25
-    PARTS: ClassVar = {"features": FeatureMap.from_state}
 
     features: FeatureMap
     alpha: float

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -36,13 +36,6 @@ class LogStatistics(Record):
     ``time_unit`` is a typical gap between attempts, and ``stamps`` says which end a stamp marks.
     Every log that this takes or returns has its scores on the common ``scale``.
     """
-
-    PARTS: ClassVar = {
-        "catalogue": Catalogue.from_state,
-        "skills": QMatrix.from_state,
-        "scale": ScoreScale.from_state,
-        "tally": Tally.from_state,
-    }
 
     catalogue: Catalogue
     skills: QMatrix | None

@@ -34,18 +34,10 @@ class Predictor(Record):
 
     VERSION: ClassVar[int] = 2
     KEYS: ClassVar = {"stats": "norms"}
-    #: A subclass adds the way to read its encoder.
-    PARTS: ClassVar[dict[str, Any]] = {
-        "norms": LogStatistics.from_state,
-        "targets": Targets.from_state,
-        "network": TrainedNetwork.from_state,
-        "fallback": Fallback.from_state,
-        "pathways": Pathways.from_state,
-    }
 
     stats: LogStatistics
     targets: Targets
-    encoder: HistoryEncoder
+    encoder: HistoryEncoder  # a subclass says which, so that it can be read from a state
     network: TrainedNetwork
     error_quantiles: np.ndarray | None
     fallback: Fallback | None

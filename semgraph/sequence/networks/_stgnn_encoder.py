@@ -77,12 +77,6 @@ class STGNNEncoder(_Describer):
 
     build: ClassVar[Builder] = STGNN
     KEYS: ClassVar = {"carry_over": "transfer"}
-    PARTS: ClassVar = {
-        "outcomes": OutcomeScaler.from_state,
-        "transfer": CarryOver.from_state,
-        "steps": Scaler.from_state,
-        "rows": Scaler.from_state,
-    }
 
     steps: Scaler
     rows: Scaler

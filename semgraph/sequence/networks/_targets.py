@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import compress
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -85,8 +85,6 @@ class Targets(Record):
 
     A network has three outputs: the score's logit, the seconds, and the log of their spread.
     """
-
-    PARTS: ClassVar = {"scale": ScoreScale.from_state}
 
     names: list[str]
     is_flat: bool

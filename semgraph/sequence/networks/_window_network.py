@@ -83,8 +83,6 @@ class Windows:
 class WindowEncoder(Record):
     """Gives each of the latest steps its outcomes and, with content, the paper's similarities."""
 
-    PARTS: ClassVar = {"outcomes": OutcomeScaler.from_state}
-
     build: ClassVar[Builder] = WindowNetwork
 
     outcomes: OutcomeScaler

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import torch
 
 from semgraph._core.arrays import row_blocks
 from semgraph._core.device import choose_device, isolated
-from semgraph._core.state import State, immutable
+from semgraph._core.state import immutable
 from semgraph._core.training import TrainedNetwork
 from semgraph.logs._pairs import Pairs, Shape, by_id
 from semgraph.logs._rasch import keep_earlier
@@ -31,10 +31,7 @@ class FittedNetwork(FittedRasch):
     ``n_counted``, see `MessageGraph`.
     """
 
-    PARTS: ClassVar = FittedRasch.PARTS | {"network": TrainedNetwork.from_state}
-    INPUTS: ClassVar[type[GraphInputs]]
-
-    inputs: GraphInputs
+    inputs: GraphInputs  # a subclass says which, so that they can be read from a state
     network: TrainedNetwork
     slope: float
     intercept: float
@@ -83,10 +80,3 @@ class FittedNetwork(FittedRasch):
     def activity_embeddings(self) -> pd.DataFrame:
         of_questions = self.embeddings[self.answers.shape.n_students :]
         return by_id(of_questions, self.answers.catalogue.ids, "activity")
-
-    def to_state(self) -> State:
-        return super().to_state() | {"inputs": self.inputs.to_state()}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return super().from_state(state | {"inputs": cls.INPUTS.from_state(state["inputs"])})
