@@ -51,10 +51,8 @@ def find_columns(log: Any, **names: Any) -> dict[str, pd.Series]:
     if not hasattr(log, "columns") or not hasattr(log, "shape"):
         raise TypeError(f"log must be a pandas or polars DataFrame; got {type(log).__name__}.")
     # A log's own maximum belongs to its own score, and not to another column taken as the score.
-    if names["max_score"] == "auto" and match_columns(log, "score") not in (
-        [],
-        match_columns(log, names["score"]),
-    ):
+    own_score = match_columns(log, "score")
+    if names["max_score"] == "auto" and own_score not in ([], match_columns(log, names["score"])):
         names["max_score"] = None
     columns, absent = {}, []
     for role, name in names.items():
@@ -109,7 +107,10 @@ def read_ids(column: pd.Series) -> np.ndarray:
 def number_by_id(values: pd.Series | pd.Index, name: str) -> tuple[np.ndarray, np.ndarray]:
     """A number for each id, in order of appearance, and the distinct ids as text."""
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
-    ids = check_ids(values if distinct.hasnans else distinct, name)  # a blank is refused by its row
+    try:
+        ids = check_ids(distinct, name)
+    except ValueError:
+        ids = check_ids(values, name)  # which refuses the same id, by its own row
     merged, texts = pd.factorize(ids.astype(str).astype(object))
     return merged[codes], texts
 
