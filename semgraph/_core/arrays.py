@@ -24,6 +24,11 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
 
 
+def ranks_within(groups: np.ndarray) -> np.ndarray:
+    """Each entry's place, from 1, within its run of sorted ``groups``."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups) + 1
+
+
 def add_up(groups: np.ndarray, values: np.ndarray, n_groups: int) -> np.ndarray:
     """The sum of each column of ``values`` in each group."""
     return np.column_stack([np.bincount(groups, column, n_groups) for column in values.T])

@@ -51,7 +51,8 @@ class Schedule:
         check_number("weight_decay", estimator.weight_decay, closed=True)
         check_option("optimizer", estimator.optimizer, _OPTIMIZERS)
         given = {field.name: getattr(estimator, field.name) for field in fields(cls)}
-        return cls(**given | {"device": choose_device(estimator.device)})
+        given["device"] = choose_device(estimator.device)
+        return cls(**given)
 
 
 @immutable

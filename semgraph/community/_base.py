@@ -14,9 +14,9 @@ from semgraph._core.parameters import check_count, check_number
 from semgraph.community._fitted_bank import FittedBank
 from semgraph.community.audit._description import describe_communities
 from semgraph.community.audit._discovery import find_topics
-from semgraph.community.audit._duplicates import list_duplicates
 from semgraph.community.audit._novelty import measure_novelty
 from semgraph.community.bank._bank import BankSettings, keep_rows
+from semgraph.graph._duplicates import find_duplicates
 from semgraph.graph._index import MIN_WIDTH, NeighborIndex
 from semgraph.text._reader import DEFAULT_EMBEDDER
 
@@ -232,7 +232,12 @@ class BankEstimator(CommunityEstimator[FittedBank]):
             A row that was given as a vector is the ``"same vector"`` or ``"similar"``.
         """
         check_number("min_similarity", min_similarity, 0, 1, closed=True)
-        return list_duplicates(self._fitted, min_similarity)
+        fitted = self._fitted
+        index, texts = fitted.bank.index, fitted.bank.rows.texts
+        rows, groups, similarities, kinds = find_duplicates(index, texts, min_similarity)
+        table = fitted.table(rows).assign(similarity=similarities, kind=kinds)
+        table.insert(0, "group", groups)
+        return table
 
     @available_if(builds_own_graph)
     def remove(self, ids: Any) -> Self:

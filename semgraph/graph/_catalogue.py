@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -33,8 +32,7 @@ class Catalogue:
     that were taken in before their content come after all the graph's.
     """
 
-    ids: np.ndarray
-    keys: np.ndarray
+    roster: Roster
     node: np.ndarray
     links: sparse.csr_array
     graph: SemanticKNNGraph | None
@@ -45,11 +43,11 @@ class Catalogue:
         if not isinstance(graph, SemanticKNNGraph):
             raise TypeError(f"graph must be a SemanticKNNGraph or None; got {graph!r:.60}.")
         none = np.empty(0, np.int64)
-        empty = cls(none, none.astype(np.uint64), none, sparse.csr_array((0, 0), dtype="f"), None)
+        empty = cls(Roster(none, "activity"), none, sparse.csr_array((0, 0), dtype="f"), None)
         return empty if activities is None else replace(empty, graph=graph).extended(activities)
 
     def __len__(self) -> int:
-        return len(self.keys)
+        return len(self.node)
 
     @property
     def vectors(self) -> Vectors:
@@ -63,9 +61,9 @@ class Catalogue:
         last = self.vectors.shape[0] - 1
         return to_dense(self.vectors[nodes.clip(max=last)]) * (nodes <= last)[:, None]
 
-    @cached_property
-    def roster(self) -> Roster:
-        return Roster(self.ids, "activity", self.keys)
+    @property
+    def ids(self) -> np.ndarray:
+        return self.roster.ids
 
     def extended(self, activities: Any) -> Self:
         """With more activities. Earlier nodes keep their links, and so their predictions."""
@@ -92,8 +90,7 @@ class Catalogue:
         added = sparse.csr_array(index.node_graph)[n_linked:]
         parts = [_resized(self.links, n_linked, index.n_nodes), added * (added > 0)]
         links = _resized(sparse.vstack(parts, "csr"), node.max() + 1, node.max() + 1)
-        ids, keys = np.append(self.ids, ids[new]), np.append(self.keys, keys[new])
-        return type(self)(ids, keys, node, links, graph)
+        return type(self)(self.roster.extended(ids[new]), node, links, graph)
 
     def locate(self, ids: np.ndarray) -> tuple[Self, np.ndarray]:
         """A catalogue with these ids, and their places. One without content takes in any id."""
@@ -111,14 +108,9 @@ class Catalogue:
         if not len(new_ids):
             return self, positions
         n_nodes = self.links.shape[0] + len(new_ids)
-        grown = type(self)(
-            np.append(self.ids, new_ids),
-            np.append(self.keys, id_keys(new_ids)),
-            np.append(self.node, np.arange(self.links.shape[0], n_nodes)),
-            _resized(self.links, n_nodes, n_nodes),
-            self.graph,
-        )
-        return grown, positions
+        node = np.append(self.node, np.arange(self.links.shape[0], n_nodes))
+        links = _resized(self.links, n_nodes, n_nodes)
+        return type(self)(self.roster.extended(new_ids), node, links, self.graph), positions
 
     def describe_missing(self, grown: Self) -> str:
         """A sentence on the activities that ``grown`` has taken in."""
@@ -133,8 +125,7 @@ class Catalogue:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        ids = state["ids"]
-        return cls(ids, id_keys(ids), state["nodes"], state["links"], state["graph"])
+        return cls(Roster(state["ids"], "activity"), state["nodes"], state["links"], state["graph"])
 
 
 def _resized(links: sparse.csr_array, n_rows: int, n_columns: int) -> sparse.csr_array:

@@ -135,21 +135,17 @@ def _two_nearest(
         block[nearest] = -np.inf
         return nearest[1], block.argmax(axis=1), best
 
-    home, second, best = _join(pool.map(rank, row_blocks(len(vectors), 1024)))
+    parts = pool.map(rank, row_blocks(len(vectors), 1024))
+    home, second, best = map(np.concatenate, zip(*parts, strict=True))
     return home, np.where(second == home, -1, second), best
 
 
 def _offer_all(lists: Neighbors, results: Iterable[list[Pairs]], pool: Executor) -> None:
     if found := [pairs for result in results for pairs in result]:
-        rows, indices, similarities = _join(found)
+        rows, indices, similarities = map(np.concatenate, zip(*found, strict=True))
 
         def offer(share: slice) -> None:
             chosen = np.flatnonzero((rows >= share.start) & (rows < share.stop))
             lists.offer(rows[chosen], indices[chosen], similarities[chosen])
 
         list(pool.map(offer, row_blocks(len(lists.indices), len(lists.indices) // 8 + 1)))
-
-
-def _join(parts: Iterable[Pairs]) -> Pairs:
-    first, second, third = map(np.concatenate, zip(*parts, strict=True))
-    return first, second, third

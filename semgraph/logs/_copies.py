@@ -14,6 +14,7 @@ from scipy.special import bdtrc
 
 from semgraph._core.ids import distinct_ids, id_keys
 from semgraph._core.state import immutable
+from semgraph.logs._stamps import stamps_as_floats
 from semgraph.logs._timeline import Stamps, Timeline, by_stamps
 
 REPEATS = ("auto", "copies", "retries", "all")
@@ -84,7 +85,7 @@ class Attempts:
             activity=distinct_ids(activities)[1][rows],
             skills=None if skills is None else skills[rows],
             step=is_later.cumsum(),
-            time=timeline.seconds[rows],
+            time=stamps_as_floats(timeline.stamps)[rows] * timeline.seconds_per_unit,
             outcomes=outcomes[rows],
             stamps=timeline.kind,
         )

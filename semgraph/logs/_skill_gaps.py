@@ -1,7 +1,5 @@
 """How far each student is above or below their general level on each skill."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
@@ -9,13 +7,6 @@ from scipy.special import expit
 #: The prior deviation of a gap, in log-odds.
 GAP_SPREAD = 0.8
 _LONGEST_STEP = 1.0
-
-
-class Gaps(NamedTuple):
-    """Tables of students by skills, in log-odds. An error takes the general level as known."""
-
-    gap: np.ndarray
-    error: np.ndarray
 
 
 def count_later(cell: np.ndarray, moment: np.ndarray) -> np.ndarray:
@@ -34,12 +25,13 @@ def fit_gaps(
     *,
     level_spread: float,
     n_steps: int,
-) -> Gaps:
+) -> tuple[np.ndarray, np.ndarray]:
     """The most probable gaps, by Newton's method. A fixed ``n_steps`` keeps students independent.
 
     An attempt's log-odds are ``log_odds + level + mean(gap over its skills)``, with normal priors
     on the student's level and gaps. ``level_spread`` is 0 if ``log_odds`` allows for the level.
     ``practised`` marks each attempt's cells in a table of students by skills of this ``shape``.
+    The gaps and their errors, which take the level as known, are such tables in log-odds.
     """
     spread = sparse.diags_array(1 / practised.sum(axis=1).clip(min=1)) @ practised
     level, gap, variance = np.zeros(shape[0]), np.zeros(shape), level_spread**2
@@ -57,4 +49,4 @@ def fit_gaps(
         gap_step = gap_slope / gap_bend - coupling * level_step[:, None]
         level += level_step.clip(-_LONGEST_STEP, _LONGEST_STEP)
         gap += gap_step.clip(-_LONGEST_STEP, _LONGEST_STEP)
-    return Gaps(gap, gap_bend**-0.5)
+    return gap, gap_bend**-0.5

@@ -72,9 +72,8 @@ def check_one_clock(stamps: pd.Series, otherwise: str = f"pass time_format={NUMB
 def stamps_as_floats(stamps: pd.Series) -> np.ndarray:
     """Numbers as they are, and datetimes as seconds since 1970."""
     if is_datetime64_any_dtype(stamps := without_arrow(stamps)):
-        stamps = (
-            stamps - pd.Timestamp(0, tz=stamps.dt.tz and "UTC").as_unit("s")
-        ).dt.total_seconds()
+        epoch = pd.Timestamp(0, tz=stamps.dt.tz and "UTC").as_unit("s")
+        stamps = (stamps - epoch).dt.total_seconds()
     return stamps.to_numpy(np.float64)
 
 

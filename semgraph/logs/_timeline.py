@@ -36,10 +36,6 @@ class Timeline(NamedTuple):
     kind: Stamps
     seconds_per_unit: float = 1
 
-    @property
-    def seconds(self) -> np.ndarray:
-        return stamps_as_floats(self.stamps) * self.seconds_per_unit
-
 
 def in_row_order(who: np.ndarray) -> Timeline:
     """Each student's rows follow one another."""

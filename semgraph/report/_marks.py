@@ -18,17 +18,6 @@ from semgraph.logs import (
 )
 
 
-@dataclass(frozen=True)
-class Oddities:
-    """Counts of what was left out, unusual or assumed, for the page to own up to."""
-
-    n_unfinished: int
-    n_blank: int
-    n_penalties: int
-    n_bonuses: int
-    has_assumed_maxima: bool
-
-
 @dataclass(frozen=True, eq=False)
 class Gradebook:
     """The marked attempts. Students and questions are numbered in the order of the file.
@@ -83,10 +72,13 @@ class Gradebook:
 
 @dataclass(frozen=True, eq=False)
 class MarkedLog:
-    """The marks, with what their numbers stand for. ``student`` and ``question`` cover all rows."""
+    """The marks, with what their numbers stand for. ``student`` and ``question`` cover all rows.
+
+    ``oddities`` counts what was left out, unusual or assumed, for the page to own up to.
+    """
 
     marks: Gradebook
-    oddities: Oddities
+    oddities: dict[str, int]
     student: np.ndarray
     question: np.ndarray
     student_ids: np.ndarray
@@ -115,13 +107,13 @@ def read_log(attempts: pd.DataFrame) -> MarkedLog:
     rows = pd.DataFrame({**columns, "maximum": maximum, "time": time}, copy=False)
 
     n_unfinished, n_unfinished_rows = _count_unfinished(rows, np.isnan(marks.scores))
-    oddities = Oddities(
-        n_unfinished=n_unfinished,
-        n_blank=int((~is_marked).sum()) - n_unfinished_rows,
-        n_penalties=int((share < 0).sum()),
-        n_bonuses=int((share > 1).sum()),
-        has_assumed_maxima=not scale.is_stated,
-    )
+    oddities = {
+        "n_unfinished": n_unfinished,
+        "n_blank": int((~is_marked).sum()) - n_unfinished_rows,
+        "n_penalties": int((share < 0).sum()),
+        "n_bonuses": int((share > 1).sum()),
+        "has_assumed_maxima": not scale.is_stated,
+    }
     book = Gradebook(_mark_order(rows[is_marked], stamps), len(student_ids), len(question_ids))
     return MarkedLog(book, oddities, student, question, student_ids, question_ids, _dates(stamps))
 

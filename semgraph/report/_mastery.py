@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from semgraph.logs import Gaps, count_later, fit_gaps
+from semgraph.logs import count_later, fit_gaps
 from semgraph.report._marks import mean_by
 from semgraph.report._quiz import Quiz
 
@@ -67,7 +67,7 @@ def estimate_mastery(quiz: Quiz, pairs: pd.DataFrame) -> Mastery | None:
     return Mastery(skills, score[:, order], n_answers[:, order], is_weak_spot[:, order])
 
 
-def _fit_gaps(quiz: Quiz, answers: pd.DataFrame, shape: tuple[int, int]) -> Gaps:
+def _fit_gaps(quiz: Quiz, answers: pd.DataFrame, shape: tuple[int, int]) -> tuple[np.ndarray, ...]:
     student, question, cell, right = (
         answers[name].to_numpy() for name in ("student", "question", "cell", "right")
     )

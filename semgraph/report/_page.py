@@ -7,7 +7,6 @@ from importlib.resources import files
 from math import isnan
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
@@ -19,7 +18,7 @@ from semgraph.report._marks import read_log
 from semgraph.report._mastery import ENOUGH_ANSWERS, LEVELS, estimate_mastery
 from semgraph.report._questions import match_bank, tabulate_questions
 from semgraph.report._quiz import MIN_ANSWERS, MIN_CLASSMATES, MIN_STUDENTS, Quiz
-from semgraph.report._skills import MIN_TEXTS, find_skills
+from semgraph.report._skills import MIN_TEXTS, by_question, find_skills
 from semgraph.report._students import name_students, rank_students
 
 
@@ -81,8 +80,8 @@ def write_report(
     as_marked = Quiz.fit(log.marks)
     quiz = as_marked.without_wrong_keys()
     standing = rank_students(quiz, name_students(attempts, log) if names else None)
-    skills = find_skills(attempts, log, bank)
-    mastery = estimate_mastery(quiz, skills.pairs)
+    pairs, skill_source = find_skills(attempts, log, bank)
+    mastery = estimate_mastery(quiz, pairs)
 
     page = _template().render(
         title=title or "Quiz report",
@@ -92,21 +91,17 @@ def write_report(
         marks=log.marks,
         quiz=quiz,
         is_refitted=quiz is not as_marked,
-        questions=_rows(tabulate_questions(as_marked, log.question_ids, bank)),
+        questions=list(tabulate_questions(as_marked, log.question_ids, bank).itertuples()),
         n_unmatched=0 if questions is None else int(bank.isna().all(axis=1).sum()),
         standing=standing,
-        students=_rows(standing.table),
-        skill_source=skills.source,
-        skills_of=skills.by_question,
-        skills=_rows(mastery.skills) if mastery else [],
+        students=list(standing.table.itertuples()),
+        skill_source=skill_source,
+        skills_of=by_question(pairs),
+        skills=list(mastery.skills.itertuples()) if mastery else [],
         grid=lay_out(mastery) if mastery else None,
     )
     write_file(path, page.encode(errors="replace"))
     return Path(path).expanduser()
-
-
-def _rows(table: pd.DataFrame) -> list[Any]:
-    return list(table.itertuples())
 
 
 def _percent(share: float) -> str:

@@ -33,13 +33,8 @@ class Quiz:
         model = ItemResponseModel().fit(pairs, marks.first["right"])
         items = model.items_.reindex(range(marks.n_questions)).fillna({"n": 0, "flag": TOO_FEW})
         students = model.students_.reindex(range(marks.n_students)).fillna({"n": 0})
-        return cls(
-            marks,
-            items.astype({"n": int}),
-            students.astype({"n": int}),
-            model.reliability_,
-            model.cronbach_alpha_,
-        )
+        items, students = items.astype({"n": int}), students.astype({"n": int})
+        return cls(marks, items, students, model.reliability_, model.cronbach_alpha_)
 
     def without_wrong_keys(self) -> Self:
         """The quiz on which to judge students, since a wrong key marks able students down."""
@@ -65,9 +60,6 @@ class Quiz:
     ) -> np.ndarray:
         """The share of these questions' points that a student of each ability expects."""
         chance = expit(self.log_odds(ability[:, None], questions) + gap)
-        return self.marks.as_marks(chance, questions) @ self.weights(questions)
-
-    def weights(self, questions: np.ndarray) -> np.ndarray:
-        """Each question's part in a total: its full marks, times how often it is answered."""
+        # Each question's part in a total is its full marks, times how often it is answered.
         points = self.marks.maxima[questions] * self.items["n"].to_numpy()[questions]
-        return points / points.sum()
+        return self.marks.as_marks(chance, questions) @ (points / points.sum())

@@ -1,8 +1,6 @@
 """Which skills each question tests: as the log or the bank says, or as its text suggests."""
 
 import warnings
-from dataclasses import dataclass
-from typing import Literal
 
 import pandas as pd
 
@@ -16,42 +14,37 @@ _TEXTS_PER_NEIGHBOR, _FEWEST_NEIGHBORS, _MOST_NEIGHBORS = 5, 3, 15
 _WORDS_PER_TOPIC = 3
 
 
-@dataclass(frozen=True, eq=False)
-class QuestionSkills:
-    """``pairs`` has a row of ``question`` and ``skill`` for each skill that a question tests."""
+def find_skills(
+    attempts: pd.DataFrame, log: MarkedLog, bank: pd.DataFrame
+) -> tuple[pd.DataFrame, str]:
+    """A row of ``question`` and ``skill`` for each skill that a question tests, and their source.
 
-    pairs: pd.DataFrame
-    source: Literal["log", "bank", "topics", "no model", "nothing"]
-
-    @property
-    def by_question(self) -> dict[int, list[str]]:
-        skills: dict[int, list[str]] = {}
-        for question, skill in self.pairs.itertuples(index=False):
-            skills.setdefault(question, []).append(skill)
-        return skills
-
-
-def find_skills(attempts: pd.DataFrame, log: MarkedLog, bank: pd.DataFrame) -> QuestionSkills:
-    """The first source that tells questions apart. One label on them all does not."""
-    logged = _pairs(
-        pd.Series(attempts["skill"].array, log.question) if "skill" in attempts else None
-    )
-    labelled = _pairs(bank["label"])
+    That is the first source that tells questions apart. One label on them all does not.
+    """
+    cells = pd.Series(attempts["skill"].array, log.question) if "skill" in attempts else None
+    logged, labelled = _pairs(cells), _pairs(bank["label"])
     if logged["skill"].nunique() > 1:
-        return QuestionSkills(logged, "log")
+        return logged, "log"
     texts = bank["text"].dropna().map(str)
     texts = texts[texts.str.strip() != ""]
     has_texts = texts.nunique() >= MIN_TEXTS
     is_barely_labelled = has_texts and labelled["question"].nunique() < len(texts) / 2
     if labelled["skill"].nunique() > 1 and not is_barely_labelled:
-        return QuestionSkills(labelled, "bank")
+        return labelled, "bank"
     if not has_texts:
-        return QuestionSkills(_pairs(None), "nothing")
+        return _pairs(None), "nothing"
     try:
-        return QuestionSkills(_pairs(discover_topics(texts)), "topics")
+        return _pairs(discover_topics(texts)), "topics"
     except OSError as error:
         warnings.warn(f"The report goes without topics. {error}", DataWarning, stacklevel=3)
-        return QuestionSkills(_pairs(None), "no model")
+        return _pairs(None), "no model"
+
+
+def by_question(pairs: pd.DataFrame) -> dict[int, list[str]]:
+    skills: dict[int, list[str]] = {}
+    for question, skill in pairs.itertuples(index=False):
+        skills.setdefault(question, []).append(skill)
+    return skills
 
 
 def discover_topics(texts: pd.Series) -> pd.Series:

@@ -24,14 +24,8 @@ from semgraph.sequence.histories._history import OUTCOMES
 from semgraph.sequence.histories._q_matrix import QMatrix
 from semgraph.sequence.histories._sequences import Log
 from semgraph.sequence.networks._inputs import Design
-from semgraph.sequence.networks._predictor import Predictor, TrainingRows, train_network
-from semgraph.sequence.networks._targets import (
-    Targets,
-    fit_scales,
-    name_targets,
-    read_targets,
-    read_training_targets,
-)
+from semgraph.sequence.networks._predictor import Predictor, TrainingRows
+from semgraph.sequence.networks._targets import Targets, fit_scales, name_targets, read_targets
 
 
 class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
@@ -80,7 +74,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         check_pairing(X=X, y=y)
         log = Log.read(X)
         names = name_targets(y, log.outcomes())
-        values = read_training_targets(y, names, log.rows)
+        values = log.rows.counted(read_targets(y, names, len(log.rows)))
         scale, target_scale = fit_scales(log, values[:, 0], self.score_range)
         targets = Targets.fit(names, np.ndim(y) == 1, values, target_scale)
         truth = targets.encode(values, log.rows)
@@ -94,7 +88,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
         design = self._design(log, stats, pathways.is_ordered, rng)
         training = TrainingRows(design.inputs, truth, self.loss, self.batch_size)
         held_out = log.rows.fold == 0
-        network = train_network(design, training, held_out, schedule, rng)
+        network = training.train_network(design, held_out, schedule, rng)
         module = network.module(type(design.encoder).build, schedule.device)
         errors = training.error_quantiles(module, np.flatnonzero(held_out))
         self._fitted = self._fitted_type(

@@ -15,12 +15,8 @@ from semgraph.sequence.histories._sequences import Log
 from semgraph.sequence.networks._inputs import Design
 from semgraph.sequence.networks._predictor import Predictor, TrainingRows
 from semgraph.sequence.networks._stgnn_encoder import STGNNEncoder
-from semgraph.sequence.networks._targets import present_targets, read_training_targets
-from semgraph.sequence.networks._update import (
-    tune_network,
-    update_errors,
-    with_embeddings,
-)
+from semgraph.sequence.networks._targets import present_targets, read_targets
+from semgraph.sequence.networks._update import tune_network, update_errors, with_embeddings
 
 #: The heads are averaged, and so are the weights of about the last fifty steps.
 _N_HEADS, _AVERAGING = 4, 0.98
@@ -185,9 +181,9 @@ class STGNNRegressor(HistoryRegressor):
             return self.fit(X, y)
         schedule, rng = self._schedule(), make_generator(self.random_state)
         check_pairing(X=X, y=y)
-        fitted, log = self._fitted, Log.read(X)
+        fitted, log = cast(STGNNPredictor, self._fitted), Log.read(X)
         names = present_targets(y, fitted.targets.names, len(log.rows))
-        values = read_training_targets(y, names, log.rows)
+        values = log.rows.counted(read_targets(y, names, len(log.rows)))
         if self.score_range is not None:
             check_score_range(self.score_range, log.rows.marks(values[:, 0]))
         stats = replace(fitted.stats, scale=fitted.stats.scale.updated(log.own_marks()))
@@ -198,9 +194,7 @@ class STGNNRegressor(HistoryRegressor):
 
         log, order = stats.rescale(log).dealt(rng, is_usable)
         stats = stats.updated(log, self.skills)
-        encoder, inputs = cast(STGNNEncoder, fitted.encoder).updated(
-            log, stats, fitted.stats.tally, rng
-        )
+        encoder, inputs = fitted.encoder.updated(log, stats, fitted.stats.tally, rng)
         training = TrainingRows(inputs, truth[order], self.loss, self.batch_size)
         share = len(order) / (len(order) + fitted.stats.tally.n_attempts)
         network = with_embeddings(fitted.network, encoder)

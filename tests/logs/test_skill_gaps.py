@@ -20,12 +20,12 @@ def test_gaps_are_the_most_probable(level_spread, n_steps):
         odds = usual + x[cell] * GAP_SPREAD + x[6 + student] * level_spread
         return x @ x / 2 - weight @ (share * log_expit(odds) + (1 - share) * log_expit(-odds))
 
-    found = fit_gaps(
+    gap, error = fit_gaps(
         practised, student, usual, share, weight, (2, 3), level_spread=level_spread, n_steps=n_steps
     )
     expected = minimize(loss, np.zeros(8)).x[:6] * GAP_SPREAD
-    np.testing.assert_allclose(found.gap.ravel(), expected, atol=0.01)
-    assert found.error[1, 2] == pytest.approx(GAP_SPREAD)
+    np.testing.assert_allclose(gap.ravel(), expected, atol=0.01)
+    assert error[1, 2] == pytest.approx(GAP_SPREAD)
 
 
 def test_later_entries_are_counted_within_cells_and_ties_are_not_later():

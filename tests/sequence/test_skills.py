@@ -90,8 +90,8 @@ def test_abilities_are_the_most_probable():
         return weights @ (np.logaddexp(0, odds) - shares * odds) + prior.sum() / 2
 
     answers = (np.zeros(40, int), easiness, shares, weights)
-    found = fit_gaps(sparse.csr_array(marks), *answers, (1, 3), level_spread=1.2, n_steps=15)
-    np.testing.assert_allclose(found.gap[0], minimize(cost, np.zeros(4)).x[1:], atol=1e-3)
+    gap, _ = fit_gaps(sparse.csr_array(marks), *answers, (1, 3), level_spread=1.2, n_steps=15)
+    np.testing.assert_allclose(gap[0], minimize(cost, np.zeros(4)).x[1:], atol=1e-3)
 
 
 def test_mastery_counts_attempts_and_averages_predictions(model):

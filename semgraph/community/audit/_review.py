@@ -1,7 +1,5 @@
 """Which predictions and which labels a person should look at."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
@@ -21,15 +19,6 @@ _ASSURANCE = 0.9
 _TRUSTED_FROM = 20
 
 
-class _Limits(NamedTuple):
-    """Past these, a row is novel, far, ambiguous or uncertain."""
-
-    novelty: float
-    remoteness: float
-    doubt: float
-    confidence: float
-
-
 def review_rows(
     fitted: FittedBank, queries: Vectors, false_alarm_rate: float, max_error: float
 ) -> pd.DataFrame:
@@ -37,7 +26,7 @@ def review_rows(
     index, (labels, model) = fitted.bank.index, fitted.labelled()
     if (settings := (false_alarm_rate, max_error)) not in fitted.review_limits:
         fitted.review_limits[settings] = _limits(fitted, *settings)
-    limits = fitted.review_limits[settings]
+    max_novelty, max_remoteness, max_doubt, min_confidence = fitted.review_limits[settings]
     parts = []
     for rows in row_blocks(queries.shape[0], BLOCK_ROWS):
         scores = fitted.scores(queries[rows])
@@ -48,11 +37,11 @@ def review_rows(
     predicted, confidence, doubt, top_scores = map(np.concatenate, zip(*parts, strict=True))
     nearest = index.nearest_nodes(queries, MIN_WIDTH)
     novelty = measure_novelty(nearest.similarities, model, top_scores)
-    is_ambiguous = doubt > limits.doubt
+    is_ambiguous = doubt > max_doubt
     # A border between two labels raises the novelty too, without being far from anything.
-    is_far = remoteness(nearest.similarities) > limits.remoteness
-    is_novel = (novelty > limits.novelty) & (is_far | ~is_ambiguous)
-    is_uncertain = confidence < limits.confidence
+    is_far = remoteness(nearest.similarities) > max_remoteness
+    is_novel = (novelty > max_novelty) & (is_far | ~is_ambiguous)
+    is_uncertain = confidence < min_confidence
     reason = np.select(
         [is_novel, is_ambiguous, is_uncertain], ["novel", "ambiguous", "uncertain"], ""
     )
@@ -67,7 +56,8 @@ def review_rows(
     )
 
 
-def _limits(fitted: FittedBank, false_alarm_rate: float, max_error: float) -> _Limits:
+def _limits(fitted: FittedBank, false_alarm_rate: float, max_error: float) -> tuple[float, ...]:
+    """Past these, a row is novel, far, ambiguous or uncertain."""
     labels, model = fitted.labelled()
     novel, remote = novelty_thresholds(fitted.bank.index, model, false_alarm_rate)
     doubts = model.held_out.doubts
@@ -75,7 +65,7 @@ def _limits(fitted: FittedBank, false_alarm_rate: float, max_error: float) -> _L
     # Labels that every labelled row has seem certain, whatever the unlabelled rows are about.
     is_lone = (labels.totals == labels.is_labelled.sum()).all() and not labels.is_labelled.all()
     confidence = least_confidence(model.held_out, max_error, not is_lone)
-    return _Limits(novel, remote, max(float(usual_doubt), _LEAST_DOUBT), confidence)
+    return novel, remote, max(float(usual_doubt), _LEAST_DOUBT), confidence
 
 
 def least_confidence(held_out: HeldOut, max_error: float, is_calibrated: bool = True) -> float:

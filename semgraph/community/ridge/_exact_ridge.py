@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import linalg, sparse
 
+from semgraph._core.record import Record
 from semgraph._core.state import State, immutable
 from semgraph.community.bank._communities import Communities
 from semgraph.community.labels._examples import Examples, Update
@@ -46,7 +47,7 @@ class InverseCholesky:
 
 
 @immutable
-class ExactRidge:
+class ExactRidge(Record):
     """``weights = (K + 1 + α·N⁻¹)⁻¹ Y = RᵀR Y``, for examples of N rows and label shares Y.
 
     The 1 is an intercept. R is lower triangular: its ``head`` is from the fit, and its ``tail``
@@ -55,6 +56,7 @@ class ExactRidge:
 
     NAME: ClassVar[str] = "exact"
     SILENCE_WEIGHT: ClassVar[float] = 0.25
+    KEYS: ClassVar = {"head": None}
 
     prototypes: Vectors
     alpha: float
@@ -118,15 +120,7 @@ class ExactRidge:
         return self._weights_by_label.sum(axis=1, dtype=np.float64).astype(np.float32)
 
     def to_state(self) -> State:
-        return {
-            "prototypes": self.prototypes,
-            "alpha": self.alpha,
-            "gamma": self.head.gamma,
-            "penalties": self.head.penalties,
-            "tail": self.tail,
-            "weights": self.weights,
-            "totals": self.totals,
-        }
+        return super().to_state() | {"gamma": self.head.gamma, "penalties": self.head.penalties}
 
     @classmethod
     def from_state(cls, state: State) -> Self:

@@ -1,12 +1,12 @@
 """The earlier attempts that bear most on a row."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from semgraph._core.arrays import ranges, row_blocks
+from semgraph._core.arrays import ranges, ranks_within, row_blocks
 from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence.features._summaries import Repeats
 from semgraph.sequence.histories._sequences import Log, Sequences
@@ -15,23 +15,12 @@ from semgraph.sequence.histories._sequences import Log, Sequences
 _LISTED_A_BLOCK = 5000
 
 
-class _Candidates(NamedTuple):
-    row: np.ndarray
-    step: np.ndarray
-    similarity: np.ndarray
-
-
 def related_attempts(log: Log, catalogue: Catalogue, n: int) -> pd.DataFrame:
     """The table of ``explain``."""
     tables: list[pd.DataFrame] = []
     for block in log.rows.blocks():
         tables.extend(_list_attempts(Sequences.gather(log, log.rows[block], catalogue), block, n))
     return pd.concat(tables).sort_values("query", kind="stable", ignore_index=True)
-
-
-def ranks_within(groups: np.ndarray) -> np.ndarray:
-    """Each entry's place, from 1, within its run of sorted ``groups``."""
-    return np.arange(len(groups)) - np.searchsorted(groups, groups) + 1
 
 
 def _list_attempts(sequences: Sequences, positions: np.ndarray, n: int) -> Iterator[pd.DataFrame]:
@@ -56,7 +45,7 @@ def _list_attempts(sequences: Sequences, positions: np.ndarray, n: int) -> Itera
         yield pd.DataFrame(columns)
 
 
-def _related_steps(sequences: Sequences, repeats: Repeats, block: slice, n: int) -> _Candidates:
+def _related_steps(sequences: Sequences, repeats: Repeats, block: slice, n: int) -> tuple[Any, ...]:
     """Rows, steps and similarities, among which are each row's ``n`` most related steps."""
     rows, catalogue = sequences.rows[block], sequences.catalogue
     nodes = catalogue.node[rows.activity]
@@ -76,7 +65,7 @@ def _related_steps(sequences: Sequences, repeats: Repeats, block: slice, n: int)
     other_row = np.repeat(np.arange(len(rows)), counts)
     other_step = ranges(rows.stop - counts, counts)
     is_unrelated = sequences.similarity(block.start + other_row, other_step) == 0
-    return _Candidates(
+    return (
         block.start + np.concatenate([row, other_row[is_unrelated]]),
         np.concatenate([step, other_step[is_unrelated]]),
         np.pad(similarity, (0, is_unrelated.sum())),

@@ -8,9 +8,8 @@ import torch
 from scipy import sparse
 from scipy.special import expit, logit
 
-from semgraph._core.arrays import row_blocks
+from semgraph._core.arrays import ranks_within, row_blocks
 from semgraph.logs._skill_gaps import count_later, fit_gaps
-from semgraph.sequence.advice._explanations import ranks_within
 from semgraph.sequence.features._statistics import LogStatistics
 from semgraph.sequence.histories._q_matrix import QMatrix
 from semgraph.sequence.histories._sequences import Log, Queries, Sequences

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from semgraph._core.arrays import add_up
+from semgraph._core.arrays import add_up, ranks_within
 from semgraph._core.state import State, immutable
 from semgraph.graph._catalogue import Catalogue
-from semgraph.sequence.advice._explanations import ranks_within
 from semgraph.sequence.histories._sequences import Log
 
 #: An activity follows another if it is among a student's next this many new ones.

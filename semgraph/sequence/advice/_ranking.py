@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 import torch
 
-from semgraph._core.arrays import row_blocks
+from semgraph._core.arrays import ranks_within, row_blocks
 from semgraph._core.ids import check_ids
 from semgraph._core.parameters import check_count
 from semgraph._core.state import immutable
 from semgraph.graph._catalogue import Catalogue
-from semgraph.sequence.advice._explanations import ranks_within
 from semgraph.sequence.advice._standing import (
     Standing,
     by_order,

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from semgraph._core.arrays import ranks_within
 from semgraph.graph._catalogue import Catalogue
-from semgraph.sequence.advice._explanations import ranks_within
 from semgraph.sequence.advice._pathways import Pathways
 from semgraph.sequence.features._statistics import LogStatistics
 from semgraph.sequence.histories._sequences import Log, Queries, Sequences

@@ -52,9 +52,8 @@ def find_cues(summaries: Summaries, scale: ScoreScale) -> Cues:
     surprise, ability = residual - before * variance, after[summaries.last]
 
     steps = sequences.recent(_N_LATEST)
-    is_repeat = (
-        Repeats(sequences, sequences.activity).latest(rows.start, rows.stop, rows.activity) >= 0
-    )
+    repeats = Repeats(sequences, sequences.activity)
+    is_repeat = repeats.latest(rows.start, rows.stop, rows.activity) >= 0
     # Cues 0 and 1 are a first attempt and a repeat. Each activity then has two: latest and recent.
     latest = 2 + 2 * sequences.activity[steps]
     keys = (rows.activity[:, None] << 32) + np.column_stack([is_repeat, latest[:, -1], latest + 1])
@@ -135,9 +134,8 @@ class CarryOver(Record):
     @cached_property
     def _estimates(self) -> np.ndarray:
         """Counts, totals, slopes, and the slopes as far as trusted. Unknown pairs come last."""
-        n, total, products, squares, noise = np.pad(self.sums, ((0, 0), (0, 1), (0, 0))).transpose(
-            2, 0, 1
-        )
+        padded = np.pad(self.sums, ((0, 0), (0, 1), (0, 0)))
+        n, total, products, squares, noise = padded.transpose(2, 0, 1)
         slope = products / (squares + _SLOPE_PRIOR)
         evidence = products.clip(min=0) ** 2 / (noise + _NOISE_PRIOR)
         return np.stack([n, total, slope, slope * evidence / (evidence + _HALF_TRUST**2)])

@@ -12,6 +12,8 @@ from semgraph.sequence.features._statistics import LogStatistics
 #: With this many scores, the network and the simple estimate have an equal say. It is about
 #: the best for classes of 7 to 120 training students, drawn from five logs.
 _EVEN_AT = 2000
+#: Below this many, the simple estimate has a say of more than a fiftieth.
+THIN_BELOW = 50 * _EVEN_AT
 _SUREST = 0.98
 #: The terms after the intercept, with the prior mean and deviation of each one's coefficient.
 #: The first two make a Rasch model. The rest are summaries, and zero where there are none.
@@ -76,8 +78,3 @@ class Fallback(Record):
         """Between the network's log-odds and the simple ones, by the weight of evidence."""
         trust = self.n_scores / (self.n_scores + _EVEN_AT)
         return trust * log_odds + (1 - trust) * (terms @ self.mean)
-
-
-def is_thin(n_scores: int) -> bool:
-    """Whether the simple estimate would have a say of more than a fiftieth."""
-    return 0 < n_scores < 50 * _EVEN_AT

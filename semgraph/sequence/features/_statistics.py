@@ -52,7 +52,7 @@ class LogStatistics(Record):
     ) -> Self:
         check_option("stamps", stamps, ["end", "start"])
         catalogue, activities = catalogue.locate(log.rows.activity)
-        tally = Tally.of(activities, log.counted_outcomes(), len(catalogue))
+        tally = Tally.of(activities, log.rows.counted(log.outcomes()), len(catalogue))
         time = log.rows.time
         gaps = np.diff(time)[np.diff(log.rows.earliest) == 0]
         unit = float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 1.0
@@ -61,15 +61,14 @@ class LogStatistics(Record):
 
     def updated(self, log: Log, skills: Any) -> Self:
         """With the log's rows counted, and their new activities and skills known."""
-        catalogue, places = take_in(
-            self.catalogue, np.append(log.rows.activity, log.activities[log.is_shown()])
-        )
-        activities = places[: len(log.rows)]
+        ids = np.append(log.rows.activity, log.activities[log.is_shown()])
+        catalogue, places = take_in(self.catalogue, ids)
+        added = Tally.of(places[: len(log.rows)], log.rows.counted(log.outcomes()), len(catalogue))
         return replace(
             self,
             catalogue=catalogue,
             skills=self.skills and QMatrix.gather(skills, log, self.skills),
-            tally=self.tally.plus(Tally.of(activities, log.counted_outcomes(), len(catalogue))),
+            tally=self.tally.plus(added),
             last_stamp=max(self.last_stamp, float(log.rows.time.max())),
         )
 
@@ -121,7 +120,7 @@ class LogStatistics(Record):
         every fold also has the ``earlier`` attempts.
         """
         _, activities = self.catalogue.locate(log.rows.activity)
-        outcomes, tables = log.counted_outcomes(), []
+        outcomes, tables = log.rows.counted(log.outcomes()), []
         for fold in range(N_FOLDS):
             others = log.rows.fold != fold
             tally = Tally.of(activities[others], outcomes[others], len(self.catalogue))

@@ -123,14 +123,11 @@ class Summaries:
         row, similarity, found = (part[found >= 0] for part in (links.row, links.data, found))
         steps_ago = rows.stop[row] - repeats.step[found]
 
+        related = similarity**_RELATED_POWER
         for name, weights, sums in [
-            ("related", similarity**_RELATED_POWER, repeats.sums),
+            ("related", related, repeats.sums),
             ("close", similarity**_CLOSE_POWER, repeats.sums),
-            (
-                "related_recent",
-                similarity**_RELATED_POWER * _SLOW_DECAY**steps_ago,
-                repeats.recent_sums,
-            ),
+            ("related_recent", related * _SLOW_DECAY**steps_ago, repeats.recent_sums),
         ]:
             totals = add_up(row, weights[:, None] * sums.take(found, axis=0), len(rows))
             yield f"{name}_log_weight", np.log1p(totals[:, 2:].max(axis=1))
@@ -159,11 +156,8 @@ class Summaries:
         repeats = _RepeatSums(sequences, self.evidence, groups, steps, len(skills.names))
         row, skill = skills.of(ids[rows.activity], rows.skills).coords
         found = repeats.latest(rows.start[row], rows.stop[row], skill)
-        step, count, n_skills = (
-            repeats.step[found],
-            repeats.count[found],
-            np.bincount(row, None, len(rows)),
-        )
+        step, count = repeats.step[found], repeats.count[found]
+        n_skills = np.bincount(row, minlength=len(rows))
         each = {
             "skill_log_count": np.log1p(count),
             "skill_is_new": count == 0,
@@ -219,11 +213,8 @@ class Repeats:
         n, wanted = self.n_steps, start * self.n_groups + groups
         pair = np.searchsorted(self.pairs, wanted).clip(max=len(self.pairs) - 1)
         found = np.searchsorted(self.keys, pair * n + stop) - 1
-        return np.where(
-            (self.pairs[pair] == wanted) & (self.keys[found] // n == pair) & (stop > start),
-            found,
-            -1,
-        )
+        is_found = (self.pairs[pair] == wanted) & (self.keys[found] // n == pair) & (stop > start)
+        return np.where(is_found, found, -1)
 
 
 class _RepeatSums(Repeats):

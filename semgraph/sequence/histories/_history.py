@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,24 +26,18 @@ OUTCOMES = ["score", "seconds"]
 class Store:
     """One student's attempts in order. ``values`` has the columns time, score and seconds.
 
-    ``max_scores`` has a float for each attempt, NaN if unknown, and ``skills`` has a tuple.
-    Each is ``None`` if the log has no such column.
+    ``extras`` has those of two more columns that the log has: ``max_score``, which is NaN if it is
+    unknown, and ``skill``, which holds tuples.
     """
 
     activities: np.ndarray
     values: np.ndarray
     window: int | None
-    max_scores: np.ndarray | None = None
-    skills: np.ndarray | None = None
+    extras: dict[str, np.ndarray]
 
     def part(self, attempts: slice) -> "Store":
-        return Store(
-            self.activities[attempts],
-            self.values[attempts],
-            self.window,
-            None if self.max_scores is None else self.max_scores[attempts],
-            None if self.skills is None else self.skills[attempts],
-        )
+        extras = {name: column[attempts] for name, column in self.extras.items()}
+        return Store(self.activities[attempts], self.values[attempts], self.window, extras)
 
 
 class History:
@@ -89,24 +83,9 @@ class History:
         shown = slice(self._stop - len(self), self._stop)
         frame = pd.DataFrame(self._store.values[shown].copy(), columns=["time", "score", "seconds"])
         frame.insert(0, "activity", self._store.activities[shown].copy())
-        for name, values in [("max_score", self._store.max_scores), ("skill", self._store.skills)]:
-            if values is not None:
-                frame[name] = values[shown].copy()
+        for name, column in self._store.extras.items():
+            frame[name] = column[shown].copy()
         return frame
-
-
-class Layout(NamedTuple):
-    """Where a log's rows go in the stores, which lie end to end.
-
-    ``stored`` lists the rows that are kept there. Each row sees the first ``stop`` of them and is
-    number ``own``, or -1. ``leader`` and ``original`` are as in ``Copies``.
-    """
-
-    stored: np.ndarray
-    stop: np.ndarray
-    own: np.ndarray
-    leader: np.ndarray
-    original: np.ndarray
 
 
 def make_histories(
@@ -243,26 +222,20 @@ def make_histories(
     if repeats == "auto":
         check_repeats(attempts, copies)
     del attempts
-    layout = _lay_out(timeline.moments, order, copies)
-    stamps = timeline.stamps.array[layout.leader]
+    stored, stop, own, leader, original = _lay_out(timeline.moments, order, copies)
+    stamps = timeline.stamps.array[leader]
     if time is None:  # Count attempts, so that the copies leave no trace.
-        stamps = _count_attempts(who, layout.leader)
+        stamps = _count_attempts(who, leader)
         values[:, 0] = stamps
 
-    everyone = Store(
-        activities[layout.stored],
-        values[layout.stored],
-        window,
-        None if maxima is None else maxima[layout.stored],
-        None if skills is None else skills.pooled(layout.original)[layout.stored],
-    )
-    histories = _make_handles(who, layout, everyone)
-    X = {"student": students, "activity": activities, "time": stamps, "history": histories}
-    if maxima is not None:
-        X["max_score"] = maxima
+    extras = {} if maxima is None else {"max_score": maxima}
+    kept = {name: column[stored] for name, column in extras.items()}
     if skills is not None:
-        X["skill"] = skills.pooled(layout.leader)
-    return pd.DataFrame(X, index, copy=False), y
+        extras["skill"], kept["skill"] = skills.pooled(leader), skills.pooled(original)[stored]
+    everyone = Store(activities[stored], values[stored], window, kept)
+    histories = _make_handles(who, stored, stop, own, everyone)
+    X = {"student": students, "activity": activities, "time": stamps, "history": histories}
+    return pd.DataFrame(X | extras, index, copy=False), y
 
 
 def _number_students(students: np.ndarray) -> np.ndarray:
@@ -275,7 +248,12 @@ def _number_students(students: np.ndarray) -> np.ndarray:
     return who
 
 
-def _lay_out(moments: np.ndarray, order: np.ndarray, copies: Copies) -> Layout:
+def _lay_out(moments: np.ndarray, order: np.ndarray, copies: Copies) -> tuple[np.ndarray, ...]:
+    """Where a log's rows go in the stores, which lie end to end.
+
+    ``stored`` lists the rows that are kept there. Each row sees the first ``stop`` of them and is
+    number ``own``, or -1. ``leader`` and ``original`` are as in ``Copies``.
+    """
     is_stored = copies.original == np.arange(len(order))
     stored = order[is_stored]
     leader, original = np.arange(len(moments)), np.arange(len(moments))
@@ -286,7 +264,7 @@ def _lay_out(moments: np.ndarray, order: np.ndarray, copies: Copies) -> Layout:
     rows = np.concatenate([order, np.flatnonzero(own < 0)])
     stop = np.empty_like(own)
     stop[rows] = np.searchsorted(moments[stored], moments[leader[rows]])
-    return Layout(stored, stop, own, leader, original)
+    return stored, stop, own, leader, original
 
 
 def _count_attempts(who: np.ndarray, leader: np.ndarray) -> np.ndarray:
@@ -295,14 +273,16 @@ def _count_attempts(who: np.ndarray, leader: np.ndarray) -> np.ndarray:
     return is_counted.groupby(who).cumsum().to_numpy()[leader] - 1
 
 
-def _make_handles(who: np.ndarray, layout: Layout, everyone: Store) -> np.ndarray:
+def _make_handles(
+    who: np.ndarray, stored: np.ndarray, stop: np.ndarray, own: np.ndarray, everyone: Store
+) -> np.ndarray:
     """A `History` for each row, on its student's part of a store of all the attempts."""
-    starts = np.searchsorted(who[layout.stored], np.arange(who.max() + 2))
+    starts = np.searchsorted(who[stored], np.arange(who.max() + 2))
     parts = (everyone.part(slice(*ends)) for ends in pairwise(starts.tolist()))
     # Handles share their integers, which would otherwise take more memory than they do.
     numbers = np.append(np.arange(np.diff(starts).max() + 1), -1).astype(object)
-    stops = numbers[layout.stop - starts[who]]
-    owns = numbers[np.maximum(layout.own - starts[who], -1)]
+    stops = numbers[stop - starts[who]]
+    owns = numbers[np.maximum(own - starts[who], -1)]
     # So many new objects would set off full collections, which take several times as long.
     was_collecting = gc.isenabled()
     gc.disable()

@@ -1,8 +1,9 @@
 """Histories as flat arrays, in which rows of one student share their attempts."""
 
 import warnings
-from dataclasses import fields, replace
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -23,14 +24,6 @@ _STEPS_A_BLOCK = 32_768
 #: It may make this many steps, or any number if that is at most this many a row.
 MAX_STEPS, MAX_STEPS_A_ROW = 20_000_000, 32
 _NO_WINDOW = 2**40
-
-
-class Sharing(NamedTuple):
-    """How rows share sequences: a row of each sequence, each row's sequence, and their lengths."""
-
-    leaders: np.ndarray
-    sequence: np.ndarray
-    lengths: np.ndarray
 
 
 @immutable
@@ -57,7 +50,7 @@ class Queries:
         return len(self.student)
 
     def __getitem__(self, which: Any) -> Self:
-        return type(self)(*(_take(getattr(self, field.name), which) for field in fields(self)))
+        return replace(self, **{k: v[which] for k, v in vars(self).items() if v is not None})
 
     def asking(self, which: Any, activities: np.ndarray) -> Self:
         """Some of the rows, about other activities."""
@@ -71,13 +64,18 @@ class Queries:
         """Which rows are the same attempt as an earlier row, as when a log has a row per skill."""
         return pd.Index(self.own).duplicated() & (self.own >= 0)
 
-    def sharing(self) -> Sharing:
+    def counted(self, outcomes: np.ndarray) -> np.ndarray:
+        """The rows' ``outcomes``, but blank for a copy, so that each attempt counts once."""
+        return np.where(self.is_copy()[:, None], np.nan, outcomes)
+
+    def sharing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """How rows share sequences: a row of each, each row's sequence, and their lengths."""
         _, leader, sequence = np.unique(
             self.start * N_FOLDS + self.fold, return_index=True, return_inverse=True
         )
         lengths = np.zeros(len(leader), np.int64)
         np.maximum.at(lengths, sequence, self.stop - self.start)
-        return Sharing(leader, sequence, lengths)
+        return leader, sequence, lengths
 
     def blocks(self, n_steps: int | None = None) -> list[np.ndarray]:
         """The rows' positions, in blocks of whole sequences that take little memory."""
@@ -91,14 +89,13 @@ class Queries:
 class Log:
     """The rows of ``X``, and their students' attempts end to end.
 
-    ``values`` has the columns time, score and seconds.
+    ``values`` has the columns time, score and seconds. ``extras`` are as in `Store`.
     """
 
     rows: Queries
     activities: np.ndarray
     values: np.ndarray
-    max_scores: np.ndarray | None
-    skills: np.ndarray | None
+    extras: dict[str, np.ndarray]
 
     @classmethod
     def read(cls, X: Any) -> Self:
@@ -132,18 +129,16 @@ class Log:
         )
         activities = np.concatenate([store.activities for store in stores.values()])
         values = np.concatenate([store.values for store in stores.values()])
-        max_scores, skills = (
-            _join(list(stores.values()), name) for name in ("max_scores", "skills")
-        )
-        return cls(rows, activities, values, max_scores, skills)
+        names = {name for store in stores.values() for name in store.extras}
+        return cls(rows, activities, values, {name: _join(stores.values(), name) for name in names})
 
     @property
     def marks(self) -> Marks:
-        return Marks(self.values[:, 1], self.activities, self.max_scores)
+        return Marks(self.values[:, 1], self.activities, self.extras.get("max_score"))
 
     def own_marks(self) -> Marks:
         """The rows' own scores, with each attempt counted once."""
-        return self.rows.marks(self.counted_outcomes()[:, 0])
+        return self.rows.marks(self.rows.counted(self.outcomes())[:, 0])
 
     def rescaled(self, scale: ScoreScale) -> Self:
         """With the scores on the common scale."""
@@ -160,10 +155,6 @@ class Log:
     def outcomes(self) -> np.ndarray:
         """Each row's own score and seconds."""
         return np.vstack([self.values[:, 1:], [np.nan, np.nan]])[self.rows.own]
-
-    def counted_outcomes(self) -> np.ndarray:
-        """The same, but blank for a copy, so that each attempt counts once."""
-        return np.where(self.rows.is_copy()[:, None], np.nan, self.outcomes())
 
     def dealt(
         self, rng: np.random.Generator, usable: np.ndarray | None = None
@@ -202,8 +193,8 @@ class Log:
             own=np.where(rows.own < 0, -1, before[rows.own] + shift),
         )
         kept = attempts[is_kept[attempts]]
-        columns = (self.activities, self.values, self.max_scores, self.skills)
-        return Log(rows, *(_take(column, kept) for column in columns))
+        extras = {name: column[kept] for name, column in self.extras.items()}
+        return Log(rows, self.activities[kept], self.values[kept], extras)
 
     def latest(self) -> Queries:
         """For each student, a row that follows their last one and sees its outcome too."""
@@ -221,17 +212,10 @@ class Log:
         return replace(rows, start=start, stop=stops, own=np.full(len(rows), -1))
 
 
-def _take(column: np.ndarray | None, which: Any) -> Any:
-    return None if column is None else column[which]
-
-
-def _join(stores: list[Store], name: str) -> np.ndarray | None:
-    """An optional field of the stores end to end, with blanks for those that lack it."""
-    parts = [getattr(store, name) for store in stores]
-    if all(part is None for part in parts):
-        return None
-    blanks = (np.full(len(store.values), np.nan) for store in stores)
-    return np.concatenate([b if p is None else p for p, b in zip(parts, blanks, strict=True)])
+def _join(stores: Iterable[Store], name: str) -> np.ndarray:
+    """One of the stores' extras end to end, with blanks for those that lack it."""
+    parts = [s.extras[name] if name in s.extras else np.full(len(s.values), np.nan) for s in stores]
+    return np.concatenate(parts)
 
 
 def _deal(students: np.ndarray, is_copy: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -295,19 +279,14 @@ class Sequences:
         start = firsts[sequence]
         return cls(
             catalogue,
-            replace(
-                rows,
-                activity=targets,
-                start=start,
-                stop=start + rows.stop - rows.start,
-            ),
+            replace(rows, activity=targets, start=start, stop=start + rows.stop - rows.start),
             # One spare step at the end is where rows with no history look, and find nothing.
             np.append(np.repeat(firsts, lengths), len(attempts)),
             np.append(np.repeat(rows.fold[leader], lengths), 0),
             np.append(activities, 0),
             np.append(log.values[attempts, 0], 0),
             np.vstack([log.values[attempts, 1:], [np.nan, np.nan]]),
-            None if log.skills is None else np.append(log.skills[attempts], np.nan),
+            np.append(log.extras["skill"][attempts], np.nan) if "skill" in log.extras else None,
         )
 
     def shown_steps(self) -> tuple[np.ndarray, np.ndarray]:

@@ -13,12 +13,8 @@ from semgraph.sequence.features._difficulty import on_model_scale
 from semgraph.sequence.features._statistics import LogStatistics
 from semgraph.sequence.histories._sequences import Sequences
 
-
-class Batch(NamedTuple):
-    """Some rows' positions, and the network's arguments for them by name."""
-
-    rows: np.ndarray
-    arguments: dict[str, np.ndarray]
+#: Some rows' positions, and the network's arguments for them by name.
+Batch = tuple[np.ndarray, dict[str, np.ndarray]]
 
 
 class HistoryInputs(Protocol):

@@ -14,10 +14,10 @@ from semgraph._core.record import Record
 from semgraph._core.state import immutable
 from semgraph._core.training import Schedule, TrainedNetwork, train
 from semgraph.sequence.advice._pathways import Pathways
-from semgraph.sequence.features._fallback import Fallback, is_thin
+from semgraph.sequence.features._fallback import THIN_BELOW, Fallback
 from semgraph.sequence.features._statistics import LogStatistics
 from semgraph.sequence.histories._sequences import Log, Queries, Sequences
-from semgraph.sequence.networks._inputs import Batch, Design, HistoryEncoder, HistoryInputs
+from semgraph.sequence.networks._inputs import Design, HistoryEncoder, HistoryInputs
 from semgraph.sequence.networks._targets import Targets, target_loss
 
 #: So many pairs of a student and an activity are predicted at a time.
@@ -85,9 +85,9 @@ class TrainingRows:
         size = min(self.batch_size, max(len(rows) // _FEWEST_BATCHES, _SMALLEST_BATCH))
 
         def epoch(module: Any) -> Iterator[Tensor]:
-            for batch in self.inputs.batches(rows, size, rng):
-                outputs = _forward(module, batch)
-                yield target_loss(outputs, outputs.new_tensor(self.truth[batch.rows]), self.loss)
+            for batch, arguments in self.inputs.batches(rows, size, rng):
+                outputs = _forward(module, arguments)
+                yield target_loss(outputs, outputs.new_tensor(self.truth[batch]), self.loss)
 
         return epoch
 
@@ -108,36 +108,32 @@ class TrainingRows:
         terms, scores = self.inputs.simple_terms, self.truth[:, 0]
         if terms is None or not terms.size or self.loss != "auto":
             return None
-        is_needed = is_thin(int((~np.isnan(scores)).sum()))
+        is_needed = 0 < (~np.isnan(scores)).sum() < THIN_BELOW
         return Fallback.prior().updated(terms, scores) if is_needed else None
 
-
-def train_network(
-    design: Design,
-    training: TrainingRows,
-    is_held_out: np.ndarray,
-    schedule: Schedule,
-    rng: np.random.Generator,
-) -> TrainedNetwork:
-    """Train from scratch, stopping early on the held-out rows."""
-    held_out, rows = np.flatnonzero(is_held_out), np.flatnonzero(~is_held_out)
-    if not len(rows):
-        raise ValueError("There is too little to fit: give ten students, or two attempts of one.")
-    build, validate = type(design.encoder).build, partial(training.mean_loss, rows=held_out)
-    losses = training.losses(rows, rng)
-    return train(build, design.architecture, losses, validate, schedule, rng, design.averaging)
+    def train_network(
+        self, design: Design, is_held_out: np.ndarray, schedule: Schedule, rng: np.random.Generator
+    ) -> TrainedNetwork:
+        """Train from scratch, stopping early on the held-out rows."""
+        held_out, rows = np.flatnonzero(is_held_out), np.flatnonzero(~is_held_out)
+        if not len(rows):
+            raise ValueError(
+                "There is too little to fit: give ten students, or two attempts of one."
+            )
+        build, validate = type(design.encoder).build, partial(self.mean_loss, rows=held_out)
+        losses = self.losses(rows, rng)
+        return train(build, design.architecture, losses, validate, schedule, rng, design.averaging)
 
 
 def run(module: Any, inputs: HistoryInputs, rows: np.ndarray) -> np.ndarray:
     """The mean of the members' outputs, for rows in increasing order."""
     outputs = np.empty((len(rows), 3), np.float32)
     with isolated(), torch.no_grad():
-        for batch in inputs.batches(rows, _PREDICTED_ROWS_A_BATCH, None):
-            outputs[rows.searchsorted(batch.rows)] = _forward(module, batch).mean(0).cpu().numpy()
+        for batch, arguments in inputs.batches(rows, _PREDICTED_ROWS_A_BATCH, None):
+            outputs[rows.searchsorted(batch)] = _forward(module, arguments).mean(0).cpu().numpy()
     return outputs
 
 
-def _forward(module: Any, batch: Batch) -> Tensor:
+def _forward(module: Any, arguments: dict[str, np.ndarray]) -> Tensor:
     device = next(module.parameters()).device
-    given = batch.arguments.items()
-    return module(**{name: torch.as_tensor(array, device=device) for name, array in given})
+    return module(**{name: torch.as_tensor(a, device=device) for name, a in arguments.items()})

@@ -42,7 +42,7 @@ class STGNNInputs:
         ends = n_rows[turn].cumsum()
         cuts = np.unique(ends[np.searchsorted(ends, np.arange(size, len(rows) - size // 2, size))])
         for batch in np.split(order, cuts[cuts < len(rows)]):
-            yield Batch(rows[batch], self._arguments(rows[batch], begin[batch]))
+            yield rows[batch], self._arguments(rows[batch], begin[batch])
 
     def _arguments(self, rows: np.ndarray, begin: np.ndarray) -> dict[str, np.ndarray]:
         sequences = self.sequences
@@ -68,10 +68,8 @@ class STGNNInputs:
         else:
             bags = self.skills[alike]
             content = _subgraph(sequences.catalogue, sequences.catalogue.node[alike])
-            content |= {
-                "skills": bags.indices.astype(int),
-                "skill_starts": bags.indptr[:-1].astype(int),
-            }
+            content["skills"] = bags.indices.astype(int)
+            content["skill_starts"] = bags.indptr[:-1].astype(int)
         return content | {
             "embeddings": embeddings,
             "step_activities": local[: steps.size].reshape(steps.shape),

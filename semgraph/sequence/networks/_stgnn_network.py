@@ -76,12 +76,8 @@ class Heads(nn.Module):
         return x
 
     def named_weights(self) -> dict[str, Tensor]:
-        layers = [
-            (self.first.weight, self.first.bias),
-            *zip(self.weights, self.biases, strict=True),
-        ]
-        weights: dict[str, Tensor] = {}
-        for depth, (weight, bias) in enumerate(layers):
+        weights = {"heads0.weight": self.first.weight, "heads0.bias": self.first.bias}
+        for depth, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True), 1):
             weights |= {f"heads{depth}.weight": weight, f"heads{depth}.bias": bias}
         return weights
 

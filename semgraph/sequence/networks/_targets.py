@@ -107,9 +107,8 @@ class Targets(Record):
         """With the maxima and the range of seconds that later rows show."""
         seconds = np.append(values[:, 1], self.seconds_range)
         extent = (float(np.nanmin(seconds)), float(np.nanmax(seconds)))
-        return replace(
-            self, scale=self.scale.updated(rows.marks(values[:, 0])), seconds_range=extent
-        )
+        scale = self.scale.updated(rows.marks(values[:, 0]))
+        return replace(self, scale=scale, seconds_range=extent)
 
     @property
     def score_range(self) -> tuple[float, float]:
@@ -134,13 +133,6 @@ class Targets(Record):
         return np.expm1(logs.clip(max=_LARGEST_EXPONENT)).clip(*self.seconds_range)
 
 
-def read_training_targets(y: Any, names: list[str], rows: Queries) -> np.ndarray:
-    """`read_targets`, but blank for the copies of an attempt."""
-    values = read_targets(y, names, len(rows))
-    values[rows.is_copy()] = np.nan
-    return values
-
-
 def fit_scales(log: Log, scores: np.ndarray, score_range: Any) -> tuple[ScoreScale, ScoreScale]:
     """The scales of the log's scores and of those in ``y``, which a user may have changed."""
     logged = log.own_marks()
@@ -163,8 +155,7 @@ def target_loss(outputs: Tensor, targets: Tensor, kind: str, fits_spread: bool =
     error = (centre - seconds).abs()
     seconds_loss = _SECONDS_WEIGHT * error
     if fits_spread:  # a Laplace likelihood, detached so that it cannot bend the median
-        seconds_loss = seconds_loss + _SPREAD_WEIGHT * (
-            error.detach() * (-log_spread).exp() + log_spread
-        )
+        spread_loss = error.detach() * (-log_spread).exp() + log_spread
+        seconds_loss = seconds_loss + _SPREAD_WEIGHT * spread_loss
     losses = torch.stack([score_loss, seconds_loss], dim=-1) * known
     return (losses.sum(dim=-2) / known.sum(dim=0).clamp(min=1)).sum(dim=-1).mean()

@@ -76,7 +76,7 @@ class Windows:
     ) -> Iterator[Batch]:
         rows = rows if rng is None else rng.permutation(rows)
         for batch in np.array_split(rows, -(-len(rows) // size)):
-            yield Batch(batch, {"windows": self.values[batch]})
+            yield batch, {"windows": self.values[batch]}
 
 
 @immutable
