@@ -1,6 +1,6 @@
 """The table of students by skills, which is most of a large page."""
 
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -22,17 +22,11 @@ _CELLS = np.array(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
-    """The columns' skills, then by student's number, their cells and their weak spots' names."""
+def lay_out(mastery: Mastery) -> dict[str, list[Any]]:
+    """The columns' skills, then by student's number, their cells and their weak spots' names.
 
-    skills: list[str]
-    cells: list[Markup]
-    weak_spots: list[list[str]]
-
-
-def lay_out(mastery: Mastery) -> Grid:
-    """If there are too many skills, show those with the most answers, still weakest first."""
+    If there are too many skills, show those with the most answers, still weakest first.
+    """
     names = mastery.skills["name"].to_numpy(object)
     shown = np.sort(np.argsort(-mastery.n_answers.sum(axis=0), kind="stable")[:_MOST_COLUMNS])
     n_answers = mastery.n_answers[:, shown]
@@ -42,4 +36,5 @@ def lay_out(mastery: Mastery) -> Grid:
         names[is_weak][np.argsort(score[is_weak], kind="stable")[:_MOST_WEAK_SPOTS]].tolist()
         for score, is_weak in zip(mastery.score, mastery.is_weak_spot, strict=True)
     ]
-    return Grid(names[shown].tolist(), [Markup("".join(row)) for row in cells.tolist()], weak_spots)
+    rows = [Markup("".join(row)) for row in cells.tolist()]
+    return {"skills": names[shown].tolist(), "cells": rows, "weak_spots": weak_spots}

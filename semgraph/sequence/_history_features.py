@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import TransformerMixin
 
-from semgraph._core.estimator import fitted_attribute, make_generator
+from semgraph._core.estimator import make_generator
 from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_count
 from semgraph._core.record import Record
@@ -31,10 +31,6 @@ class FittedFeatures(Record):
     stats: LogStatistics
     n_steps: int
     names: list[str]
-
-    @property
-    def n_features(self) -> int:
-        return len(self.names)
 
     def describe(self, sequences: Sequences) -> np.ndarray:
         return as_table(_columns(self.stats.summaries(sequences), self.n_steps))
@@ -86,7 +82,7 @@ class HistoryFeatures(TransformerMixin, HistoryEstimator[FittedFeatures]):
 
     _fitted_type = FittedFeatures
 
-    n_features_out_ = fitted_attribute("n_features")
+    n_features_out_ = property(lambda self: len(self._fitted.names))
 
     def __init__(
         self,

@@ -15,7 +15,7 @@ from semgraph.sequence.histories._sequences import Log
 from semgraph.sequence.networks._inputs import Design
 from semgraph.sequence.networks._predictor import Predictor, TrainingRows
 from semgraph.sequence.networks._stgnn_encoder import STGNNEncoder
-from semgraph.sequence.networks._targets import present_targets, read_targets
+from semgraph.sequence.networks._targets import check_table, read_targets
 from semgraph.sequence.networks._update import tune_network, update_errors, with_embeddings
 
 #: The heads are averaged, and so are the weights of about the last fifty steps.
@@ -182,7 +182,8 @@ class STGNNRegressor(HistoryRegressor):
         schedule, rng = self._schedule(), make_generator(self.random_state)
         check_pairing(X=X, y=y)
         fitted, log = cast(STGNNPredictor, self._fitted), Log.read(X)
-        names = present_targets(y, fitted.targets.names, len(log.rows))
+        given = check_table(y, len(log.rows))
+        names = [name for name in fitted.targets.names if name in given] or fitted.targets.names
         values = log.rows.counted(read_targets(y, names, len(log.rows)))
         if self.score_range is not None:
             check_score_range(self.score_range, log.rows.marks(values[:, 0]))

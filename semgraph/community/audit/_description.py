@@ -42,12 +42,8 @@ def _label_mixes(labels: RowLabels, groups: np.ndarray) -> dict[str, Any]:
 def _central_rows(bank: Bank, n_examples: int) -> list[np.ndarray]:
     """For each community, one row of each of the nodes nearest its centroid."""
     nodes, of_node = bank.index.vectors, bank.communities.of_node
-    closeness = np.concatenate(
-        [
-            (nodes[block] * bank.communities.centroids[of_node[block]]).sum(axis=1)
-            for block in row_blocks(len(of_node))
-        ]
-    )
+    centroids, blocks = bank.communities.centroids, row_blocks(len(of_node))
+    closeness = np.concatenate([(nodes[b] * centroids[of_node[b]]).sum(axis=1) for b in blocks])
     _, first_row = np.unique(bank.index.node_of_row, return_index=True)
     ranked = first_row[np.lexsort([-closeness, of_node])]
     return [rows[:n_examples] for rows in np.split(ranked, np.bincount(of_node).cumsum()[:-1])]

@@ -30,7 +30,7 @@ _LARGEST_EXPONENT = 700
 
 def name_targets(y: Any, logged: np.ndarray) -> list[str]:
     """Which targets the columns of ``y`` are. ``logged`` are the same rows' outcomes in the log."""
-    first, *others = (_name(column, logged) for _, column in _check_table(y, len(logged)).items())
+    first, *others = (_name(column, logged) for _, column in check_table(y, len(logged)).items())
     if others:
         return OUTCOMES[::-1] if first == "seconds" or others == ["score"] else list(OUTCOMES)
     names = list(compress(OUTCOMES, ~np.isnan(logged).all(axis=0)))
@@ -54,7 +54,7 @@ def _name(column: pd.Series, logged: np.ndarray) -> str | None:
     return OUTCOMES[is_equal.index(True)] if sum(is_equal) == 1 else None
 
 
-def _check_table(y: Any, n_rows: int) -> pd.DataFrame:
+def check_table(y: Any, n_rows: int) -> pd.DataFrame:
     if y is None or np.ndim(y) not in (1, 2) or np.shape(y)[1:] not in [(), (1,), (2,)]:
         raise ValueError("y must be the second table from make_histories, or one of its columns.")
     if len(y) != n_rows:
@@ -62,15 +62,9 @@ def _check_table(y: Any, n_rows: int) -> pd.DataFrame:
     return as_frame(y)
 
 
-def present_targets(y: Any, names: list[str], n_rows: int) -> list[str]:
-    """Those of ``names`` that ``y`` has by name, or all of them if it names none."""
-    table = _check_table(y, n_rows)
-    return [name for name in names if name in table] or names
-
-
 def read_targets(y: Any, names: list[str], n_rows: int) -> np.ndarray:
     """Score and seconds as two columns, with NaN for blanks and for a target not in ``names``."""
-    table = _check_table(y, n_rows)
+    table = check_table(y, n_rows)
     if not set(names) <= set(table):
         if table.shape[1] != len(names) or set(table) & set(OUTCOMES):
             raise ValueError(f"y must have the targets {names}; it has {list(table)}.")
