@@ -109,7 +109,12 @@ def _add_report(parser: ArgumentParser) -> None:
     about = "the marks available, or one number for every question"
     _add_choice(columns, "max-score", about, without="", type=_number_or_name)
     columns.add_argument(
-        "--missing", nargs="+", default=(), metavar="VALUE", help="scores that mean 'no score'"
+        "--missing",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="VALUE",
+        help="scores that mean 'no score'",
     )
     _add_choice(columns, "time", "when it was answered", without="")
     _add_choice(columns, "seconds", "how long it took", without="")

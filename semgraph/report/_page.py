@@ -105,7 +105,7 @@ def write_report(
 
 
 def _percent(share: float) -> str:
-    return "–" if isnan(share) else f"{share:.0%}"
+    return "–" if isnan(share) else f"{share:z.0%}"
 
 
 def _count(n: int, noun: str) -> str:

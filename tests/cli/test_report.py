@@ -69,5 +69,5 @@ def test_an_absentees_code_is_asked_about_and_settled(semgraph, folder):
     rows = [f"s{i},{10 + i % 9},{19 - i % 7},{8 + i}" for i in range(12)]
     (folder / "marks.csv").write_text("\n".join(["student,Q1,Q2,Q3", *rows, "away,99,10,10"]))
     assert '--missing "99"' in semgraph("report marks.csv", status=1).err
-    semgraph("report marks.csv --missing 99 --max-score 20 --out r.html")
+    semgraph("report marks.csv --missing 99 --missing absent --max-score 20 --out r.html")
     assert '<th dir="auto">away<td>2<td>50%' in (folder / "r.html").read_text("utf-8")

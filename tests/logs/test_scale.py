@@ -136,3 +136,17 @@ def test_the_reader_takes_missing_values_and_one_maximum(is_wide):
     )
     log = read_attempts(BytesIO(written.to_csv().encode()), missing=[99, "ABS"], max_score=20)
     assert (log.score.count(), log.score.max(), set(log.max_score)) == (238, OUT_OF_20.max(), {20})
+
+
+@pytest.mark.parametrize(
+    "text", ["student,Q1,Q2\na,85%,90%", "student,activity,score\na,1,85%\na,2,90%"]
+)
+@pytest.mark.parametrize("maximum", [20, 100])
+def test_a_percentage_is_a_share_of_the_stated_maximum(text, maximum):
+    log = read_attempts(BytesIO(text.encode()), max_score=maximum)
+    assert (log.score / log.max_score).tolist() == pytest.approx([0.85, 0.9])
+
+
+def test_a_question_that_most_were_excused_from_is_kept():
+    text = b"student,Q1,Q2,Q3\na,1,0,EX\nb,0,1,EX\nc,1,1,1"
+    assert read_attempts(BytesIO(text), missing=["ex"]).activity.tolist().count("Q3") == 1

@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 from sklearn.base import clone
 
-from semgraph import SemanticKNNGraph, STGNNRegressor, load, make_histories, save
+from semgraph import DataWarning, SemanticKNNGraph, STGNNRegressor, load, make_histories, save
 from semgraph.datasets import make_student_log
 from semgraph.sequence.advice._pathways import _HORIZON, Pathways, count_steps
 
@@ -196,6 +196,18 @@ def test_equal_stamps_show_no_order():
         "not attempted yet",
         "missed earlier, and due for another try",
     }
+
+
+def test_a_failing_student_is_given_what_they_skipped(unordered):
+    rows = attempts([0, 1, 5, 6, 7], [1, 1, 0, 0, 0])
+    assert unordered.recommend(rows, order=range(30), n=2)["activity"].tolist() == [3, 4]
+
+
+@pytest.mark.parametrize("argument", ["candidates", "order"])
+def test_a_mistyped_id_is_pointed_out(argument):
+    model = STGNNRegressor(max_epochs=1).fit(*make_histories(make_student_log(12, 6, 8).log))
+    with pytest.warns(DataWarning, match="'zzz' was not in the fit"):
+        model.recommend(attempts([1]), **{argument: [2, "zzz"]})
 
 
 def test_a_given_order_is_followed(ordered):

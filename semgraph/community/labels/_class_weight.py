@@ -1,5 +1,6 @@
 """The ``class_weight`` parameter, as a factor on each label's probability."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ from semgraph._core.parameters import check_number
 
 #: Stands in for a weight of zero, so that a label is still predicted when it is the only one.
 _SMALLEST_WEIGHT = 1e-20
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _REMEDY = (
     "Write the keys of class_weight as y has its labels. Voting, stacking and cross_val_predict "
     "renumber the labels, so there give both as integers from 0."
@@ -77,7 +79,10 @@ def _by_number(class_weight: Mapping[str, float], numbers: list[int]) -> dict[in
             return written
     elif numbers[-1] == len(names) - 1:  # with more names, any of them could be the absent ones
         placed = {n: class_weight[names[n]] for n in numbers}
-        if placed == written or len(written) < len(numbers):
+        # Keys of digits may stand for numbers, which sort in another order than strings do.
+        by_value = sorted(names, key=float) if all(map(_NUMBER.fullmatch, names)) else names
+        is_settled = placed == {n: class_weight[by_value[n]] for n in numbers}
+        if is_settled and (placed == written or len(written) < len(numbers)):
             return placed
     raise ValueError(
         f"class_weight names {names[:5]}, but y holds the numbers {numbers[:5]}, so it is not "

@@ -48,6 +48,7 @@ class Choices:
     decimal: str | None
     merge_labels: bool
     missing: Iterable[Any]
+    full_marks: float | None
 
     def allow_only(self, roles: tuple[str, ...], kind: str) -> None:
         """Refuse a named column that this kind of table has no use for."""
@@ -100,6 +101,7 @@ class Cells:
             return scores
         if (is_open := ~is_percent & (np.abs(scores) > 0)).any():
             refuse(column, is_open, "a plain score among percentages", "Write them all alike.")
+        maximum = self.choices.full_marks or maximum
         return scores * np.where(np.isnan(maximum), 1, maximum) / 100
 
     def stamps(self, column: pd.Series) -> pd.Series:

@@ -103,6 +103,8 @@ def read_attempts(
         raise ValueError(f"decimal must be '.', ',' or None; got {decimal!r}.")
     if isinstance(questions, str) or (questions is not None and not (questions := [*questions])):
         raise ValueError(f"questions must be a list of column names; got {questions!r}.")
+    is_number = not isinstance(max_score, str | None) and max_score is not False
+    full_marks = read_maxima(max_score, 1).item() if is_number else None
     names: Names = {
         "student": student,
         "activity": activity,
@@ -112,7 +114,9 @@ def read_attempts(
         "seconds": seconds,
         "skill": skill,
     }
-    choices = Choices(names, questions, time_format, seconds_unit, decimal, merge_labels, missing)
+    choices = Choices(
+        names, questions, time_format, seconds_unit, decimal, merge_labels, missing, full_marks
+    )
     content = load(path, encoding)
     if isinstance(content, str) and is_xml(content):
         raise ValueError("The file is XML, not a table. If it holds questions, use read_questions.")
@@ -125,8 +129,8 @@ def read_attempts(
             raise ValueError(f"The file is GIFT, {_HOLDS_QUESTIONS}") from error
         raise
 
-    if not isinstance(max_score, str | None) and max_score is not False:
-        log["max_score"] = read_maxima(max_score, len(log))
+    if full_marks:
+        log["max_score"] = full_marks
     unwanted = {
         "timestamp": time is False,
         "max_score": max_score is False,

@@ -162,12 +162,12 @@ def _student_columns(cells: Cells, at: dict[str, int]) -> list[int]:
 
 
 def _question_columns(cells: Cells, taken: set[int]) -> list[int]:
-    questions, texts = [], []
+    questions, texts, codes = [], [], {str(code).lower() for code in cells.choices.missing}
     known = {plain_name(split_maximum(header)[0]) for header in cells.table.header} - {""}
     for i, header in enumerate(cells.table.header):
         name = split_maximum(header)[0]
         if i not in taken and plain_name(name) not in _NO_QUESTION and not is_footer(name):
-            scored = share(cells[i], _SCORE.fullmatch)
+            scored = share(cells[i], lambda cell: _SCORE.fullmatch(cell) or cell.lower() in codes)
             about = _ABOUT_A_QUESTION.fullmatch(plain_name(name))
             if _AN_ID.search(name) or (about and about[1] in known):
                 texts.append(header)

@@ -153,5 +153,7 @@ def _locate(catalogue: Catalogue, ids: Any, name: str) -> tuple[Catalogue, np.nd
         return catalogue, None
     if not len(ids := check_ids(ids, name)):
         raise ValueError(f"{name} is empty.")
+    if catalogue.graph is None:
+        catalogue.roster.warn_of_unknown(ids)
     catalogue, places = catalogue.locate(ids)
     return catalogue, pd.unique(places)

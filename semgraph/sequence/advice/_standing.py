@@ -79,7 +79,9 @@ def by_order(progress: Progress, order: np.ndarray) -> Outlook:
     # A student goes on from the latest activity that they attempted.
     reached = np.where(is_done.any(axis=1), np.where(is_done, steps_ago, np.inf).argmin(axis=1), -1)
     place = np.full(progress.steps_ago.shape, len(order) + 2 * _N_OPEN)
-    place[:, order] = ((np.arange(len(order)) > reached[:, None]) & ~is_done).cumsum(axis=1)
+    # One who keeps failing starts a little further back, with what they skipped.
+    reached = reached[:, None] - _N_OPEN * (progress.n_failures >= _N_SLIPS)
+    place[:, order] = ((np.arange(len(order)) > reached) & ~is_done).cumsum(axis=1)
     standing = np.select(
         [(place > 0) & (place <= _N_OPEN), place <= 2 * _N_OPEN],
         [Standing.IN_ORDER, Standing.NEAR_PATH],
