@@ -14,8 +14,7 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 from semgraph._core.device import OwnGenerator, choose_device, isolated, seeded
 from semgraph._core.parameters import check_count, check_number, check_option
 from semgraph._core.progress import progress_bar
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 
 _OPTIMIZERS = {"adamw": torch.optim.AdamW, "adam": torch.optim.Adam, "radam": torch.optim.RAdam}
 _MAX_GRADIENT_NORM = 5.0

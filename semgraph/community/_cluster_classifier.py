@@ -11,8 +11,7 @@ from sklearn.cluster import KMeans, MiniBatchKMeans
 from semgraph._core.estimator import fitted_attribute
 from semgraph._core.labels import check_labels, check_length, collect_classes
 from semgraph._core.pairing import check_pairing
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.community._base import CommunityEstimator
 from semgraph.community.bank._communities import Communities
 from semgraph.community.labels._class_weight import match_class_weight

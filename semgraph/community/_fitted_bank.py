@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.arrays import row_blocks
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.community.bank._bank import Bank
 from semgraph.community.bank._smoothing import join
 from semgraph.community.labels._label_model import LabelModel

@@ -11,8 +11,7 @@ from xxhash import xxh3_64_intdigest
 from semgraph._core.arrays import ranges, row_blocks
 from semgraph._core.ids import find
 from semgraph._core.labels import count_pairs
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph._core.threads import workers
 from semgraph.graph._cells import cell_neighbors
 from semgraph.graph._edges import symmetrise, upper_triangle

@@ -10,8 +10,7 @@ from sklearn.utils import Tags
 
 from semgraph._core.estimator import Estimator, fitted_attribute
 from semgraph._core.parameters import check_count, check_option
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.graph._edges import edge_list, to_igraph
 from semgraph.graph._growth import extend
 from semgraph.graph._index import NeighborIndex

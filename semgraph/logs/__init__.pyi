@@ -4,6 +4,5 @@ from ._scale import ScoreScale as ScoreScale
 from ._scores import Marks as Marks
 from ._skill_gaps import count_later as count_later
 from ._skill_gaps import fit_gaps as fit_gaps
-from ._stamps import check_one_clock as check_one_clock
-from ._stamps import read_stamps as read_stamps
+from ._stamps import read_known_stamps as read_known_stamps
 from ._stamps import stamps_as_floats as stamps_as_floats

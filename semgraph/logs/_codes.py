@@ -4,17 +4,28 @@ Nothing here decides what a number means. The thresholds only choose when to ask
 """
 
 import numpy as np
+import pandas as pd
 
 #: A mark stands apart at this many times another. Platforms' codes are mostly nines, and those
 #: need only the second ratio, as does a mark that is very rare.
 _FAR, STEP = 3, 1.5
-_NINES = [9, 99, 999]
+_NINES = [9, 99, 999, 9999]
+#: No question gives both some mark and this many times as much, with nothing between.
+_VERY_FAR = 20
+#: A bonus seldom doubles full marks, and a penalty is seldom this many times them.
+_LARGEST_BONUS, _LARGEST_PENALTY = 2, 10
 #: A very rare mark has this share of the log, and each is outnumbered so often by lower ones.
 _VERY_RARE, _OUTNUMBERED = 0.02, 3
-#: Fewer marks than this show no pattern.
-ENOUGH_MARKS = 5
+#: Fewer marks than the first show no pattern, and fewer than the second only a strong one.
+ENOUGH_MARKS, _MANY_MARKS = 5, 10
 #: A penalty is what wrong answers get, so it is seldom on less than this share of the log.
 _RARE_PENALTY = 0.1
+#: An absentee misses at least this many questions.
+_FEWEST_MISSED = 3
+GIVE_MAXIMA = (
+    "give the full marks: with max_score= as you read the log if all questions share them, or else "
+    "in a column 'max_score' or in headers such as 'Q1 /5'"
+)
 
 
 def ask_about(
@@ -22,7 +33,7 @@ def ask_about(
     activities: np.ndarray,
     is_odd: np.ndarray,
     why: str,
-    otherwise: str = "give the full marks with max_score=",
+    otherwise: str = GIVE_MAXIMA,
 ) -> None:
     """Stop on the first odd score, with both ways to settle it."""
     if is_odd.any():
@@ -39,6 +50,24 @@ def stands_apart(marks: np.ndarray, limits: np.ndarray | float) -> np.ndarray:
     return (marks > _FAR * limits) | (marks >= STEP * limits) & np.isin(marks, _NINES)
 
 
+def beyond_maxima(scores: np.ndarray, maxima: np.ndarray) -> np.ndarray:
+    """Which scores are unlike a bonus or a penalty, given their declared maxima."""
+    is_nines = np.isin(np.abs(scores), _NINES) & (scores != -maxima)
+    is_high = (scores > _LARGEST_BONUS * maxima) | is_nines & (scores >= STEP * maxima)
+    return (is_high | (scores < -_LARGEST_PENALTY * maxima) | is_nines & (scores < 0)) & (
+        maxima > 0
+    )
+
+
+def of_absentees(scores: np.ndarray, students: np.ndarray) -> np.ndarray:
+    """The negative scores, if their students have no other, and no one else's mistakes get one."""
+    if (is_negative := scores < 0).sum() < _FEWEST_MISSED:
+        return np.zeros_like(is_negative)
+    is_theirs = pd.Series(students).isin(students[is_negative]).to_numpy()
+    n_mistakes = (scores[~is_theirs] < np.nanmax(scores)).sum()
+    return is_negative & (n_mistakes >= _MANY_MARKS and not (scores[is_theirs] >= 0).any())
+
+
 def find_strays(scores: np.ndarray, activity: np.ndarray) -> np.ndarray:
     """Which scores stand apart from the others. ``activity`` numbers the activities from zero."""
     is_stray, is_positive = _odd_negatives(scores), scores > 0
@@ -51,7 +80,11 @@ def find_strays(scores: np.ndarray, activity: np.ndarray) -> np.ndarray:
 def _odd_negatives(scores: np.ndarray) -> np.ndarray:
     """Whole numbers that are rare, or that cost far more than any answer earns."""
     is_whole, n_negative = (scores < 0) & (np.floor(scores) == scores), (scores < 0).sum()
+    if not n_negative:
+        return is_whole
     is_rare = is_whole.sum() == n_negative < _RARE_PENALTY * np.isfinite(scores).sum()
+    # Where answers get all or nothing, negatives that outnumber the zeros are the wrong answers.
+    is_rare &= n_negative < (scores == 0).sum() or len(np.unique(scores[scores > 0])) > 1
     return is_whole & (is_rare | stands_apart(-scores, np.nanmax(scores, initial=1)))
 
 
@@ -61,7 +94,13 @@ def _above_the_log(marks: np.ndarray, activity: np.ndarray) -> np.ndarray:
     for last in np.flatnonzero(distinct[1:] >= STEP * distinct[:-1])[::-1]:
         is_high = marks > distinct[last]
         n_high, n_beside = is_high.sum(), np.isin(activity[~is_high], activity[is_high]).sum()
-        if stands_apart(distinct[last + 1], distinct[last]):
+        low, high = distinct[last : last + 2]
+        is_nines = high in _NINES and high == distinct[-1]
+        if (is_nines and high > _NINES[0]) or (high >= _VERY_FAR * low and n_beside):
+            return is_high
+        if high < _LARGEST_BONUS * low and n_beside < _MANY_MARKS:
+            continue
+        if high > _FAR * low or is_nines:
             if n_high < max(n_beside, 2):
                 return is_high
         elif n_high <= min(max(1, _VERY_RARE * len(marks)), n_beside / _OUTNUMBERED):
@@ -76,5 +115,7 @@ def _above_their_activity(marks: np.ndarray, activity: np.ndarray) -> np.ndarray
     is_best = marks == best[activity]
     np.maximum.at(second, activity, marks * ~is_best)
     n_best, n_lower = np.bincount(activity, is_best), np.bincount(activity, ~is_best)
-    is_outnumbered = n_lower >= np.maximum(_OUTNUMBERED * n_best, 2 * ENOUGH_MARKS)
-    return is_best & (stands_apart(best, second) & is_outnumbered)[activity]
+    is_outnumbered = n_lower >= np.maximum(_OUTNUMBERED * n_best, _MANY_MARKS)
+    is_nines = np.isin(best, _NINES[1:]) & (second > 0)
+    is_odd = (best > _FAR * second) & (is_outnumbered | is_nines & (n_best > 1))
+    return is_best & is_odd[activity]

@@ -11,9 +11,8 @@ import pandas as pd
 
 from semgraph._core.cells import is_blank
 from semgraph._core.exceptions import DataWarning
-from semgraph._core.ids import check_ids, check_spellings, match_columns, name_row
+from semgraph._core.ids import check_ids, check_spellings, match_columns
 from semgraph.logs._durations import read_seconds
-from semgraph.logs._scores import Marks
 
 #: The column that ``"auto"`` stands for, in each role that a log may lack.
 OPTIONAL = {"time": "timestamp", "seconds": "seconds", "max_score": "max_score", "skill": "skill"}
@@ -113,26 +112,6 @@ def number_by_id(values: pd.Series | pd.Index, name: str) -> tuple[np.ndarray, n
         ids = check_ids(values, name)  # which refuses the same id, by its own row
     merged, texts = pd.factorize(ids.astype(str).astype(object))
     return merged[codes], texts
-
-
-def read_marks(
-    column: pd.Series, missing: Iterable[Any], activities: np.ndarray, full_marks: Any
-) -> Marks:
-    """The scores, and each row's full marks, which are NaN if it is blank or worth nothing."""
-    marks = Marks.read(column, activities, full_marks, missing)
-    if marks.maxima is None:
-        return marks
-    maxima = np.where(marks.maxima == 0, np.nan, marks.maxima)
-    if (is_above := marks.scores > maxima).any():
-        row = int(is_above.argmax())
-        warnings.warn(
-            f"The score {marks.scores[row]:g} in {name_row(column, row)} is above its max_score of "
-            f"{maxima[row]:g} ({is_above.sum()} in all), and counts as a bonus. If it is a code "
-            "for 'no score', list it in missing=.",
-            DataWarning,
-            stacklevel=3,
-        )
-    return marks._replace(maxima=maxima)
 
 
 def read_durations(column: pd.Series, unit: str | None) -> np.ndarray:

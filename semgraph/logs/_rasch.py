@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.logs._pairs import Edges, Pairs, Shape
 
 #: Rounds that reach the mode from nothing.

@@ -12,9 +12,15 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.ids import Roster, distinct_ids
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
-from semgraph.logs._codes import ENOUGH_MARKS, STEP, ask_about, find_strays, stands_apart
+from semgraph._core.state import Record, immutable
+from semgraph.logs._codes import (
+    ENOUGH_MARKS,
+    GIVE_MAXIMA,
+    STEP,
+    ask_about,
+    find_strays,
+    stands_apart,
+)
 from semgraph.logs._scores import Marks
 
 #: A model reads a score of more than this many times its activity's maximum as that many times.
@@ -168,7 +174,7 @@ def _assume(marks: Marks, activity: np.ndarray, n_activities: int) -> np.ndarray
     if len(levels) >= _MANY_MAXIMA and np.median(counts[counts > 0]) < _FEW_MARKS:
         raise ValueError(
             "The activities have too few scores to show what each is out of: their best ones run "
-            f"from {levels[0]:g} to {levels[-1]:g}. Give the full marks with max_score=."
+            f"from {levels[0]:g} to {levels[-1]:g}. So {GIVE_MAXIMA}."
         )
     return maxima
 

@@ -1,5 +1,6 @@
 """Scores as the platform gave them. Every number is a mark, unless the user calls it missing."""
 
+import warnings
 from collections.abc import Iterable
 from numbers import Real
 from typing import Any, NamedTuple, Self
@@ -8,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.cells import as_words, read_floats, refuse, to_floats
-from semgraph.logs._codes import ask_about, stands_apart
+from semgraph._core.exceptions import DataWarning
+from semgraph.logs._codes import ask_about, beyond_maxima, of_absentees
 
 #: The words for a right answer, each with its opposite.
 OPPOSITES = {"true": "false", "correct": "incorrect", "right": "wrong", "yes": "no"}
@@ -23,14 +25,27 @@ class Marks(NamedTuple):
     maxima: np.ndarray | None
 
     @classmethod
-    def read(cls, column: pd.Series, activities: Any, full_marks: Any, missing: Any = ()) -> Self:
+    def read(
+        cls, column: pd.Series, students: Any, activities: Any, full_marks: Any, missing: Any = ()
+    ) -> Self:
         """``full_marks`` is a column, one number, or ``None``. None out of none is a blank."""
         points = read_scores(column, missing)
+        why, otherwise = "is all that some students have, and only they", "leave those students out"
+        ask_about(points, activities, of_absentees(points, students), why, otherwise)
         if full_marks is None:
             return cls(points, activities, None)
         maxima = read_maxima(full_marks, len(points))
-        is_far = stands_apart(np.abs(points), maxima) & (maxima > 0)
+        is_far = beyond_maxima(points, maxima)
         ask_about(points, activities, is_far, "is far beyond its max_score", "correct max_score")
+        if (is_above := (points > maxima) & (maxima > 0)).any():
+            row = int(is_above.argmax())
+            warnings.warn(
+                f"On activity {activities[[row]].tolist()[0]!r}, the score {points[row]:g} is "
+                f"above its max_score of {maxima[row]:g} ({is_above.sum()} in all), and counts as "
+                f"a bonus. If it is a code for 'no score', pass missing=[{points[row]:g}].",
+                DataWarning,
+                stacklevel=3,
+            )
         return cls(np.where((points == 0) & (maxima == 0), np.nan, points), activities, maxima)
 
     def where(self, kept: np.ndarray) -> Self:
@@ -52,9 +67,9 @@ def read_scores(column: pd.Series, missing: Iterable[Any] = ()) -> np.ndarray:
         column = column.mask(as_words(column).str.lower().isin(codes))
     remedy = "Use a decimal point, and list any word that means 'no score' in missing=."
     scores = read_floats(column, lambda words: words.str.lower().map(VERDICTS), remedy)
-    return (
-        np.where(np.isin(scores, to_floats(pd.Series(codes))), np.nan, scores) if codes else scores
-    )
+    if codes:
+        scores[np.isin(scores, to_floats(pd.Series(codes)))] = np.nan
+    return scores
 
 
 def read_maxima(given: Any, n_rows: int) -> np.ndarray:

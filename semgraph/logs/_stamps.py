@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
-from semgraph._core.cells import as_words, refuse, to_floats, without_arrow
+from semgraph._core.cells import as_words, is_blank, refuse, to_floats, without_arrow
 from semgraph.logs._dates import parse_iso, parse_stamps, parse_with_format, reorders_as_dates
 
 #: The ``time_format`` which says that stamps are plain numbers, however like dates they look.
@@ -48,6 +48,16 @@ def read_stamps(column: pd.Series, time_format: str | None = None) -> pd.Series:
         remedy = f"Correct it, or {remedy}. A zone must be UTC or an offset, such as GMT-5."
         refuse(column, stamps.isna(), "an unreadable stamp", remedy)
     return stamps
+
+
+def read_known_stamps(column: pd.Series) -> pd.Series | None:
+    """The stamps by position, missing where a cell is blank, or ``None`` if all are."""
+    column = column.reset_index(drop=True)
+    if (blanks := is_blank(column)).all():
+        return None
+    stamps = read_stamps(column[~blanks])
+    check_one_clock(stamps, "leave them out with time=False")
+    return stamps.reindex(column.index)
 
 
 def check_one_clock(stamps: pd.Series, otherwise: str = f"pass time_format={NUMBER!r}") -> None:

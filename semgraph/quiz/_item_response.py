@@ -13,8 +13,7 @@ from semgraph._core.estimator import Estimator, fitted_attribute
 from semgraph._core.labels import check_length
 from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_option
-from semgraph._core.record import Record
-from semgraph._core.state import State, immutable
+from semgraph._core.state import Record, State, immutable
 from semgraph._core.threads import workers
 from semgraph.logs._pairs import Nodes, Pairs, Shape, by_id, read_pairs
 from semgraph.logs._scale import ScoreScale
@@ -96,7 +95,6 @@ class FittedItemResponses(Record):
 
     VERSION: ClassVar[int] = 2
     PARTS: ClassVar = {
-        "scale": ScoreScale.from_state,
         "items": partial(Items.read, "activity"),
         "students": partial(Students.read, "student"),
     }
@@ -223,7 +221,7 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
         check_option("prior", self.prior, [True, False])
         check_pairing(X=X, y=y)
         student_ids, activity_ids = read_pairs(X)
-        marks = read_marks(X, y, activity_ids, is_fit=True)
+        marks = read_marks(X, y, student_ids, activity_ids, is_fit=True)
         scale = ScoreScale.fit(marks)
         students, student = Nodes.empty("student").including(student_ids)
         questions, question = Nodes.empty("activity").including(activity_ids)
@@ -286,7 +284,7 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
             The coefficient of determination, R². A constant gets 0 at best.
         """
         check_pairing(X=X, y=y, sample_weight=sample_weight)
-        fitted, marks = self._fitted, read_marks(X, y, read_pairs(X)[1], is_fit=False)
+        fitted, marks = self._fitted, read_marks(X, y, *read_pairs(X), is_fit=False)
         fitted.scale.check(marks)
         predicted, shares = fitted.predict(X), fitted.scale.shares(marks).clip(0, 1)
         weights = np.ones(len(shares)) if sample_weight is None else np.asarray(sample_weight)

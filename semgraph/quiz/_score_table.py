@@ -24,7 +24,7 @@ _DENSE_SHARE = 0.15
 _STUDENTS_PER_BLOCK = 1024
 
 
-def read_marks(X: Any, y: Any, activities: np.ndarray, is_fit: bool) -> Marks:
+def read_marks(X: Any, y: Any, students: np.ndarray, activities: np.ndarray, is_fit: bool) -> Marks:
     """Points from the column ``score`` of ``y``, or of ``X`` without it. Other ``y`` are shares."""
     table = X if y is None else y
     if not (names := match_columns(table, "score")) and y is None:
@@ -33,7 +33,7 @@ def read_marks(X: Any, y: Any, activities: np.ndarray, is_fit: bool) -> Marks:
     check_length(column.array, len(activities), "y")
     if names:
         maxima = [_as_series(X[name], "max_score") for name in match_columns(X, "max_score")]
-        marks = Marks.read(column, activities, maxima[0] if maxima else None)
+        marks = Marks.read(column, students, activities, maxima[0] if maxima else None)
     else:
         if (is_over := (shares := read_scores(column)) > 1 + _ROUNDING).any():
             remedy = "Divide points by their maximum, or leave y out if X has score and max_score."

@@ -11,9 +11,8 @@ from semgraph.logs import (
     Marks,
     ScoreScale,
     are_copies,
-    check_one_clock,
     number_by_id,
-    read_stamps,
+    read_known_stamps,
     stamps_as_floats,
 )
 
@@ -25,12 +24,14 @@ class Gradebook:
     ``rows`` has the columns ``student``, ``question``, ``share``, ``maximum``, ``time``,
     ``is_first`` and ``is_latest``. The last two are among a student's attempts at one question.
     A share is the platform's, so a penalty is below 0 and a bonus above 1. ``right`` is the share
-    between 0 and 1 that the models read.
+    between 0 and 1 that the models read. ``extra_credit`` has each student's points on questions
+    that are out of 0.
     """
 
     rows: pd.DataFrame
     n_students: int
     n_questions: int
+    extra_credit: np.ndarray
 
     @cached_property
     def first(self) -> pd.DataFrame:
@@ -64,7 +65,9 @@ class Gradebook:
 
     def totals(self, rows: pd.DataFrame) -> np.ndarray:
         """Each student's points in these rows, as a share of the points on offer."""
-        return mean_by(rows["student"], rows["share"], self.n_students, rows["maximum"])
+        on_offer = np.bincount(rows["student"], rows["maximum"], self.n_students)
+        earned = np.bincount(rows["student"], rows["share"] * rows["maximum"], self.n_students)
+        return (earned + self.extra_credit) / np.where(on_offer > 0, on_offer, np.nan)
 
     def without(self, questions: np.ndarray) -> Self:
         return replace(self, rows=self.rows[~self.rows["question"].isin(questions)])
@@ -91,7 +94,7 @@ def read_log(attempts: pd.DataFrame) -> MarkedLog:
     student, student_ids = number_by_id(attempts["student"], "student")
     question, question_ids = number_by_id(attempts["activity"], "activity")
     activities = pd.Categorical.from_codes(question, question_ids)  # quicker to look up than texts
-    marks = Marks.read(attempts["score"], activities, attempts.get("max_score"))
+    marks = Marks.read(attempts["score"], student, activities, attempts.get("max_score"))
     scale = ScoreScale.fit(marks)
     share = scale.shares(marks)
     is_marked = ~np.isnan(share)
@@ -100,7 +103,8 @@ def read_log(attempts: pd.DataFrame) -> MarkedLog:
             f"None of the {len(attempts)} attempts has a score, so there is nothing to report. "
             "Export the results again once some attempts are finished and marked."
         )
-    stamps = _read_known_stamps(attempts)
+    # An attempt may lack its stamp, as one in progress does, and then counts as the latest.
+    stamps = read_known_stamps(attempts["timestamp"]) if "timestamp" in attempts else None
     time = np.zeros(len(attempts)) if stamps is None else stamps_as_floats(stamps)
     maximum = scale.maxima_of(marks.activities, marks.maxima)
     columns = {"student": student, "question": question, "share": share, "right": share.clip(0, 1)}
@@ -109,12 +113,15 @@ def read_log(attempts: pd.DataFrame) -> MarkedLog:
     n_unfinished, n_unfinished_rows = _count_unfinished(rows, np.isnan(marks.scores))
     oddities = {
         "n_unfinished": n_unfinished,
-        "n_blank": int((~is_marked).sum()) - n_unfinished_rows,
+        "n_blank": int(np.isnan(marks.scores).sum()) - n_unfinished_rows,
         "n_penalties": int((share < 0).sum()),
-        "n_bonuses": int((share > 1).sum()),
+        "n_bonuses": int((marks.scores > maximum).sum()),
         "has_assumed_maxima": not scale.is_stated,
     }
-    book = Gradebook(_mark_order(rows[is_marked], stamps), len(student_ids), len(question_ids))
+    extra = rows.assign(points=marks.scores)[maximum == 0].groupby(["student", "question"]).max()
+    credit = extra["points"].groupby("student").sum().reindex(range(len(student_ids)), fill_value=0)
+    ordered = _mark_order(rows[is_marked], stamps)
+    book = Gradebook(ordered, len(student_ids), len(question_ids), credit.to_numpy(float))
     return MarkedLog(book, oddities, student, question, student_ids, question_ids, _dates(stamps))
 
 
@@ -139,16 +146,6 @@ def _check_columns(attempts: pd.DataFrame) -> None:
             f"attempts lacks the columns {missing}; it has {list(attempts.columns)}. Rename them, "
             "or read the file with semgraph.io.read_attempts."
         )
-
-
-def _read_known_stamps(attempts: pd.DataFrame) -> pd.Series | None:
-    """An attempt may lack its stamp, as one in progress does, and then counts as the latest."""
-    if "timestamp" not in attempts or attempts["timestamp"].isna().all():
-        return None
-    column = attempts["timestamp"].reset_index(drop=True)
-    stamps = read_stamps(column.dropna())
-    check_one_clock(stamps, "leave them out with time=False")
-    return stamps.reindex(column.index)
 
 
 def _count_unfinished(rows: pd.DataFrame, is_blank: np.ndarray) -> tuple[int, int]:

@@ -8,8 +8,7 @@ from sklearn.base import TransformerMixin
 from semgraph._core.estimator import make_generator
 from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_count
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.graph._catalogue import Catalogue
 from semgraph.logs._scale import ScoreScale
 from semgraph.sequence._base import HistoryEstimator

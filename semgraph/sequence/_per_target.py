@@ -12,8 +12,7 @@ from sklearn.utils import Tags, _safe_indexing, check_consistent_length, indexab
 from semgraph._core.cells import as_frame
 from semgraph._core.estimator import Estimator, fitted_attribute
 from semgraph._core.pairing import check_pairing
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 
 
 def target_table(y: Any) -> pd.DataFrame:

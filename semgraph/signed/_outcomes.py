@@ -9,8 +9,7 @@ import pandas as pd
 from semgraph._core.cells import is_blank, refuse
 from semgraph._core.ids import name_row
 from semgraph._core.labels import check_labels
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.logs._scores import OPPOSITES, read_scores
 
 

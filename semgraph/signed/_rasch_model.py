@@ -6,8 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.logs._pairs import Pairs, by_id
 from semgraph.logs._rasch import Rasch
 from semgraph.signed._answers import Answers
@@ -24,7 +23,6 @@ class FittedRasch(Record):
     """
 
     VERSION: ClassVar[int] = 1
-    PARTS: ClassVar = {"answers": Answers.from_state, "rasch": Rasch.from_state}
 
     answers: Answers
     rasch: Rasch

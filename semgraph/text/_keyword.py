@@ -13,8 +13,7 @@ from sklearn.utils import Tags
 
 from semgraph._core.estimator import Estimator, fitted_attribute
 from semgraph._core.parameters import check_count, check_number
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.text._input import check_texts, join_columns, tag_as_embedder
 from semgraph.text._languages import choose_model
 from semgraph.text._sentence import SentenceEmbedder
@@ -30,7 +29,6 @@ class FittedKeywords(Record):
     """How common each word is, what embeds keywords unless GloVe does, and the fallback."""
 
     VERSION: ClassVar[int] = 1
-    PARTS: ClassVar = {"words": WordCounts.from_state}
 
     words: WordCounts
     embedder: Any

@@ -12,8 +12,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from semgraph._core.arrays import join_blocks
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.text._input import check_texts, holds_texts
 from semgraph.text._question import QuestionEmbedder
 from semgraph.text._sentence import SentenceEmbedder

@@ -356,6 +356,8 @@ def test_names_are_not_matched_to_the_columns_of_a_bare_matrix():
     [
         (DIGITS, DIGITS),
         ({"2": 5}, DIGITS),
+        ({"10": 2, "9": 3}, [9, 10]),
+        ({str(k): k for k in range(1, 13)}, range(1, 13)),
         ({1: 2, 2: 3, 3: 4}, [1, 2, 3]),
         ({10: 2, 20: 3}, [10, 20]),
         ({"a": 2, "b": 3, "c": 4}, "bc"),
@@ -366,9 +368,7 @@ def test_renumbering_never_moves_a_weight_to_another_label(renumber, class_weigh
         renumber(LeidenClassifier(class_weight=class_weight), *labelled(labels))
 
 
-@pytest.mark.parametrize(
-    "class_weight", [{"1": 2, "2": 3, "3": 4}, {"10": 2, "9": 3}, dict(enumerate(range(1, 12)))]
-)
+@pytest.mark.parametrize("class_weight", [{"1": 2, "2": 3, "3": 4}, dict(enumerate(range(1, 12)))])
 def test_a_dict_with_one_meaning_survives_renumbering(class_weight):
     voting = VotingClassifier([("ours", LeidenClassifier(class_weight=class_weight))])
     voting.fit(*labelled(class_weight))

@@ -2,8 +2,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 
 
 @immutable

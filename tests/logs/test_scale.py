@@ -1,5 +1,6 @@
 """A score means the same to the student models, the item analysis and the report."""
 
+import warnings
 from io import BytesIO
 
 import numpy as np
@@ -52,10 +53,16 @@ CODED = {
     "99 out of 50": (changed(2.5 * OUT_OF_20, slice(3), 99), 99),
     "99 beside an exam": (changed(changed(OUT_OF_20, np.s_[:, 0], 90), (3, 2), 99), 99),
     "98 and 99": (changed(changed(OUT_OF_20, 0, 98), 1, 99), 98),
+    "999 for most": (changed(RIGHT, np.s_[:20, 7], 999), 999),
+    "88 for most": (changed(RIGHT, np.s_[:20, 7], 88), 88),
+    "99 for most, beside an exam": (
+        changed(changed(OUT_OF_20, np.s_[:, 0], 90), np.s_[:20, 7], 99),
+        99,
+    ),
     "stray 2": (changed(RIGHT, (3, 2), 2), 2),
     "9 for a skip": (changed(RIGHT, RNG.random((30, 8)) < 0.2, 9), 9),
-    "rare -1": (changed(OUT_OF_20, 3, -1), -1),
-    "many -99s": (changed(OUT_OF_20, slice(10), -99), -99),
+    "rare -1": (changed(OUT_OF_20, (3, 2), -1), -1),
+    "many -99s": (changed(OUT_OF_20, np.s_[:10, :4], -99), -99),
 }
 
 
@@ -67,15 +74,29 @@ def test_what_may_be_a_code_is_asked_about(maxima, table, code):
 
 
 @for_each_reader
-@pytest.mark.parametrize("code", [99, 999, -99])
+@pytest.mark.parametrize("code", [99, 999, -99, -9, 55])
 def test_a_code_far_beyond_a_stated_maximum_is_asked_about(maxima, code):
     with pytest.raises(ValueError, match=rf"missing=\[{code}\].*max_score"):
-        maxima(as_log(changed(OUT_OF_20, 3, code), max_score=20))
+        maxima(as_log(changed(OUT_OF_20, (3, 2), code), max_score=20))
+
+
+@for_each_reader
+@pytest.mark.parametrize("stated", [{}, {"max_score": 20}])
+def test_students_who_alone_have_penalties_and_nothing_else_are_asked_about(maxima, stated):
+    with pytest.raises(ValueError, match=r"missing=\[-1\]"):
+        maxima(as_log(changed(OUT_OF_20, slice(4), -1), **stated))
+
+
+@for_each_reader
+def test_a_penalty_may_outweigh_full_marks(maxima):
+    assert maxima(as_log(changed(5 * RIGHT - 4, 0, -4), max_score=1)) == [1] * 8
 
 
 ZERO_ONE_TEN = changed(RIGHT, np.s_[:, 0], np.repeat([0, 1, 10], [6, 10, 14]))
 MARKED = {
     "penalties": (changed(5 * RIGHT - 1, np.s_[::3, ::3], 0), [4] * 8),
+    "few penalties": (changed(np.full((30, 8), 4), np.s_[::3, ::4], -1), [4] * 8),
+    "a lone 9": (np.array([[1, 2, 3, 3, 4, 4, 5, 5, 6, 9]]).T, [9]),
     "plus or minus one": (2 * RIGHT - 1, [1] * 8),
     "mixed": (MIXED, [1, 5, 10, 100] * 2),
     "0, 1 or 10": (ZERO_ONE_TEN, [10] + [1] * 7),
@@ -120,10 +141,11 @@ def test_no_mark_is_changed_or_dropped(rows):
 def test_the_item_analysis_takes_a_penalty_as_wrong_and_a_bonus_as_right():
     marked = as_log(changed(5 * RIGHT - 1, (RIGHT > 0) & (OUT_OF_20 > 15), 5), max_score=4)
     expected = ItemResponseModel().fit(as_log(RIGHT))
-    pd.testing.assert_frame_equal(ItemResponseModel().fit(marked).items_, expected.items_)
     with pytest.warns(DataWarning, match="bonus"):
         X, y = make_histories(marked)
-    assert ItemResponseModel().fit(X, y).score(X, y) == expected.score(as_log(RIGHT))
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        pd.testing.assert_frame_equal(ItemResponseModel().fit(marked).items_, expected.items_)
+        assert ItemResponseModel().fit(X, y).score(X, y) == expected.score(as_log(RIGHT))
 
 
 @pytest.mark.parametrize("is_wide", [False, True])

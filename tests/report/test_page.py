@@ -134,6 +134,14 @@ def test_a_students_mark_is_the_platforms(simulate, page_of, marks, percent, not
     assert f"count as {note}" in page.text("#notes")
 
 
+def test_extra_credit_on_a_question_that_is_out_of_nothing_counts(simulate, page_of):
+    attempts = simulate(30, 10).assign(max_score=1, timestamp="2026-01-05 09:00")
+    attempts.loc[attempts.student == "s7", "score"] = [1] * 6 + [0] * 4
+    more = {"student": ["s7", "s8"], "activity": "extra", "score": [2, np.nan], "max_score": 0}
+    page = page_of(pd.concat([attempts, pd.DataFrame(more | {"timestamp": "-"})]))
+    assert page.rows("#all-students")["s7"][1] == "80%"
+
+
 def test_levels_allow_for_penalties(simulate, page_of):
     attempts = simulate(100, 30)
     rows = page_of(attempts.assign(score=5 * attempts.score - 1)).rows("#all-students").values()

@@ -9,8 +9,7 @@ from sklearn.base import clone
 from sklearn.utils import check_array, check_random_state
 
 from semgraph._core.parameters import check_count, check_number, check_option
-from semgraph._core.record import Record
-from semgraph._core.state import State, immutable
+from semgraph._core.state import Record, State, immutable
 from semgraph.community.audit._coverage import Coverage
 from semgraph.community.bank._communities import Communities
 from semgraph.community.bank._newcomers import new_communities

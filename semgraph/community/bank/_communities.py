@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from semgraph._core.arrays import row_blocks
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.graph._neighbors import Neighbors, cosines
 from semgraph.text._vectors import Vectors, group_sums, stack, unit_rows
 

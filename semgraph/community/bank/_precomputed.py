@@ -6,8 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.graph._edges import symmetrise
 from semgraph.text._vectors import Vectors, unit_rows
 

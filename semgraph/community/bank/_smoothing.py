@@ -12,8 +12,7 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from semgraph._core.arrays import row_blocks
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.graph._index import NeighborIndex
 from semgraph.graph._neighbors import Neighbors
 from semgraph.text._vectors import BLOCK_ROWS, Vectors, unit_rows

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from semgraph._core.parameters import check_count, check_number, check_option
-from semgraph._core.record import Record
-from semgraph._core.state import State, immutable
+from semgraph._core.state import Record, State, immutable
 from semgraph.community.bank._communities import Communities
 from semgraph.community.labels._calibration import LabelCalibration, TagCalibration, Verdict
 from semgraph.community.labels._class_weight import check_class_weight, class_weights

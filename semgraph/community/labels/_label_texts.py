@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.labels import check_labels
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.community.labels._paths import tidy_paths
 from semgraph.text._input import check_texts
 from semgraph.text._vectors import Vectors

@@ -5,8 +5,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.community.bank._communities import Communities
 from semgraph.community.labels._examples import Examples, Update
 from semgraph.graph._neighbors import cosines

@@ -9,8 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from semgraph._core.labels import collect_classes, count_pairs, encode
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.community.labels._paths import Level, find_levels, tidy_paths
 
 #: The forms in which several tags come, and are given back.

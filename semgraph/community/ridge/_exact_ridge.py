@@ -7,8 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import linalg, sparse
 
-from semgraph._core.record import Record
-from semgraph._core.state import State, immutable
+from semgraph._core.state import Record, State, immutable
 from semgraph.community.bank._communities import Communities
 from semgraph.community.labels._examples import Examples, Update
 from semgraph.community.ridge._kernel import boost, kernel

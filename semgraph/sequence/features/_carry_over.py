@@ -12,8 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.logs._scale import ScoreScale
 from semgraph.sequence.features._summaries import Repeats, Summaries, running_sums
 from semgraph.sequence.histories._sequences import N_FOLDS

@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from semgraph._core.arrays import add_up
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.graph._catalogue import Catalogue
 
 #: How many attempts' worth of weight a prior has.

@@ -5,8 +5,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.sequence.features._statistics import LogStatistics
 
 #: With this many scores, the network and the simple estimate have an equal say. It is about

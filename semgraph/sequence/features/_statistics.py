@@ -11,8 +11,7 @@ import numpy as np
 from semgraph._core.arrays import join_blocks
 from semgraph._core.exceptions import DataWarning
 from semgraph._core.parameters import check_option
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.graph._catalogue import Catalogue
 from semgraph.logs._scale import ScoreScale
 from semgraph.logs._scores import Marks

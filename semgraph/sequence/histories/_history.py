@@ -12,8 +12,9 @@ import pandas as pd
 
 from semgraph._core.ids import distinct_ids
 from semgraph._core.parameters import check_count, check_option
-from semgraph.logs._columns import find_columns, read_durations, read_ids, read_marks, read_skills
+from semgraph.logs._columns import find_columns, read_durations, read_ids, read_skills
 from semgraph.logs._copies import REPEATS, Attempts, Copies, check_repeats, find_copies
+from semgraph.logs._scores import Marks
 from semgraph.logs._stamps import stamps_as_floats
 from semgraph.logs._timeline import in_row_order, read_timeline, unordered
 
@@ -146,7 +147,7 @@ def make_histories(
         ambiguous. ``"number"`` takes the stamps as plain numbers, whatever they look like.
     repeats : {"auto", "copies", "retries", "all"}, default="auto"
         How to read a student's rows at one activity. Rows less than a second apart, and rows
-        that list it under several skills, are always copies of one attempt. ``"auto"`` takes the
+        that list it under several skills, never see each other. ``"auto"`` takes the
         rest as retries, but asks if they agree as copies do. ``"retries"`` does not ask.
         ``"copies"`` also takes as copies the rows that come back to back or within five seconds,
         and ``"all"`` takes every repeat as one.
@@ -199,7 +200,10 @@ def make_histories(
     outcomes, maxima = {}, None
     if "score" in columns:
         full_marks = max_score if isinstance(max_score, Real) else columns.get("max_score")
-        outcomes["score"], _, maxima = read_marks(columns["score"], missing, activities, full_marks)
+        marks = Marks.read(columns["score"], who, activities, full_marks, missing)
+        outcomes["score"] = marks.scores
+        if marks.maxima is not None:  # a question that is worth nothing is modelled by its scores
+            maxima = np.where(marks.maxima == 0, np.nan, marks.maxima)
     if "seconds" in columns:
         outcomes["seconds"] = read_durations(columns["seconds"], seconds_unit)
     if not outcomes:

@@ -10,8 +10,7 @@ from scipy import sparse
 
 from semgraph._core.cells import is_blank
 from semgraph._core.ids import Roster, check_ids, distinct_ids, match_columns
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.sequence.histories._sequences import Log
 
 

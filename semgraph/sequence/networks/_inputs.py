@@ -6,8 +6,7 @@ from typing import ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 import pandas as pd
 
-from semgraph._core.record import Record
-from semgraph._core.state import State, immutable
+from semgraph._core.state import Record, State, immutable
 from semgraph._core.training import Builder
 from semgraph.sequence.features._difficulty import on_model_scale
 from semgraph.sequence.features._statistics import LogStatistics

@@ -10,8 +10,7 @@ import torch
 from torch import Tensor
 
 from semgraph._core.device import isolated
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph._core.training import Schedule, TrainedNetwork, train
 from semgraph.sequence.advice._pathways import Pathways
 from semgraph.sequence.features._fallback import THIN_BELOW, Fallback

@@ -8,8 +8,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph._core.training import Builder, Scaler
 from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence.features._carry_over import CarryOver, find_cues

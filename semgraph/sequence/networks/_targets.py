@@ -12,8 +12,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from semgraph._core.cells import as_frame
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.logs._durations import read_seconds
 from semgraph.logs._scale import ScoreScale
 from semgraph.logs._scores import read_scores

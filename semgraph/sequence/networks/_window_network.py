@@ -7,8 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph._core.training import Builder
 from semgraph.sequence.features._statistics import LogStatistics
 from semgraph.sequence.features._summaries import paper_similarities

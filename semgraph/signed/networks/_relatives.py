@@ -5,8 +5,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.graph._neighbors import overlapping_neighbors
 from semgraph.logs._pairs import Edges, Shape
 from semgraph.text._vectors import unit_rows

@@ -1,14 +1,13 @@
 """From a graph of messages to the sheaflet network's arguments."""
 
 from dataclasses import replace
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 import torch
 from scipy.linalg import block_diag
 
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph._core.training import Scaler
 from semgraph.logs._pairs import Pairs
 from semgraph.signed._answers import Answers
@@ -31,8 +30,6 @@ _FILTERED = slice(LEVEL, LOG_INFORMATION + 1)
 @immutable
 class NodeFeatures(Record):
     """Describes nodes by the Rasch model. Each side has its own scale and its own columns."""
-
-    PARTS: ClassVar = {"students": Scaler.from_state, "questions": Scaler.from_state}
 
     students: Scaler
     questions: Scaler
@@ -57,8 +54,6 @@ def _by_side(messages: MessageGraph) -> list[np.ndarray]:
 @immutable
 class PairFeatures(Record):
     """Describes pairs by the student's residuals on related questions, and by both nodes."""
-
-    PARTS: ClassVar = {"co_attempts": CoAttempts.from_state, "scaler": Scaler.from_state}
 
     co_attempts: CoAttempts
     scaler: Scaler
@@ -85,10 +80,6 @@ class SheafletInputs(GraphInputs):
     """
 
     NETWORK = SheafletNetwork
-    PARTS: ClassVar = {
-        "node_features": NodeFeatures.from_state,
-        "pair_features": PairFeatures.from_state,
-    }
 
     restriction_maps: str | None
     node_features: NodeFeatures | None

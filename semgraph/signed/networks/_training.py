@@ -11,8 +11,7 @@ from sklearn.metrics import precision_recall_curve
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.graph._catalogue import Catalogue
 from semgraph.logs._pairs import Edges, Pairs
 from semgraph.logs._rasch import Rasch

@@ -8,8 +8,7 @@ from pathlib import Path, PurePath
 from typing import ClassVar, NamedTuple, Self
 
 from semgraph._core.downloads import UnavailableError, plain_cause
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.text.backends._folders import digest_folder, had_digest
 from semgraph.text.backends._hub import cache_folder, find_commit, quiet_retries, read_modules
 

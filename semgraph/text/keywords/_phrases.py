@@ -9,8 +9,7 @@ from typing import Self, TypeAlias
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from semgraph._core.record import Record
-from semgraph._core.state import immutable
+from semgraph._core.state import Record, immutable
 from semgraph.text._languages import language_of, main_languages
 from semgraph.text._markup import plain_text, prose
 from semgraph.text.keywords._words import (
