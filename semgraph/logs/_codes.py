@@ -54,9 +54,8 @@ def beyond_maxima(scores: np.ndarray, maxima: np.ndarray) -> np.ndarray:
     """Which scores are unlike a bonus or a penalty, given their declared maxima."""
     is_nines = np.isin(np.abs(scores), _NINES) & (scores != -maxima)
     is_high = (scores > _LARGEST_BONUS * maxima) | is_nines & (scores >= STEP * maxima)
-    return (is_high | (scores < -_LARGEST_PENALTY * maxima) | is_nines & (scores < 0)) & (
-        maxima > 0
-    )
+    is_low = (scores < -_LARGEST_PENALTY * maxima) | is_nines & (scores < 0)
+    return (is_high | is_low) & (maxima > 0)
 
 
 def of_absentees(scores: np.ndarray, students: np.ndarray) -> np.ndarray:
@@ -95,8 +94,9 @@ def _above_the_log(marks: np.ndarray, activity: np.ndarray) -> np.ndarray:
         is_high = marks > distinct[last]
         n_high, n_beside = is_high.sum(), np.isin(activity[~is_high], activity[is_high]).sum()
         low, high = distinct[last : last + 2]
-        is_nines = high in _NINES and high == distinct[-1]
-        if (is_nines and high > _NINES[0]) or (high >= _VERY_FAR * low and n_beside):
+        is_top = high == distinct[-1]
+        is_nines, is_alone = is_top and high in _NINES, is_top and high >= _VERY_FAR * low
+        if (is_nines and high > _NINES[0]) or (is_alone and n_beside):
             return is_high
         if high < _LARGEST_BONUS * low and n_beside < _MANY_MARKS:
             continue

@@ -96,6 +96,10 @@ ZERO_ONE_TEN = changed(RIGHT, np.s_[:, 0], np.repeat([0, 1, 10], [6, 10, 14]))
 MARKED = {
     "penalties": (changed(5 * RIGHT - 1, np.s_[::3, ::3], 0), [4] * 8),
     "few penalties": (changed(np.full((30, 8), 4), np.s_[::3, ::4], -1), [4] * 8),
+    "one poor percentage": (
+        changed(5 * OUT_OF_20, (0, 0), 1),
+        (5 * OUT_OF_20[1:]).max(axis=0).tolist(),
+    ),
     "a lone 9": (np.array([[1, 2, 3, 3, 4, 4, 5, 5, 6, 9]]).T, [9]),
     "plus or minus one": (2 * RIGHT - 1, [1] * 8),
     "mixed": (MIXED, [1, 5, 10, 100] * 2),
