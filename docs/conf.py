@@ -1,6 +1,5 @@
 """Sphinx configuration."""
 
-import doctest
 import os
 
 import semgraph
@@ -14,7 +13,6 @@ copyright = "the semgraph developers"
 extensions = [
     "sphinx.ext.autodoc",
     "sphinx.ext.autosummary",
-    "sphinx.ext.doctest",
     "numpydoc",
     "sphinx_gallery.gen_gallery",
 ]
@@ -37,8 +35,3 @@ sphinx_gallery_conf = {
 
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
-doctest_default_flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-doctest_global_setup = """
-import pandas as pd
-pd.set_option("display.width", 120, "display.max_columns", 20)
-"""
