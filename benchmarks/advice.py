@@ -14,7 +14,7 @@ N_STEPS = 30
 
 def configure(parser):
     parser.add_argument("--logs", nargs="+", default=["dbe_kt22", "statics", "assist2009"])
-    parser.add_argument("--cuts", type=int, default=3000)
+    parser.add_argument("--cuts", type=int, default=12_000)
 
 
 @cache

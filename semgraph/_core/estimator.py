@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
-from semgraph._core.state import FittedValue
+from semgraph._core.state import Record
 
-Value = TypeVar("Value", bound=FittedValue)
+Value = TypeVar("Value", bound=Record)
 
 
 class Estimator(BaseEstimator, Generic[Value]):

@@ -1,7 +1,6 @@
 """Ids of rows, students and activities. An id is what it reads as: 7, 7.0 and "7" are one."""
 
 import re
-import warnings
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
@@ -14,7 +13,7 @@ import numpy as np
 import pandas as pd
 from xxhash import xxh3_64_intdigest
 
-from semgraph._core.exceptions import DataWarning
+from semgraph._core.exceptions import warn
 
 #: The first value that had each plain form: a folded string, or the number that it reads as.
 Spellings = dict[str | int, Any]
@@ -134,23 +133,22 @@ class Roster:
     def warn_of_unknown(self, ids: np.ndarray) -> None:
         """A model can predict for a new id, but a mistyped one must not pass for a known one."""
         if len(unknown := pd.unique(ids[self.find(ids) < 0])):
-            warnings.warn(
+            warn(
                 f"The {self.kind} {unknown.tolist()[0]!r} was not in the fit ({len(unknown)} such "
                 f"ids; the fitted ones look like {self.ids[:1].tolist()[0]!r}), so it counts as a "
-                "typical one. If it is not new, correct its id.",
-                DataWarning,
-                stacklevel=4,
+                "typical one. If it is not new, correct its id."
             )
 
     def admit(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The new ids in key order, and the places of ``ids`` once those are added."""
-        if not (is_new := (places := self.find(ids)) < 0).any():
-            return ids[:0], places
-        new, among_new = distinct_ids(ids[is_new])
+        codes, distinct = pd.factorize(ids)
+        if not (is_new := (places := self.find(distinct)) < 0).any():
+            return ids[:0], places[codes]
+        new, among_new = distinct_ids(distinct[is_new])
         places[is_new] = len(self.ids) + among_new
         if object in (new.dtype, self.ids.dtype):
             check_spellings(new.tolist(), f"the {self.kind} ids", self.spellings)
-        return new, places
+        return new, places[codes]
 
 
 def check_spellings(
@@ -177,12 +175,10 @@ def check_spellings(
         if other != written:
             lookalikes.append(f"{other!r} and {written!r}")
     if lookalikes:
-        warnings.warn(
+        warn(
             f"In {name}, {lookalikes[0]} differ only in case, spaces, a final period or the "
             f"encoding of an accent ({len(lookalikes)} such pairs). They are kept apart. If a pair "
-            "is one thing, replace that one spelling with the other.",
-            DataWarning,
-            stacklevel=2,
+            "is one thing, replace that one spelling with the other."
         )
     return seen
 

@@ -1,13 +1,12 @@
 """Arguments are paired by position, as in scikit-learn. This notices when pandas disagrees."""
 
-import warnings
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from semgraph._core.exceptions import DataWarning
+from semgraph._core.exceptions import warn
 
 
 def check_pairing(**arguments: Any) -> None:
@@ -24,11 +23,9 @@ def check_pairing(**arguments: Any) -> None:
     }
     for first, second in combinations(tables, 2):
         if _are_reordered(tables[first], tables[second]):
-            warnings.warn(
+            warn(
                 f"{first} and {second} are paired by position, but their indexes are in different "
-                "orders. If the index says which rows belong together, put both in one order.",
-                DataWarning,
-                stacklevel=3,
+                "orders. If the index says which rows belong together, put both in one order."
             )
             return
 

@@ -6,7 +6,6 @@ from functools import cache
 from typing import (
     Any,
     ClassVar,
-    Protocol,
     Self,
     TypeAlias,
     TypeVar,
@@ -32,29 +31,18 @@ def immutable(cls: type[_Value]) -> type[_Value]:
     return dataclass(frozen=True, eq=False, repr=False)(cls)
 
 
-class FittedValue(Protocol):
-    """All that an estimator has learnt.
-
-    To change what a released ``to_state`` writes, raise ``VERSION``, and let ``from_state`` bring
-    a state with a lower ``state["version"]`` up to date.
-    """
-
-    VERSION: ClassVar[int]
-
-    def to_state(self) -> State: ...
-
-    @classmethod
-    def from_state(cls, state: State) -> Self: ...
-
-
 class Record:
     """Base class for an `immutable` value that saves each field under its name.
 
     Those names are part of the file format, so ``KEYS`` gives a renamed field its released key, or
     a field that is never saved ``None``. A field whose type has a ``from_state`` is saved as a
     state of its own, unless it is ``None``. ``PARTS`` names the reader where no type does.
+
+    An estimator's whole fitted value also has a ``VERSION``. To change what a released one saves,
+    raise that, and let ``from_state`` bring a state with a lower ``state["version"]`` up to date.
     """
 
+    VERSION: ClassVar[int]
     KEYS: ClassVar[dict[str, str | None]] = {}
     PARTS: ClassVar[dict[str, Callable[[State], Any]]] = {}
 

@@ -1,6 +1,5 @@
 """The activities that students can attempt, and how their contents relate."""
 
-import warnings
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from semgraph._core.exceptions import DataWarning
+from semgraph._core.exceptions import warn
 from semgraph._core.ids import Roster, check_ids, id_keys
 from semgraph._core.state import State, immutable
 from semgraph.graph._knn_graph import SemanticKNNGraph, index_of
@@ -147,11 +146,9 @@ def _warn_of_unnamed_ids(table: pd.DataFrame) -> None:
         return
     for name, column in table.select_dtypes("integer").items():
         if column.is_unique and "answer" not in str(name).lower():
-            warnings.warn(
+            warn(
                 f"The row numbers of activities were taken as its ids. If the ids are in the "
-                f"column {name!r}, pass activities.set_index({name!r}).",
-                DataWarning,
-                stacklevel=2,
+                f"column {name!r}, pass activities.set_index({name!r})."
             )
 
 

@@ -2,18 +2,14 @@
 
 import codecs
 import re
-import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from inspect import currentframe
 from io import BytesIO
 from os import PathLike
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
-
-from semgraph._core.exceptions import DataWarning
 
 Source = str | PathLike[str] | BinaryIO
 
@@ -33,15 +29,6 @@ _BYTE_ORDER_MARKS = {
 }
 #: A declaration that reads as ASCII is not in UTF-16, although .NET writes that it is.
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf)([\w.-]+)""", re.I)
-_PACKAGE = str(Path(__file__).parent)
-
-
-def warn(message: str) -> None:
-    """Give a `DataWarning` that points at the line which called the reader."""
-    frame, level = currentframe(), 1
-    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, DataWarning, stacklevel=level)
 
 
 def check_limit(what: str, size: int, limit: int) -> None:

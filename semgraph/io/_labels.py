@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from unicodedata import normalize
 
-from semgraph.io._files import warn
+from semgraph._core.exceptions import warn
 
 #: Besides brackets, where a mark separates nothing: "solve |x| = 3" and "R&amp;D".
 _ONE_PIECE = (

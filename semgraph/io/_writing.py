@@ -8,8 +8,8 @@ import os
 from hashlib import sha256
 from pathlib import Path
 
+from semgraph._core.exceptions import warn
 from semgraph._core.files import atomic_write, free_name
-from semgraph.io._files import warn
 
 _SEAL_START = b"<!-- semgraph sha256 "
 _ZIP_END, _ZIP_END_BYTES = b"PK\x05\x06", 22  # a record whose last field is the comment's length

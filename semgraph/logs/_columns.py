@@ -1,6 +1,5 @@
 """Finding the columns of a log, and reading those that only a log has."""
 
-import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Real
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.cells import is_blank
-from semgraph._core.exceptions import DataWarning
+from semgraph._core.exceptions import warn
 from semgraph._core.ids import check_ids, check_spellings, match_columns
 from semgraph.logs._durations import read_seconds
 
@@ -65,11 +64,9 @@ def find_columns(log: Any, **names: Any) -> dict[str, pd.Series]:
     unused = [name for name in log.columns if name not in used]
     for role in absent:
         if role != "time" and (name := _lookalike(role, unused)) is not None:
-            warnings.warn(
+            warn(
                 f"The log has no column {OPTIONAL[role]!r}, and its column {name!r} is not read. "
-                f"Pass {role}={name!r} to read it, or {role}=None to leave it out.",
-                DataWarning,
-                stacklevel=3,
+                f"Pass {role}={name!r} to read it, or {role}=None to leave it out."
             )
     return columns
 
@@ -119,12 +116,10 @@ def read_durations(column: pd.Series, unit: str | None) -> np.ndarray:
     seconds = read_seconds(column, unit or "s")
     is_assumed = unit is None and column.dtype.kind in "iuf"
     if is_assumed and (seconds > _LONG_MEDIAN).sum() > (seconds <= _LONG_MEDIAN).sum():
-        warnings.warn(
+        warn(
             f"Column {column.name!r} is read as seconds, but its median is "
             f"{np.nanmedian(seconds):,.0f}. If these are milliseconds, pass seconds_unit='ms'; "
-            "if they are seconds, pass seconds_unit='s'.",
-            DataWarning,
-            stacklevel=3,
+            "if they are seconds, pass seconds_unit='s'."
         )
     return seconds
 

@@ -1,6 +1,5 @@
 """Scores as the platform gave them. Every number is a mark, unless the user calls it missing."""
 
-import warnings
 from collections.abc import Iterable
 from numbers import Real
 from typing import Any, NamedTuple, Self
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.cells import as_words, read_floats, refuse, to_floats
-from semgraph._core.exceptions import DataWarning
+from semgraph._core.exceptions import warn
 from semgraph.logs._codes import ask_about, beyond_maxima, of_absentees
 
 #: The words for a right answer, each with its opposite.
@@ -39,12 +38,10 @@ class Marks(NamedTuple):
         ask_about(points, activities, is_far, "is far beyond its max_score", "correct max_score")
         if (is_above := (points > maxima) & (maxima > 0)).any():
             row = int(is_above.argmax())
-            warnings.warn(
+            warn(
                 f"On activity {activities[[row]].tolist()[0]!r}, the score {points[row]:g} is "
                 f"above its max_score of {maxima[row]:g} ({is_above.sum()} in all), and counts as "
-                f"a bonus. If it is a code for 'no score', pass missing=[{points[row]:g}].",
-                DataWarning,
-                stacklevel=3,
+                f"a bonus. If it is a code for 'no score', pass missing=[{points[row]:g}]."
             )
         return cls(np.where((points == 0) & (maxima == 0), np.nan, points), activities, maxima)
 

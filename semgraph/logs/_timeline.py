@@ -1,6 +1,5 @@
 """The order of a log's rows: by their stamps, as they stand, or none."""
 
-import warnings
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -9,7 +8,7 @@ import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype
 
 from semgraph._core.cells import is_blank, refuse
-from semgraph._core.exceptions import DataWarning
+from semgraph._core.exceptions import warn
 from semgraph.logs._stamps import NUMBER, check_one_clock, read_stamps, stamps_as_floats
 
 #: Numbers in this range, from 2001 to 2096, count from 1970. So do those in finer units.
@@ -46,13 +45,11 @@ def in_row_order(who: np.ndarray) -> Timeline:
 def unordered(log: Any, who: np.ndarray, has_outcome: np.ndarray) -> Timeline:
     """A student's attempts are simultaneous, and the rows to predict follow them."""
     if np.bincount(who[has_outcome], minlength=1).max() > 1:
-        warnings.warn(
+        warn(
             "The log has no column 'timestamp', so its attempts have no order and none sees "
             f"another. If one of {list(log.columns)} holds stamps, name it with time=. If each "
             "student's rows are in the order of answering, with feedback between them, pass "
-            "time=None.",
-            DataWarning,
-            stacklevel=3,
+            "time=None."
         )
     return Timeline(pd.Series(np.zeros_like(who)), 2 * who + ~has_outcome, Stamps.COUNTER)
 
@@ -70,9 +67,10 @@ def read_timeline(
         filled = np.where(is_next, is_next.argmin(), np.arange(len(who)))
         column = column.iloc[filled].set_axis(column.index)
     stamps = read_stamps(column, time_format)
-    if time_format != NUMBER:
-        check_one_clock(stamps[~is_next])
     timeline = by_stamps(stamps, who, is_next)
+    if time_format == NUMBER:
+        return Timeline(timeline.stamps, timeline.moments, Stamps.COUNTER)
+    check_one_clock(stamps[~is_next])
     if is_datetime64_any_dtype(stamps):
         _warn_of_days(stamps, timeline.moments[has_outcome])
     return timeline
@@ -110,10 +108,8 @@ def _warn_of_days(stamps: pd.Series, moments: np.ndarray) -> None:
     if (stamps_as_floats(stamps) % _DAY).any():
         return
     if (n_tied := len(moments) - len(pd.unique(moments))) > max(_MANY_TIES, len(moments) / 2):
-        warnings.warn(
+        warn(
             f"The stamps have no time of day, so {n_tied} of {len(moments)} attempts share a stamp "
             "with another of their student's and will not see each other. Export the times too, "
-            "or pass time= a column that numbers the attempts.",
-            DataWarning,
-            stacklevel=4,
+            "or pass time= a column that numbers the attempts."
         )

@@ -1,6 +1,5 @@
 """The steps by which both graph networks learn from answers."""
 
-import warnings
 from abc import ABC, abstractmethod
 from itertools import cycle
 from typing import Any, ClassVar
@@ -9,7 +8,7 @@ import numpy as np
 
 from semgraph._core.device import isolated
 from semgraph._core.estimator import fitted_attribute, make_generator
-from semgraph._core.exceptions import DataWarning
+from semgraph._core.exceptions import warn
 from semgraph._core.parameters import check_count, check_option
 from semgraph._core.training import Schedule, train
 from semgraph.signed._answers import Answers
@@ -43,11 +42,9 @@ class GraphClassifier(AnswerClassifier, ABC):
 
     def _learn(self, answers: Answers) -> FittedNetwork:
         if self.monitor == "f1" and not answers.outcomes.is_right_known:
-            warnings.warn(
+            warn(
                 f"y holds 0 and 1, and pos_label={self.pos_label!r} is neither, so training stops "
-                f"by the F1 of label {answers.outcomes.right}. Fit on booleans to choose it.",
-                DataWarning,
-                stacklevel=3,
+                f"by the F1 of label {answers.outcomes.right}. Fit on booleans to choose it."
             )
         schedule, rng = Schedule.of(self), make_generator(self.random_state)
         splits = split_answers(answers, answers.content(self.use_semantics), rng)

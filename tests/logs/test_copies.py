@@ -126,3 +126,10 @@ def test_repeats_settles_the_doubt():
     assert lengths(log.assign(activity=list("aba")), time=None, repeats="all").tolist() == [0, 1, 0]
     with pytest.raises(ValueError, match="repeats must be one of"):
         make_histories(log, repeats="both")
+
+
+def test_a_counter_that_is_declared_is_no_clock():
+    log = pd.DataFrame({"student": 1, "activity": "a", "score": [0, 1]})
+    log["timestamp"] = 1_800_000_000_000 + log.index
+    assert lengths(log).tolist() == [0, 0]
+    assert lengths(log, time_format="number").tolist() == [0, 1]

@@ -1,6 +1,5 @@
 """Reading ``y``: one label or several tags per row, with some rows or all left unlabelled."""
 
-import warnings
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from numbers import Real
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from semgraph._core.exceptions import DataWarning
+from semgraph._core.exceptions import warn
 from semgraph._core.ids import name_row
 from semgraph._core.labels import as_column, check_label_kind, is_blank_label
 from semgraph._core.pairing import check_pairing
@@ -204,9 +203,7 @@ def _read_matrix(y: Any, matrix: sparse.coo_array, bank: RowLabels) -> RowLabels
 
 def _warn_if_mostly_empty(n_empty: Any, n_labelled: Any, remedy: str) -> None:
     if n_empty > max(n_labelled / 2, 20):
-        warnings.warn(
+        warn(
             f"{n_empty} of {n_labelled} rows of y have no tags, which teaches that no tag fits "
-            f"them. If nobody has tagged them yet, pass {remedy}.",
-            DataWarning,
-            stacklevel=2,
+            f"them. If nobody has tagged them yet, pass {remedy}."
         )

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from semgraph.io._files import warn
+from semgraph._core.exceptions import warn
 from semgraph.io.attempts._cells import NUMBER, Cells, Choices, as_strings, header_number, stack
 from semgraph.io.tables._table import Table
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.cells import BLANKS, refuse
-from semgraph.io._files import warn
+from semgraph._core.exceptions import warn
 from semgraph.io._labels import merge_spellings, split_tags
 from semgraph.io.tables._table import Names, Table, map_distinct, plain_name, without_point_zero
 from semgraph.logs._scores import read_scores

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.cells import refuse
-from semgraph.io._files import warn
+from semgraph._core.exceptions import warn
 from semgraph.io.attempts._cells import Cells, Choices, as_strings, merge_skill_rows, read_skills
 from semgraph.io.tables._table import Table, Usual, map_distinct, plain_name
 from semgraph.logs._durations import read_seconds

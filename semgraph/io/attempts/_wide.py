@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from semgraph.io._files import warn
+from semgraph._core.exceptions import warn
 from semgraph.io.attempts._cells import (
     ALSO_NAMES,
     NUMBER,

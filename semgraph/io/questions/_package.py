@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
-from semgraph.io._files import Archive, check_limit, decode, warn
+from semgraph._core.exceptions import warn
+from semgraph.io._files import Archive, check_limit, decode
 from semgraph.io._xml import MAX_TAGS, parse_xml
 from semgraph.io.questions._moodle_xml import read_moodle_xml
 from semgraph.io.questions._qti1 import read_qti1

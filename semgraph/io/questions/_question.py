@@ -7,7 +7,8 @@ from typing import TypeVar
 
 import pandas as pd
 
-from semgraph.io._files import check_limit, warn
+from semgraph._core.exceptions import warn
+from semgraph.io._files import check_limit
 from semgraph.text._markup import plain_text
 
 Answer = TypeVar("Answer")

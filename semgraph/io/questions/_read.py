@@ -7,7 +7,8 @@ from typing import Literal
 
 import pandas as pd
 
-from semgraph.io._files import Archive, Source, load, warn
+from semgraph._core.exceptions import warn
+from semgraph.io._files import Archive, Source, load
 from semgraph.io._labels import merge_spellings
 from semgraph.io.attempts._canvas import canvas_questions
 from semgraph.io.questions._gift import is_gift, read_gift

@@ -1,6 +1,5 @@
 """What every estimator on histories learns first: what is usual in the log."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from semgraph._core.arrays import join_blocks
-from semgraph._core.exceptions import DataWarning
+from semgraph._core.exceptions import warn
 from semgraph._core.parameters import check_option
 from semgraph._core.state import Record, immutable
 from semgraph.graph._catalogue import Catalogue
@@ -95,7 +94,7 @@ class LogStatistics(Record):
             self._doubt_seconds(log.values[shown, 2]),
         ):
             if doubt:
-                warnings.warn(doubt, DataWarning, stacklevel=4)
+                warn(doubt)
         return log
 
     def map_sequences(

@@ -1,6 +1,5 @@
 """Histories as flat arrays, in which rows of one student share their attempts."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.arrays import ranges
-from semgraph._core.exceptions import DataWarning
+from semgraph._core.exceptions import warn
 from semgraph._core.ids import check_ids, id_keys
 from semgraph._core.state import immutable
 from semgraph.graph._catalogue import Catalogue
@@ -237,11 +236,9 @@ def take_in(catalogue: Catalogue, ids: np.ndarray) -> tuple[Catalogue, np.ndarra
     """`Catalogue.take_in`, with a warning if the new activities should have had content."""
     grown, positions = catalogue.take_in(ids)
     if grown is not catalogue and catalogue.graph is not None:
-        warnings.warn(
+        warn(
             f"{catalogue.describe_missing(grown)} Attempts at it count, but it is related to no "
-            "other activity until add_activities gives its content.",
-            DataWarning,
-            stacklevel=2,
+            "other activity until add_activities gives its content."
         )
     return grown, positions
 
