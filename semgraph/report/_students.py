@@ -1,6 +1,7 @@
 """The students' table: their marks, how sure those are, and who may need help."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,14 @@ class ClassRanking:
     def margin(self) -> float:
         """Half of a typical student's range."""
         return float((self.table["high"] - self.table["low"]).median() / 2)
+
+    @cached_property
+    def floor(self) -> float:
+        """Where the charts of levels start, which is below zero only with penalties."""
+        return float(np.floor(10 * min(0, self.table["low"].min())) / 10)
+
+    def place(self, level: float) -> str:
+        return f"{min(1, (level - self.floor) / (1 - self.floor)):.0%}"
 
     @property
     def histogram(self) -> list[int]:

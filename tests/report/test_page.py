@@ -144,7 +144,10 @@ def test_extra_credit_on_a_question_that_is_out_of_nothing_counts(simulate, page
 
 def test_levels_allow_for_penalties(simulate, page_of):
     attempts = simulate(100, 30)
-    rows = page_of(attempts.assign(score=5 * attempts.score - 1)).rows("#all-students").values()
+    page = page_of(attempts.assign(score=5 * attempts.score - 1))
+    assert page.texts("#students .axis span")[0].startswith("-")
+    assert 'x1="-' not in page.html
+    rows = page.rows("#all-students").values()
     marks, levels = np.array([[int(cell[:-1]) for cell in row[1:3]] for row in rows]).T
     assert abs(levels.mean() - marks.mean()) < 2
 
