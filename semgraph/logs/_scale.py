@@ -65,7 +65,8 @@ class ScoreScale(Record):
         scale = cls(0, high, ids, maxima, usual, np.empty(0), is_stated, takes_maxima)
         if score_range is not None:
             return replace(scale, low=float(score_range[0]))
-        return replace(scale, low=float(high * np.nanmin(scale.shares(marks), initial=0)))
+        penalties = scale.shares(marks.where(marks.scores < 0))
+        return replace(scale, low=float(high * np.nanmin(penalties, initial=0)))
 
     def check(self, marks: Marks) -> None:
         """Ask about a later score that has no maximum of its own, and is unlike those fitted."""
@@ -87,17 +88,17 @@ class ScoreScale(Record):
         declared, places = _declared(marks, activity), self._roster.find(ids)
         is_open = np.isnan(declared)[activity] & ~np.isin(marks.scores, self.codes)
         scores = np.where(is_open & (not self.is_stated), marks.scores, np.nan)
-        is_new = (places < 0)[activity]
+        is_new, current = (places < 0)[activity], self.maxima_of(ids)
         shows_scale = (
             is_new & (scores > 0) & (np.bincount(activity, scores > 0) >= ENOUGH_MARKS)[activity]
         )
         self.check(marks.where(~shows_scale))
-        is_odd = ~is_new & (scores >= STEP * self.maxima_of(marks.activities))
+        is_odd = ~is_new & (scores >= STEP * current[activity])
         is_odd |= shows_scale & find_strays(scores, activity) & (scores > self.largest)
         ask_about(scores, marks.activities, is_odd, "is unlike the other scores")
         best, levels = _largest(scores, activity), np.unique([*self.maxima, self.usual])
         fitting = levels[levels.searchsorted(best).clip(max=len(levels) - 1)]
-        assumed = np.fmax(best, np.where(places < 0, fitting, self.maxima_of(ids)))
+        assumed = np.fmax(best, np.where(places < 0, fitting, current))
         maxima = np.where(np.isnan(declared), assumed, declared)
         is_shown = (best > 0) | ~np.isnan(declared)
         kept = ~np.isin(np.arange(len(self.ids)), places[is_shown])

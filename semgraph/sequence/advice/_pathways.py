@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from semgraph._core.arrays import add_up, ranks_within
-from semgraph._core.state import State, immutable
+from semgraph._core.state import Record, State, immutable
 from semgraph.graph._catalogue import Catalogue
 from semgraph.sequence.histories._sequences import Log
 
@@ -38,7 +38,7 @@ _STEP_PRIORITY, _STEP_PRIOR = 4, 10
 
 
 @immutable
-class Pathways:
+class Pathways(Record):
     """``counts[a + 1, b]`` students met activity ``b`` soon after ``a``; row 0 is the start.
 
     ``steps`` counts those who met it straight after. Both are empty if the log shows no order.
@@ -128,13 +128,9 @@ class Pathways:
         precedes = sparse.csr_array((is_clear & (count > _ODDS * reverse), cells), pairs.shape)
         return sparse.csr_array((shares, cells), pairs.shape), precedes.astype(np.float32)
 
-    def to_state(self) -> State:
-        return {"counts": self.counts, "steps": self.steps, "depths": self.depths}
-
     @classmethod
     def from_state(cls, state: State) -> Self:
-        state = cls.empty().to_state() | state  # version 1 has only the counts
-        return cls(state["counts"], state["steps"], state["depths"])
+        return super().from_state(cls.empty().to_state() | state)  # version 1 has only the counts
 
 
 def count_steps(
