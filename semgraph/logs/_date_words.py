@@ -12,7 +12,7 @@ LANGUAGES = (
     *("af", "ar", "bg", "bn", "ca", "cs", "cy", "da", "de", "el", "es", "et", "eu", "fi", "fr"),
     *("gl", "he", "hi", "hr", "hu", "id", "is", "it", "ja", "ko", "lt", "lv", "ms", "nb", "nl"),
     *("pl", "pt", "ro", "ru", "sk", "sl", "sq", "sr", "sr_Latn", "sv", "sw", "th", "tr", "uk"),
-    *("vi", "zh", "zh_Hant"),
+    *("vi", "zh", "zh_Hant", "ar_DZ", "ar_MA", "ar_SY"),
 )
 #: What a word in a date can mean, besides the months 1 to 12.
 FILLER, AM, PM = 0, -1, -2
@@ -23,13 +23,28 @@ _FILLERS = (
     *("r", "st", "nd", "rd", "th", "t", "tháng", "uhr", "um", "г", "р"),  # noqa: RUF001
     *("年", "月", "日", "년", "월", "일"),
 )
-_SEPARATORS = r"\s.,/\-()'\N{RIGHT SINGLE QUOTATION MARK}"
+_SEPARATORS = r"\s.,/\-()'\N{RIGHT SINGLE QUOTATION MARK}\N{ARABIC COMMA}\u200e\u200f\u061c"
 WORD = rf"[^\d{_SEPARATORS}]+"
+#: The case endings of Moodle's Basque, as in "2026(e)ko martxoaren 20(e)n 10:00(e)an".
+_BASQUE_ENDINGS = re.compile(r"(?:\([ae]\)|(?<=[\d\s]))(?:e?ko|e?t?[ae]?n)\b|k?ren\b")
+#: A month that goes by its number, in Korean, Chinese, Japanese or Vietnamese.
+NUMBERED_MONTH = re.compile(r"(\d+)\s?[월月]|tháng (\d+)")
+#: The zones that Google Forms writes by name, with their hours ahead of UTC.
+ZONES = {
+    **{"HST": -10, "AKST": -9, "AKDT": -8, "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6},
+    **{"CDT": -5, "EST": -5, "EDT": -4, "AST": -4, "ADT": -3, "UTC": 0, "GMT": 0, "Z": 0, "WET": 0},
+    **{"WEZ": 0, "WEST": 1, "WESZ": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2},
+    **{"OEZ": 2, "EEST": 3, "OESZ": 3, "WIB": 7, "WITA": 8, "JST": 9, "WIT": 9},
+}
+#: These are also China's and Arabia's, except in Google's stamps, which give those as offsets.
+SHARED_ZONES = ("CST", "AST")
 
 
 def fold(text: str) -> str:
     """The text in lower case and without the periods of abbreviations, as in "p. m." or "Sept."."""
     text = re.sub(r"(?<![^\d\s])([ap])\.? m\b", r"\1m", normalize("NFKC", text).casefold())
+    if re.match(r"\d{4}(?:\(e\)|e)?ko\b", text):
+        text = _BASQUE_ENDINGS.sub(" ", text)
     return re.sub(r"(?<=[^\d\s])\.", "", text)
 
 

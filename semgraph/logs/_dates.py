@@ -15,7 +15,17 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.cells import refuse
-from semgraph.logs._date_words import AM, FILLER, PM, WORD, fold, translate
+from semgraph.logs._date_words import (
+    AM,
+    FILLER,
+    NUMBERED_MONTH,
+    PM,
+    SHARED_ZONES,
+    WORD,
+    ZONES,
+    fold,
+    translate,
+)
 
 #: The places of the year, the month and the day among three numbers.
 _YEAR_FIRST, _DAY_FIRST, _MONTH_FIRST = (0, 1, 2), (2, 1, 0), (2, 0, 1)
@@ -28,10 +38,12 @@ _PASS_A_FORMAT = (
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T\d")
 _ISO_ZONE = r"[T ]\d[\d:.]* ?(?:Z|[+-]\d\d(?::?\d\d)?) *$"
 _OFFSET = r"(?:GMT|UTC)? ?([+\-\N{MINUS SIGN}])(\d\d?):?(\d\d)?\b"
+_NAMED_ZONE = "|".join(ZONES)
 #: "9:15", or after the date, "9.15" as in Finnish and "9h15" as in French.
 _CLOCK = re.compile(
     r"(?<![\d:])(\d\d?)(?::|(?<=\s\d)[.h]|(?<=\s\d\d)[.h])(\d\d)(?:[:.](\d\d)(?:[.,](\d+))?)?"
-    rf"(?![\d.]\d|\d)(\s?[AP]\.?\s?M\b\.?)?\s?(?:{_OFFSET}|(Z|UTC|GMT)\b)?(?: \([^)]*\)$)?",
+    rf"(?![\d.]\d|\d)(\s?[AP]\.?\s?M\b\.?|\s[^\d\s]+(?=\s(?:{_NAMED_ZONE})\b))?\s?"
+    rf"(?:{_OFFSET}|({_NAMED_ZONE})\b)?(?: \([^)]*\)$)?",
     re.IGNORECASE,
 )
 
@@ -115,10 +127,13 @@ def reorders_as_dates(numbers: pd.Series) -> bool:
 def _split(text: str) -> _Cell:
     if not (clock := _CLOCK.search(text)):
         return _Cell(text)
-    hour, minute, second, fraction, half, sign, zone_hours, zone_minutes, utc = clock.groups("")
+    hour, minute, second, fraction, half, sign, zone_hours, zone_minutes, name = clock.groups("")
+    if name.upper() in SHARED_ZONES and not (second and half):  # Google's have both
+        return _Cell(text)
     rest = f"{text[: clock.start()]} {half} {text[clock.end() :]}"
-    minutes = f"{minute}:{second or '00'}{fraction and '.'}{fraction}"
-    zone = _offset(sign, zone_hours, zone_minutes) if sign else utc and "Z"
+    minutes = f"{int(minute):02}:{int(second or 0):02}{fraction and '.'}{fraction}"
+    named = name and f"{ZONES[name.upper()]:+03}:00"
+    zone = _offset(sign, zone_hours, zone_minutes) if sign else named
     return _Cell(rest, int(hour), minutes, zone)
 
 
@@ -131,6 +146,9 @@ def _read_day(text: str, meanings: dict[str, int]) -> _Day:
     numbers = re.findall(r"\d+", text)
     # The last name counts, since a weekday comes first and may be spelt as a month is.
     months = [str(sense) for sense in senses if sense and sense > 0][-1:]
+    if not months and re.search(r"\d{4}", text) and (found := NUMBERED_MONTH.search(text)):
+        months = [found[1] or found[2]]
+        numbers = re.findall(r"\d+", f"{text[: found.start()]} {text[found.end() :]}")
     if None in senses or len(numbers + months) != 3:
         return _Day({})
     numbers[1:1] = months

@@ -45,7 +45,7 @@ def read_stamps(column: pd.Series, time_format: str | None = None) -> pd.Series:
         stamps = parse_stamps(column, words)
     if stamps.hasnans:
         remedy = f"change time_format={time_format!r}" if time_format else "pass time_format"
-        remedy = f"Correct it, or {remedy}. A zone must be UTC or an offset, such as GMT-5."
+        remedy = f"Correct it, or {remedy}. Write an unusual zone as an offset, such as GMT-5."
         refuse(column, stamps.isna(), "an unreadable stamp", remedy)
     return stamps
 

@@ -64,6 +64,17 @@ def read(cells, time_format=None):
         "2025年 05月 14日 21:15",
         "2025年5月14日 星期三 下午9:15",
         "2025년 5월 14일 오후 9:15",
+        "14 5월 2025  9:15 오후",
+        "14 مايو 2025، 9:15 م",
+        "١٤ مايو ٢٠٢٥  ٩:١٥ م",  # noqa: RUF001
+        "14 أيار 2025  9:15 PM",
+        "2025(e)ko maiatzaren 14(e)n  21:15(e)an",
+        "2025(e)ko maiatzaren 14(a)n  21:15etan",
+        "2025eko maiatzaren 14an 21:15",
+        "2025/05/14 4:15:00 PM EST",
+        "2025/05/14 3:15:00 PM CST",
+        "2025/05/14 11:15:00 p. m. MESZ",
+        "2025/05/15 6:15:00 午前 GMT+9",
     ],
 )
 def test_one_moment_as_platforms_write_it(cell):

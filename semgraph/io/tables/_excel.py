@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import partial
+from functools import lru_cache, partial
 from io import BytesIO
 from itertools import islice
 from typing import Any
@@ -69,14 +69,17 @@ class _Workbook:
     def rows(self, sheet: str) -> Iterator[list[str]]:
         """A formula gives its stored result or, if it was never calculated, its own text."""
         n_cells = 0
-        versions = zip(*(_values(book[sheet]) for book in self._books), strict=True)
-        for number, (values, *formulas) in enumerate(versions, 1):
-            n_cells += len(values)
+        versions = zip(*(_rows(book[sheet]) for book in self._books), strict=True)
+        for number, (cells, *formulas) in enumerate(versions, 1):
+            n_cells += len(cells)
             check_limit("rows in a sheet", number, MAX_SHEET_ROWS)
             check_limit("cells in a sheet", n_cells, MAX_SHEET_CELLS)
             if formulas:
-                values = [b if a is None else a for a, b in zip(values, formulas[0], strict=True)]
-            yield [_as_text(value) for value in values]
+                pairs = zip(cells, formulas[0], strict=True)
+                cells = tuple(result if _is_calculated(result) else own for result, own in pairs)
+            with _reading():
+                texts = [_as_text(cell) for cell in cells]
+            yield texts
 
 
 def _read_sheet(
@@ -107,21 +110,34 @@ def _checked_parts(archive: Archive) -> bytes:
     return copy.getvalue()
 
 
-def _values(sheet: Any) -> Iterator[tuple[Any, ...]]:
+def _rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
     sheet.reset_dimensions()  # some programs state a wrong size, which would cut the table
     with _reading():
-        yield from sheet.iter_rows(values_only=True)
+        yield from sheet.iter_rows()
 
 
-def _as_text(value: Any) -> str:
+def _is_calculated(cell: Any) -> bool:
+    """A result of "" has no value, but its type shows that there is one."""
+    return cell.value is not None or cell.data_type in ("s", "str")
+
+
+def _as_text(cell: Any) -> str:
+    if (value := cell.value) is None:
+        return ""
     if isinstance(value, str):
         text = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value)
         return text.replace("\r\n", "\n").replace("\r", "\n")
     if isinstance(value, timedelta):
         return f"{value.total_seconds()} seconds"
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else str(value)
+    if cell.data_type == "n" and _shows_percent(cell.number_format):
+        return f"{100 * value:.12g}%"
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+@lru_cache
+def _shows_percent(number_format: str) -> bool:
+    """A sign in quotes or after a backslash is a mere label, which does not scale the number."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", number_format)
 
 
 @contextmanager
