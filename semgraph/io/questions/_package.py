@@ -9,10 +9,10 @@ from xml.etree.ElementTree import Element
 from semgraph._core.exceptions import warn
 from semgraph.io._files import Archive, check_limit, decode
 from semgraph.io._xml import MAX_TAGS, parse_xml
-from semgraph.io.questions._moodle_xml import read_moodle_xml
-from semgraph.io.questions._qti1 import read_qti1
-from semgraph.io.questions._qti2 import item_sections, read_qti2_item
 from semgraph.io.questions._question import Question
+from semgraph.io.questions.moodle._xml import read_moodle_xml
+from semgraph.io.questions.qti._qti1 import read_qti1
+from semgraph.io.questions.qti._qti2 import item_sections, read_qti2_item
 
 _XML_START = re.compile(
     r"\s*<(?:\?xml|!|(?:\w+:)?(?:quiz|questestinterop|assessmentItem|assessmentTest|manifest)\b)"

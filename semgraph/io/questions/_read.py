@@ -11,10 +11,10 @@ from semgraph._core.exceptions import warn
 from semgraph.io._files import Archive, Source, load
 from semgraph.io._labels import merge_spellings
 from semgraph.io.attempts._canvas import canvas_questions
-from semgraph.io.questions._gift import is_gift, read_gift
 from semgraph.io.questions._package import is_xml, read_document, read_package
 from semgraph.io.questions._question import Question, bank_frame, number_repeats
 from semgraph.io.questions._tag_sheet import is_tag_sheet, own_questions, restore_cells
+from semgraph.io.questions.moodle._gift import is_gift, read_gift
 from semgraph.io.tables._open import open_table
 from semgraph.io.tables._table import Names, Table, known_names, plain_name, without_point_zero
 

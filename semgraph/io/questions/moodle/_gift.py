@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, islice
 
-from semgraph.io.questions._moodle_xml import category_label, formatted, matching
 from semgraph.io.questions._question import BLANK, Question, best_answers
+from semgraph.io.questions.moodle._xml import category_label, formatted, matching
 
 # While a question is taken apart, each escaped character hides as a Unicode noncharacter.
 _ESCAPED = "\\~=#{}:n"

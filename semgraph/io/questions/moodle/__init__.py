@@ -1,0 +1,1 @@
+"""Moodle XML, GIFT and Aiken, and what they share."""
