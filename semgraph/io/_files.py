@@ -18,8 +18,27 @@ MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_MEMBERS = 200_000  # a QTI 2 package has one file per question, and its pictures
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_MEDIA = {".gif", ".jpeg", ".jpg", ".mp3", ".mp4", ".ogg", ".pdf", ".png", ".svg", ".wav", ".webm"}
+#: How some other kinds of file start, and what to say of each.
+_OTHER_KINDS = {
+    _ZIP: "The archive holds another archive or a workbook. Unpack it first.",
+    (b"\xd0\xcf\x11\xe0",): (
+        "This is an .xls workbook, a .doc document, or a file with a password. Save the table as "
+        ".xlsx or as CSV, without a password."
+    ),
+    (b"%PDF-",): "This is a PDF document, which semgraph does not read. Export a table instead.",
+    (b"{\\rtf",): "This is an RTF document, which semgraph does not read. Save it as plain text.",
+    (b"\x1f\x8b",): (
+        "This is a gzip archive or a Moodle backup, which semgraph does not read. Unpack an "
+        "archive first. From Moodle, export the question bank or the quiz's report instead."
+    ),
+}
+#: A course's export holds the teacher's own files, of any size.
+_MEDIA = {
+    *(".bmp", ".gif", ".jpeg", ".jpg", ".png", ".svg", ".tif", ".tiff", ".webp"),
+    *(".avi", ".m4a", ".m4v", ".mov", ".mp3", ".mp4", ".ogg", ".wav", ".webm", ".wmv"),
+    *(".doc", ".docx", ".pdf", ".ppt", ".pptx"),
+}
+_SYSTEM_FILES = ("._", ".DS_Store", "Thumbs.db", "desktop.ini")
 #: UTF-32's mark starts with UTF-16's, so it comes first.
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8",
@@ -40,7 +59,7 @@ def check_limit(what: str, size: int, limit: int) -> None:
 
 
 class Archive:
-    """A zip file in memory, without its folders, its media and what macOS adds."""
+    """A zip file in memory, without its folders, its media and what macOS and Windows add."""
 
     def __init__(self, data: bytes) -> None:
         # Counted in the bytes, since ZipFile makes an object of each entry as it opens.
@@ -72,6 +91,11 @@ def load(source: Source, encoding: str | None) -> str | Archive:
     archive = Archive(data)
     if "mimetype" in archive.names and "content.xml" in archive.names:
         raise ValueError("This is an OpenDocument file. Save it as .xlsx or as CSV.")
+    if "word/document.xml" in archive.names:
+        raise ValueError(
+            "This is a Word document, not a workbook, and semgraph does not read it. Copy a table "
+            "into a spreadsheet, or save questions in the Aiken format as plain text."
+        )
     if len(archive.names) == 1:
         return decode(archive.read(archive.names[0]), encoding)
     return archive
@@ -79,13 +103,9 @@ def load(source: Source, encoding: str | None) -> str | Archive:
 
 def decode(data: bytes, encoding: str | None) -> str:
     """A byte-order mark decides, then the user, then an XML declaration. The rest is UTF-8."""
-    if data.startswith(_ZIP):
-        raise ValueError("The archive holds another archive or a workbook. Unpack it first.")
-    if data.startswith(_OLD_OFFICE):
-        raise ValueError(
-            "This is an .xls workbook, or one with a password. Save it as .xlsx or as CSV, "
-            "without a password."
-        )
+    for starts, message in _OTHER_KINDS.items():
+        if data.startswith(starts):
+            raise ValueError(message)
     if not data or data.isspace():
         raise ValueError("The file is empty. Export it again.")
     marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)), None)
@@ -135,8 +155,8 @@ def _read_bytes(source: Source) -> bytes:
 
 def _may_hold_data(member: ZipInfo) -> bool:
     path = PurePosixPath(member.filename)
-    is_macos = "__MACOSX" in path.parts or path.name.startswith(("._", ".DS_Store"))
-    return not (member.filename.endswith("/") or is_macos or path.suffix.lower() in _MEDIA)
+    is_added = "__MACOSX" in path.parts or path.name.startswith(_SYSTEM_FILES)
+    return not (member.filename.endswith("/") or is_added or path.suffix.lower() in _MEDIA)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A bank to tag: its questions, the labels that people typed, and the names of further labels."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from semgraph import DataWarning
 from semgraph.io import merge_spellings, read_label_names, read_questions, read_tag_notes
 from semgraph.tagging._separators import (
     USUAL_SEPARATOR,
@@ -57,9 +59,13 @@ def read_bank(
     tag_separator: Separator = None,
     merge_labels: bool = True,
     sheet: str | None = None,
+    needs_text: bool = True,
     **keywords: Any,
 ) -> BankToTag:
-    """Read any file that `read_questions` does, to which the other ``keywords`` go."""
+    """Read any file that `read_questions` does, to which the other ``keywords`` go.
+
+    With ``needs_text=False``, that includes a table of ids and skills without texts.
+    """
     notes = read_tag_notes(path)
     label_texts, listed, read_me = notes or ({}, [], [])
     if label_names is not None:
@@ -68,18 +74,44 @@ def read_bank(
         except ValueError as error:
             raise ValueError(f"In {str(label_names)!r}: {error}") from error
     # The first round's sheet may be named again, but the workbook has its own.
-    found = read_questions(path, sheet=None if notes else sheet, merge_labels=False, **keywords)
-    cells = found["label"].dropna().tolist()
+    sheet = None if notes else sheet
+    found = read_questions(path, sheet=sheet, merge_labels=False, needs_text=needs_text, **keywords)
     separator = stated_separator(read_me) if tag_separator is None else tag_separator or False
+    if keywords.get("label") is None and _tags_say_more(found):
+        warnings.warn(
+            "The bank's tags serve as its labels, since no categories tell its questions apart. "
+            "Pass label=False to start without labels.",
+            DataWarning,
+            stacklevel=2,
+        )
+        found["label"] = [(separator or USUAL_SEPARATOR).join(row) or None for row in found["tags"]]
+    rows = _cells_by_row(found, needs_text)
+    cells = [cell for row in rows for cell in row]
     tags = read_tags(set(cells), separator, {*listed, *label_texts}, is_own_workbook=bool(notes))
     tags |= {name: [name] for name in label_texts}
-    if separator is None and any(len(given) > 1 for given in tags.values()):
+    given = [[tag for cell in row for tag in tags[cell]] for row in rows]
+    if not separator and any(len(row) > 1 for row in given):
         separator = USUAL_SEPARATOR
-    names = [*label_texts, *(tag for cell in cells for tag in tags[cell])]
+    names = [*label_texts, *(tag for row in given for tag in row)]
     spelling = merge_spellings(names) if merge_labels else {}
-    meanings = {}
-    for cell, given in tags.items():
-        if merged := tuple(dict.fromkeys(spelling.get(tag, tag) for tag in given)):
-            meanings[cell] = merged if separator else merged[0]
+    merged = [tuple(dict.fromkeys(spelling.get(tag, tag) for tag in row)) for row in given]
+    labels = [(row if separator else row[0]) if row else None for row in merged]
     label_texts = {spelling.get(name, name): text for name, text in label_texts.items()}
-    return BankToTag(found, list(map(meanings.get, found["label"])), label_texts, separator)
+    return BankToTag(found, labels, label_texts, separator)
+
+
+def _tags_say_more(found: pd.DataFrame) -> bool:
+    """Whether a bank has tags and no labels, or different tags under one label for everything."""
+    n_sets = len(set(filter(None, found.get("tags", []))))
+    if found["label"].isna().all():
+        return n_sets > 0
+    return found["label"].nunique(dropna=False) == 1 and n_sets > 1
+
+
+def _cells_by_row(found: pd.DataFrame, needs_text: bool) -> list[tuple[str, ...]]:
+    """Each question's cell of labels, or its several cells if a table gave each skill a row."""
+    tags = found["tags"] if "tags" in found and not needs_text else [()] * len(found)
+    return [
+        () if pd.isna(label) else own if USUAL_SEPARATOR.join(own) == label else (label,)
+        for label, own in zip(found["label"], tags, strict=True)
+    ]

@@ -131,6 +131,54 @@ def test_files_of_other_kinds(read, file):
         read(StringIO("text\na"))
 
 
+FORMS = {
+    "aiken": "{}\nA. x\nB. y\nANSWER: A\n",
+    "anki": "#html:true\n{}\tx\n",
+    "blackboard": "ESS\t{}\n",
+    "json": '{{"text": "{}"}}\n',
+    "qti3": "<qti-assessment-item><qti-item-body>{}</qti-item-body></qti-assessment-item>",
+}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_every_format_is_within_the_limits_on_size(file, monkeypatch, form):
+    content = form.format("a" * 200_000)  # longer than a cell of the csv module
+    assert read_questions(file.text(content))["text"].str.len().tolist() == [200_000]
+    monkeypatch.setattr(_files, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(ValueError, match="bytes when unpacked"):
+        read_questions(file.zip({"bank": content}))
+    monkeypatch.setattr(_files, "MAX_FILE_BYTES", 1000)
+    with pytest.raises(ValueError, match="the limit is 1,000"):
+        read_questions(file.text(content))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (FORMS["anki"].format("<b>" * 30_000), "HTML tags in one text"),
+        (FORMS["blackboard"].format("<b>" * 30_000), "HTML tags in one text"),
+        (FORMS["aiken"].format(f"«math»{'«mrow»' * 30_000}«/math»"), "HTML tags in one text"),
+        (FORMS["qti3"].format("<p>" * 300 + "</p>" * 300), "nested more than 200 deep"),
+        (FORMS["anki"].format("a\t" * 30_000), "columns or more"),
+        (FORMS["blackboard"].format("a\t" * 30_000), "columns or more"),
+        (FORMS["anki"].format("a\t" * 10_000) + "a\n" * 30_000, "cells or more"),
+        (FORMS["blackboard"].format("a\t" * 10_000) + "OP\ta\n" * 30_000, "cells or more"),
+        ("".join(f'{{"key {i}": 1}}\n' for i in range(30_000)), "columns or more"),
+        ("".join(f'{{"key {i % 10_000}": 1}}\n' for i in range(30_000)), "cells or more"),
+        ('{"text": ' + "[" * 200_000, "nested too deep"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_every_format_is_within_the_limits_on_parts(file, content, message):
+    assert peak_of_refusal(read_questions, file.text(content), message) < 2**26
+
+
+def test_a_course_may_hold_large_slides(file, monkeypatch):
+    monkeypatch.setattr(_files, "MAX_UNPACKED_BYTES", 1000)
+    members = {"bank.xml": f"<quiz>{QUESTION.format('Why?')}</quiz>", "week 1.pptx": "x" * 2000}
+    assert len(read_questions(file.zip(members))) == 1
+
+
 def test_the_readers_do_not_import_torch():
     code = "import sys, semgraph.io; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -1,5 +1,6 @@
 """Banks in each format, written here from the formats' specifications."""
 
+import json
 import re
 import warnings
 from html import escape
@@ -139,10 +140,25 @@ def test_gift_without_titles_or_categories(file):
     ]
 
 
-@pytest.mark.parametrize("second", ["B {=1\n\n~2}", "B {T}\nC {F}", "B } {"])
+@pytest.mark.parametrize("second", ["B {=1\n\n~2}", "B {T", "B } {"])
 def test_gift_with_wrong_braces(file, second):
     with pytest.raises(ValueError, match=r"line 3.* one pair of braces"):
         read_questions(file.text(f"::A:: A {{T}}\n\n{second}"))
+
+
+def test_gift_takes_the_first_pair_of_braces(file):
+    bank = read_questions(file.text(r"It is {=half ~twice} of \frac{2}{x}."))
+    assert rows(bank, "text", "answer") == [(r"It is _____ of \frac{2}{x}.", "half")]
+
+
+@pytest.mark.parametrize(
+    ("second", "answer"),
+    [("B {T}\nC {F}", "true"), (r"Is \sqrt{4} even? {=yes ~no}", "4"), ("B {=x^{2} ~y}", "x^{2")],
+)
+def test_gift_says_where_later_braces_may_hold_the_answers(file, second, answer):
+    with pytest.warns(DataWarning, match=r"further braces.*lines \[3\]"):
+        bank = read_questions(file.text(f"::A:: A {{F}}\n\n{second}"))
+    assert bank["answer"].tolist() == ["false", answer]
 
 
 # Moodle XML
@@ -363,12 +379,23 @@ def test_qti2_package(file):
 
 def test_a_package_never_loses_a_question_silently(file):
     members = {"imsmanifest.xml": manifest("a.xml", "b.xml"), "a.xml": qti2_item("a", "Why?")}
-    with pytest.raises(ValueError, match=r"does not hold, such as 'b\.xml'"):
-        read_questions(file.zip(members))
-    with pytest.raises(ValueError, match=r"'b\.xml': The XML is damaged"):
-        read_questions(file.zip({**members, "b.xml": "<assessmentItem>"}))
-    with pytest.warns(DataWarning, match=r"not opened: \['more\.zip'\]"):
-        read_questions(file.zip({**members, "b.xml": qti2_item("b", "How?"), "more.zip": "PK"}))
+    for more, reason in [
+        ({}, r"'b\.xml': The package lists it"),
+        ({"b.xml": "<assessmentItem>"}, r"'b\.xml': The XML is damaged"),
+        ({"b.xml": b"<\xff\x00"}, r"'b\.xml': The file is not text"),
+        ({"b.xml": '<!DOCTYPE a [<!ENTITY b "c">]><a/>'}, r"'b\.xml': .*never expanded"),
+        ({"b.xml": "<other/>", "more.zip": "PK"}, r"\(1 in all\)\. 'more\.zip': Archives"),
+    ]:
+        with pytest.warns(DataWarning, match=reason):
+            assert read_questions(file.zip(members | more)).index.tolist() == ["a"]
+
+
+def test_a_package_without_a_manifest_names_its_other_files(file):
+    members = {"a.xml": qti2_item("a", "Why?"), "more.gift": "How? {T}", "Thumbs.db": "x"}
+    with pytest.warns(DataWarning, match=r"\(1 in all\)\. 'more\.gift': It is not XML"):
+        assert len(read_questions(file.zip(members))) == 1
+    with pytest.raises(ValueError, match=r"holds no questions.*'a\.xml': The XML is damaged"):
+        read_questions(file.zip(members | {"a.xml": "<assessmentItem>"}))
 
 
 def test_the_encoding_reaches_the_files_of_a_package(file):
@@ -438,31 +465,80 @@ def as_qti2(bank):
     }
 
 
-@pytest.mark.parametrize("write", [as_gift, as_moodle_xml, as_qti1, as_qti2])
+def as_qti3(bank):
+    def hyphenated(name):
+        return re.sub("[A-Z]", lambda capital: f"-{capital[0].lower()}", name[0])
+
+    def renamed(tag):
+        return re.sub("^</?", r"\g<0>qti-", re.sub(r"\w+", hyphenated, tag[0]))
+
+    names = r"</?\w+|responseIdentifier"
+    return {name: re.sub(names, renamed, item) for name, item in as_qti2(bank).items()}
+
+
+def as_aiken(bank):
+    def lines(text, options, right):
+        lettered = [f"{letter}) {option}" for letter, option in zip("ABCD", options, strict=False)]
+        return [text, *lettered, f"ANSWER: {'AB'[right]}"]
+
+    return "\n".join(line for question in bank for line in lines(*question))
+
+
+def as_blackboard_upload(bank):
+    def marked(options, right):
+        return "\t".join(
+            f"{escape(o)}\t{'in' * (i != right)}correct" for i, o in enumerate(options)
+        )
+
+    return "\n".join(f"MC\t{escape(text)}\t{marked(*rest)}" for text, *rest in bank)
+
+
+def as_json_lines(bank):
+    records = [{"text": text, "options": o, "answer": o[right]} for text, o, right in bank]
+    return "\n".join(map(json.dumps, records))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        *(as_gift, as_moodle_xml, as_qti1, as_qti2, as_qti3),
+        *(as_aiken, as_blackboard_upload, as_json_lines),
+    ],
+)
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(BANKS)
 def test_any_bank_comes_back(file, write, bank):
     content = write(bank)
-    found = read_questions(file.zip(content) if write is as_qti2 else file.text(content))
+    found = read_questions(file.zip(content) if isinstance(content, dict) else file.text(content))
     assert found.index.is_unique
     assert rows(found, "text", "options", "answer") == [
         (text, tuple(options), options[right]) for text, options, right in bank
     ]
 
 
+ANKI = "#separator:tab\n#deck column:1\n#tags column:4\nA::B\t{{c1::Why}}?\tSo\ta b\n"
 SAMPLE = [("Why?", ["a", "b"], 1), ("How {1:MC:=c~d} [[1]]?", ["c", "d"], 0)]
 
 
 @pytest.mark.parametrize(
     "text",
-    [GIFT, as_moodle_xml(SAMPLE), as_qti1(SAMPLE), as_qti2(SAMPLE)["0.xml"]],
-    ids=["gift", "moodle", "qti1", "qti2"],
+    [
+        GIFT,
+        as_moodle_xml(SAMPLE),
+        as_qti1(SAMPLE),
+        as_qti2(SAMPLE)["0.xml"],
+        as_aiken(SAMPLE),
+        as_blackboard_upload(SAMPLE),
+        as_json_lines(SAMPLE),
+        ANKI,
+    ],
+    ids=["gift", "moodle", "qti1", "qti2", "aiken", "blackboard", "json", "anki"],
 )
 @settings(derandomize=True, deadline=None, max_examples=100)
 @given(st.data())
 def test_a_damaged_bank_is_read_or_refused(file, text, data):
     # Cutting whole elements and attributes leaves XML that is well formed but lacks parts.
-    parts = list(re.finditer(r'<(\w+)[^>]*>.*?</\1>|\w+="[^"]*"|[{}=~#:%]|\n', text, re.DOTALL))
+    parts = list(re.finditer(r'<(\w+)[^>]*>.*?</\1>|\w+="[^"]*"|[{}=~#:%)"\t\n]', text, re.DOTALL))
     inner = list(re.finditer(r"(?=(<(\w+)[^>]*>.*?</\2>))", text, re.DOTALL))
     start, stop = data.draw(st.sampled_from([m.span() for m in parts] + [m.span(1) for m in inner]))
     message = None

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
@@ -11,14 +12,33 @@ from semgraph.io._files import Archive, check_limit, decode
 from semgraph.io._xml import MAX_TAGS, parse_xml
 from semgraph.io.questions._question import Question
 from semgraph.io.questions.moodle._xml import read_moodle_xml
+from semgraph.io.questions.qti._copies import Copy, Holder, without_copies
 from semgraph.io.questions.qti._qti1 import read_qti1
 from semgraph.io.questions.qti._qti2 import item_sections, read_qti2_item
+from semgraph.io.questions.qti._qti3 import as_qti2
 
 _XML_START = re.compile(
-    r"\s*<(?:\?xml|!|(?:\w+:)?(?:quiz|questestinterop|assessmentItem|assessmentTest|manifest)\b)"
+    r"\s*+<(?:\?xml|!|html\b|qti-|POOL\b"
+    r"|(?:\w++:)?(?:quiz|questestinterop|assessmentItem|assessmentTest|manifest)\b)"
 )
-_WEB_PAGE = re.compile(r"\s*<!doctype html", re.IGNORECASE)
+_WEB_PAGE = re.compile(r"\s*+<(?:!doctype )?html", re.IGNORECASE)
 _ROOTS = ("quiz", "questestinterop", "assessmentItem")
+_XML_SUFFIXES = (".xml", ".qti", ".dat")
+_ARCHIVE_SUFFIXES = (".zip", ".imscc")
+_MOST_NAMED = 5  # files in one message
+
+_MOODLE_BACKUP = "a Moodle backup", "In Moodle, export the question bank as Moodle XML."
+#: The root element or the member that each format is known by, with its name and the way out.
+_NOT_READ = {
+    "POOL": (
+        "a pool in the format of Blackboard 5",
+        "Import it into Blackboard or Moodle, and export it from there.",
+    ),
+    "question_categories": _MOODLE_BACKUP,
+    "moodle_backup.xml": _MOODLE_BACKUP,
+    "collection.anki2": ("an Anki package", "In Anki, export 'Notes in Plain Text'."),
+    "h5p.json": ("an H5P package", "Put its questions in a table, under the heading 'text'."),
+}
 
 
 def is_xml(text: str) -> bool:
@@ -28,70 +48,99 @@ def is_xml(text: str) -> bool:
 def read_document(text: str) -> list[Question]:
     if _WEB_PAGE.match(text):
         raise ValueError("The file is a web page. Export the questions as a table, XML or GIFT.")
-    root = parse_xml(text)
+    root = as_qti2(parse_xml(text))
+    _refuse_if_not_read([root.tag])
     if root.tag not in _ROOTS:
         raise ValueError(
-            f"The XML starts with <{root.tag}>, so it holds no questions in Moodle XML, QTI 1.2 or "
-            "QTI 2. If it is part of a package, read the package's zip file."
+            f"The XML starts with <{root.tag}>, so it holds no questions in Moodle XML or QTI. If "
+            "it is part of a package, read the package's zip file."
         )
-    return list(_questions(root))
+    return without_copies(_holders(root))
 
 
 def read_package(archive: Archive, encoding: str | None) -> list[Question]:
-    """The questions in the order of the package's tests, or else of its manifest or its files."""
-    roots = _parse_members(archive, encoding)
+    """The questions in the order of the package's tests, or else of its manifest or its files.
+
+    A file that cannot be read is left out with a warning, unless no other has questions.
+    """
+    _refuse_if_not_read(archive.names)
+    left: dict[str, str] = {}  # the reason for each file that is left out
+    roots = _parse_members(archive, encoding, left)
     labels: dict[str, str] = {}
     for name, root in roots.items():
         if root.tag == "assessmentTest":
             labels |= {_resolve(name, href): label for href, label in item_sections(root)}
-    listed = [
-        _resolve(name, href)
-        for name, root in roots.items()
-        if root.tag == "manifest"
-        for href in _listed_files(root)
-    ]
-    names = dict.fromkeys([*labels, *listed, *roots])
-    if missing := [name for name in names if name not in roots]:
-        raise ValueError(
-            f"The package lists {len(missing)} files of questions that it does not hold, such as "
-            f"{missing[0]!r}. Export it again."
-        )
-    if nested := [name for name in archive.names if name.lower().endswith(".zip")]:
-        warn(f"Archives inside the package were not opened: {nested[:5]}. Read them one by one.")
-    # A course's export writes a question again for each quiz that uses it.
-    first_seen: dict[tuple[str, str], str] = {}
-    return [
-        question
-        for name in names
-        for question in _questions(roots[name], labels.get(name, ""))
-        if first_seen.setdefault((question.id or name, question.text), name) == name
-        or roots[name].tag != "questestinterop"
-    ]
-
-
-def _questions(root: Element, label: str = "") -> Iterator[Question]:
-    if root.tag == "quiz":
-        yield from read_moodle_xml(root)
-    elif root.tag == "questestinterop":
-        yield from read_qti1(root)
-    elif root.tag == "assessmentItem":
-        yield read_qti2_item(root, label)
-
-
-def _parse_members(archive: Archive, encoding: str | None) -> dict[str, Element]:
-    roots, n_tags = {}, 0
+    manifests = {name: root for name, root in roots.items() if root.tag == "manifest"}
+    listed = [_resolve(name, href) for name, root in manifests.items() for href in _listed(root)]
+    holders = []
+    for name in dict.fromkeys([*labels, *listed, *roots]):
+        if name in roots:
+            with _leaving_out(name, left):
+                holders += _holders(roots[name], labels.get(name, ""))
+        else:
+            left.setdefault(name, "The package lists it, but it is missing or empty.")
+    # A manifest accounts for a course's pages and attachments. Without one, any file may be a bank.
     for name in archive.names:
-        if name.lower().endswith((".xml", ".qti", ".dat")) and b"<" in (data := archive.read(name)):
-            n_tags += data.count(b"<")
-            check_limit("XML tags", n_tags, MAX_TAGS)
-            try:
-                roots[name.replace("\\", "/")] = parse_xml(decode(data, encoding))
-            except ValueError as error:
-                raise ValueError(f"In the package's file {name!r}: {error}") from error
+        if name.lower().endswith(_ARCHIVE_SUFFIXES):
+            left[name] = "Archives inside a package are not opened. Unpack it, and read it alone."
+        elif not manifests and not name.lower().endswith(_XML_SUFFIXES):
+            left[name] = "It is not XML. If it holds questions, unpack it and read it alone."
+    questions = without_copies(holders)
+    reasons = " ".join(f"{name!r}: {reason}" for name, reason in [*left.items()][:_MOST_NAMED])
+    if not questions:
+        _refuse_if_not_read([root.tag for root in roots.values()])
+        advice = reasons or "Export it again, with its quizzes or banks."
+        raise ValueError(f"The package holds no questions in Moodle XML or QTI. {advice}")
+    if left:
+        warn(f"Files of the package were left out ({len(left)} in all). {reasons}")
+    return questions
+
+
+def _holders(root: Element, label: str = "") -> list[list[Copy]]:
+    """The questions of each bank or quiz in a document. Only QTI 1.2 has copies."""
+    if root.tag == "questestinterop":
+        return read_qti1(root)
+    questions: list[Question] = []
+    if root.tag == "quiz":
+        questions += read_moodle_xml(root)
+    elif root.tag == "assessmentItem":
+        questions.append(read_qti2_item(root, label))
+    return [[Copy(question, "", Holder.BANK) for question in questions]]
+
+
+def _refuse_if_not_read(marks: list[str]) -> None:
+    if mark := next(filter(_NOT_READ.__contains__, marks), None):
+        name, advice = _NOT_READ[mark]
+        raise ValueError(f"The file is {name}, which semgraph does not read. {advice}")
+
+
+@contextmanager
+def _leaving_out(name: str, left: dict[str, str]) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        left[name] = str(error)
+
+
+def _parse_members(
+    archive: Archive, encoding: str | None, left: dict[str, str]
+) -> dict[str, Element]:
+    roots, n_tags = {}, 0
+    for member in archive.names:
+        name, data = member.replace("\\", "/"), b""
+        if name.lower().endswith(_XML_SUFFIXES):
+            with _leaving_out(name, left):
+                data = archive.read(member)
+        n_tags += data.count(b"<")
+        check_limit("XML tags", n_tags, MAX_TAGS)
+        if b"<" in data:
+            with _leaving_out(name, left):
+                roots[name] = as_qti2(parse_xml(decode(data, encoding)))
     return roots
 
 
-def _listed_files(manifest: Element) -> Iterator[str]:
+def _listed(manifest: Element) -> Iterator[str]:
+    """The address of each file of questions."""
     for resource in manifest.iter("resource"):
         if resource.get("type", "").startswith(("imsqti_item", "imsqti_xml")):
             hrefs = (element.get("href") for element in resource.iter())

@@ -1,20 +1,22 @@
 """Questions from any format, and the one frame that they become."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 import pandas as pd
 
 from semgraph._core.exceptions import warn
-from semgraph.io._files import check_limit
-from semgraph.text._markup import plain_text
 
 Answer = TypeVar("Answer")
 
-MAX_HTML_TAGS = 20_000  # an HTML parser's time grows with the square of their nesting
 BLANK = "_____"  # as Moodle shows a missing word
+TAG_SEPARATOR = " | "
+
+_LINE = re.compile(r"([^\r\n]*+)(?:\r\n?|\n|\Z)")
+_NAMED_BLANK = re.compile(r"\[([^\[\]]++)\]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,17 +30,26 @@ class Question:
     answers: Sequence[str] = ()
     type: str = ""
     title: str = ""
+    tags: Sequence[str] = ()
 
 
-def from_html(markup: str) -> str:
-    check_limit("HTML tags in one text", markup.count("<"), MAX_HTML_TAGS)
-    # The wrapper makes it HTML for certain, so that a lone "&lt;" is read as "<".
-    is_plain = "<" not in markup and "&" not in markup
-    return " ".join(markup.split()) if is_plain else plain_text(f"<div>{markup}</div>").strip()
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each trimmed line, counted as an editor counts them."""
+    return enumerate((line[1].strip() for line in _LINE.finditer(text)), 1)
+
+
+def with_blanks(text: str, names: Collection[str]) -> str:
+    """The text with a blank in place of each ``[name]``."""
+    return _NAMED_BLANK.sub(lambda found: BLANK if found[1] in names else found[0], text)
 
 
 def join_path(levels: Iterable[str]) -> str:
     return " > ".join(filter(None, map(str.strip, levels)))
+
+
+def joined_tags(tags: Iterable[str]) -> str | None:
+    """Several tags as the cell of a label."""
+    return TAG_SEPARATOR.join(tags) or None
 
 
 def best_answers(credited: Iterable[tuple[Answer, float]], is_multiple: bool) -> list[Answer]:
@@ -46,6 +57,12 @@ def best_answers(credited: Iterable[tuple[Answer, float]], is_multiple: bool) ->
     earning = [(text, credit) for text, credit in credited if credit > 0]
     best = max((credit for _, credit in earning), default=0)
     return [text for text, credit in earning if is_multiple or credit == best]
+
+
+def matching(pairs: list[tuple[str, str]]) -> tuple[list[str], list[str]]:
+    """The options and answers of a matching question. A pair without a left side distracts."""
+    sides = [left for left, _ in pairs] + [right for _, right in pairs]
+    return list(dict.fromkeys(sides)), [f"{left} -> {right}" for left, right in pairs if left]
 
 
 def bank_frame(questions: list[Question]) -> pd.DataFrame:
@@ -64,6 +81,7 @@ def bank_frame(questions: list[Question]) -> pd.DataFrame:
         "options": [tuple(filter(None, q.options)) for q in questions],
         "answer": [" | ".join(dict.fromkeys(filter(None, q.answers))) or None for q in questions],
         "type": [q.type or None for q in questions],
+        "tags": [tuple(dict.fromkeys(filter(None, q.tags))) for q in questions],
     }
     return pd.DataFrame(columns, pd.Index(ids, name="id"))
 

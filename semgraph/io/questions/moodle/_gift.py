@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, islice
 
-from semgraph.io.questions._question import BLANK, Question, best_answers
-from semgraph.io.questions.moodle._xml import category_label, formatted, matching
+from semgraph._core.exceptions import warn
+from semgraph.io.questions._question import BLANK, Question, best_answers, matching, numbered_lines
+from semgraph.io.questions.moodle._categories import category_label
+from semgraph.io.questions.moodle._languages import first_language, one_language
+from semgraph.io.questions.moodle._xml import formatted
 
 # While a question is taken apart, each escaped character hides as a Unicode noncharacter.
 _ESCAPED = "\\~=#{}:n"
@@ -16,8 +19,9 @@ _ESCAPE = re.compile(rf"\\([{re.escape(_ESCAPED)}])")
 _CATEGORY = "$CATEGORY:"
 _FORMAT = re.compile(r"\s*\[(html|moodle|plain|markdown)\]")
 _ANSWER = re.compile(r"([=~])\s*(?:%(-?\d+(?:\.\d+)?)%)?([^=~#]*)[^=~]*")
-_ID = re.compile(r"\[id:((?:\\\]|[^\[\]\n])+)\]")
-_ANSWERS_START = re.compile(r"(?<!\\)\{\s*(?:[=~#}]|(?:T|F|TRUE|FALSE)\s*[#}])")
+_ID, _TAG = (re.compile(rf"\[{name}:((?:\\\]|[^\[\]\n])++)\]") for name in ("id", "tag"))
+_ANSWERS_START = re.compile(r"\{\s*+(?:[=~#}]|(?:T|F|TRUE|FALSE)\s*+[#}])")
+_LANGUAGE_MARK = re.compile(r"\{(mlang\b[\w ,-]*+)\}")
 _SAMPLED_BLOCKS = 20
 
 
@@ -26,25 +30,44 @@ def is_gift(text: str) -> bool:
     bodies = [body for _, body, _ in islice(_blocks(text), _SAMPLED_BLOCKS)]
     if bodies and bodies[0].startswith((_CATEGORY, "::")):
         return True
-    # A table with LaTeX in it is one paragraph with many braces.
-    asking = [body for body in bodies if _ANSWERS_START.search(body) and _hide(body).count("{") < 2]
-    return 2 * len(asking) >= max(len(bodies), 1)
+    return 2 * sum(map(_has_answers, bodies)) >= max(len(bodies), 1)
+
+
+def _has_answers(body: str) -> bool:
+    """A table with LaTeX in it is one paragraph with many braces, of which some may be empty."""
+    _, opening, rest = _hide(body).partition("{")
+    start = _ANSWERS_START.match(opening + rest)
+    if not start or "{" not in rest:
+        return bool(start)
+    return start[0][1:].strip() != "}" and not _ANSWERS_START.search(rest)
 
 
 def read_gift(text: str) -> Iterator[Question]:
-    label = ""
+    label, doubtful = "", []
     for line, body, comments in _blocks(text):
         if body.startswith(_CATEGORY):
             path, _, body = body.removeprefix(_CATEGORY).partition("\n")
             label = category_label(path)
-        if body.strip():
-            yield _question(body.strip(), comments, line, label)
+        if body := _hide(body.strip()):
+            yield _question(body, comments, line, label)
+            if _has_further_answers(body):
+                doubtful.append(line)
+    if doubtful:
+        warn(
+            f"Some questions have further braces after or inside their answers ({len(doubtful)} in "
+            f"all), starting on the lines {doubtful[:10]}. As in Moodle, the first pair holds the "
+            r"answers. Write \{ and \} for other braces, and an empty line between questions."
+        )
+
+
+def _has_further_answers(body: str) -> bool:
+    answers, _, after = _without_title(body)[1].partition("{")[2].partition("}")
+    return "{" in answers or bool(_ANSWERS_START.search(after))
 
 
 def _blocks(text: str) -> Iterator[tuple[int, str, str]]:
     """Each paragraph's line number, its text without comments, and those comments."""
-    lines = (match[1].strip() for match in re.finditer(r"([^\r\n]*)(?:\r\n?|\n|\Z)", text))
-    for is_filled, numbered in groupby(enumerate(lines, 1), lambda pair: bool(pair[1])):
+    for is_filled, numbered in groupby(numbered_lines(text), lambda pair: bool(pair[1])):
         if is_filled:
             numbers, block = zip(*numbered, strict=True)
             body = "\n".join(line for line in block if not line.startswith("//"))
@@ -54,36 +77,49 @@ def _blocks(text: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _hide(text: str) -> str:
+    """Hide the escaped characters, and the braces that mark a language, which people forget."""
+    text = _LANGUAGE_MARK.sub(r"\\{\1\\}", text)
     return _ESCAPE.sub(lambda match: _HIDDEN[match[1]], text)
 
 
-def _question(written: str, comments: str, line: int, label: str) -> Question:
-    body, title = _hide(written), ""
-    if body.startswith("::") and "::" in body[2:]:
-        title, _, body = body[2:].partition("::")
+def _without_title(body: str) -> tuple[str, str]:
+    """A question's title, and the rest of it."""
+    title, end, rest = body[2:].partition("::")
+    return (title, rest) if body.startswith("::") and end else ("", body)
+
+
+def _question(hidden: str, comments: str, line: int, label: str) -> Question:
+    """The first pair of braces holds the answers, and any other is part of the text."""
+    title, body = _without_title(hidden)
     before, opening, rest = body.partition("{")
     answers, closing, after = rest.partition("}")
-    if opening != "{" * len(closing) or "}" in before or "{" in answers or "{" in after:
+    if bool(opening) != bool(closing) or "}" in before:
         raise ValueError(
-            f"The question on line {line}, {written[:40]!r}, must have at most one pair "
-            r"of braces. Write \{ and \} for braces in its text, and leave an empty line between "
-            "questions but none inside one."
+            f"The question on line {line}, {hidden[:40].translate(_SHOWN)!r}, must have its "
+            r"answers in one pair of braces. Write \{ and \} for braces in its text, and leave an "
+            "empty line between questions but none inside one."
         )
+    stem = before + BLANK + after if after.strip() else before
     text_format = stated[1] if (stated := _FORMAT.match(before)) else "moodle"
+    language = first_language(stem.translate(_SHOWN))
     answers = answers.partition("####")[0].strip()  # the general feedback follows
     kind = _kind(answers) if opening else "description"
-    options, right = _options_and_answers(answers, kind, text_format)
-    title = title.translate(_SHOWN).strip()
-    number = _ID.search(comments)
+    options, right = _options_and_answers(answers, kind, text_format, language)
+    title = one_language(title.translate(_SHOWN), language).strip()
     return Question(
-        id=number[1].replace("\\]", "]").strip() if number else title,
-        text=_text(before + BLANK + after if after.strip() else before, text_format),
+        id=next(iter(_noted(_ID, comments)), title),
+        text=_text(stem, text_format, language),
         label=label,
         options=options,
         answers=right,
         type=kind,
         title=title,
+        tags=_noted(_TAG, comments),
     )
+
+
+def _noted(note: re.Pattern[str], comments: str) -> list[str]:
+    return [value.replace("\\]", "]").strip() for value in note.findall(comments)]
 
 
 def _kind(answers: str) -> str:
@@ -100,19 +136,23 @@ def _kind(answers: str) -> str:
     return "truefalse" if is_true_false else "shortanswer"
 
 
-def _options_and_answers(answers: str, kind: str, text_format: str) -> tuple[list[str], list[str]]:
+def _options_and_answers(
+    answers: str, kind: str, text_format: str, language: str
+) -> tuple[list[str], list[str]]:
     if kind == "truefalse":
         return ["true", "false"], ["true" if answers.startswith("T") else "false"]
     if kind == "matching":
         sides = [pair.partition("->") for pair in answers.split("=")[1:]]
-        return matching([(_text(a, text_format), _text(b, "plain")) for a, _, b in sides])
+        return matching(
+            [(_text(a, text_format, language), _text(b, "plain", language)) for a, _, b in sides]
+        )
     answers = answers.removeprefix("#").lstrip()
     has_choices = kind == "multichoice"
     if not answers.startswith(("=", "~")):  # the first answer may go without its mark
         answers = "=~"[has_choices] + answers
     credited = [
         (
-            _text(text, text_format if has_choices else "plain"),
+            _text(text, text_format if has_choices else "plain", language),
             float(share) if share else 100 * (mark == "="),
         )
         for mark, share, text in _ANSWER.findall(answers)
@@ -121,7 +161,7 @@ def _options_and_answers(answers: str, kind: str, text_format: str) -> tuple[lis
     return [text for text, _ in credited if has_choices], right
 
 
-def _text(hidden: str, text_format: str) -> str:
+def _text(hidden: str, text_format: str, language: str) -> str:
     if stated := _FORMAT.match(hidden):
         hidden, text_format = hidden[stated.end() :], stated[1]
-    return formatted(hidden.translate(_SHOWN), text_format)
+    return formatted(one_language(hidden.translate(_SHOWN), language), text_format)

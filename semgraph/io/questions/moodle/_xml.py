@@ -1,40 +1,50 @@
-"""Moodle XML, and the parts of Moodle's questions that GIFT shares."""
+"""Moodle XML, and the formats of text that GIFT shares."""
 
 import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from semgraph.io._xml import inner_html
-from semgraph.io.questions._question import BLANK, Question, best_answers, from_html, join_path
+from semgraph.io._xml import inner_html, outermost
+from semgraph.io.questions._html import from_html, from_plain
+from semgraph.io.questions._question import BLANK, Question, best_answers, matching
+from semgraph.io.questions.moodle._categories import category_label, described_default
+from semgraph.io.questions.moodle._languages import first_language, one_language
 
-_CONTEXT = re.compile(r"^(?:\$\w+\$(?:/|$))?(?:top(?:/|$))?")
 # An embedded answer, such as {1:MULTICHOICE:=right#feedback~wrong}. A backslash escapes.
 _EMBEDDED = re.compile(r"\{\d*:([A-Z_]+):((?:\\.|[^\\}])*+)\}?", re.DOTALL)
 _EMBEDDED_ANSWER = re.compile(
-    r"(?:^|~)(?:(=)|%(-?\d+(?:[.,]\d+)?)%)?((?:\\.|[^\\~#]|(?<=&)#)*+)(?:\\.|[^\\~])*+", re.DOTALL
+    r"(?:^|~)(?:(=)|%(-?\d+(?:[.,]\d+)?)%)?((?:\\.|[^\\~#]|(?<=[&§])#)*+)(?:\\.|[^\\~])*+",
+    re.DOTALL,
 )
 _PLACEHOLDER = re.compile(r"\[\[(\d{1,6})\]\]")
 
 
 def read_moodle_xml(quiz: Element) -> Iterator[Question]:
     """A category applies to the questions after it."""
-    label = ""
+    label, defaults = "", set()
     for entry in quiz.iterfind("question"):
         if entry.get("type") == "category":
-            label = category_label(entry.findtext("category/text", ""))
+            path = _markup(entry.find("category"))
+            if default := described_default(path, _text(entry.find("info"))):
+                defaults.add(default)
+            label = category_label(path, defaults)
         else:
+            _keep_one_language(entry)
             yield _question(entry, label)
-
-
-def category_label(path: str) -> str:
-    """``$course$/top/Algebra/Lines`` as ``Algebra > Lines``. Two slashes stand for one."""
-    levels = _CONTEXT.sub("", path.strip()).replace("//", "\0").split("/")
-    return join_path(level.replace("\0", "/") for level in levels)
 
 
 def formatted(text: str, text_format: str) -> str:
     """Plain text and Markdown stay as they are. Moodle's other formats are HTML."""
-    return text.strip() if text_format in ("plain", "plain_text", "markdown") else from_html(text)
+    is_plain = text_format in ("plain", "plain_text", "markdown")
+    return from_plain(text) if is_plain else from_html(text)
+
+
+def _keep_one_language(entry: Element) -> None:
+    """Edit every text of a question into the language that the question itself starts with."""
+    language = first_language(_markup(entry.find("questiontext")))
+    for text in list(outermost(entry, ["text"])):
+        text.text = one_language(_content(text), language)
+        del text[:]
 
 
 def _question(entry: Element, label: str) -> Question:
@@ -68,20 +78,19 @@ def _question(entry: Element, label: str) -> Question:
         answers=right,
         type=kind,
         title=title,
+        tags=[
+            _markup(tag).strip() or (tag.text or "").strip() for tag in entry.iterfind("tags/tag")
+        ],
     )
-
-
-def matching(pairs: list[tuple[str, str]]) -> tuple[list[str], list[str]]:
-    """The options and answers of a matching question. A pair without a left side distracts."""
-    sides = [left for left, _ in pairs] + [right for _, right in pairs]
-    return list(dict.fromkeys(sides)), [f"{left} -> {right}" for left, right in pairs if left]
 
 
 def _markup(element: Element | None) -> str:
     text = None if element is None else element.find("text")
-    if text is None:
-        return ""
-    # Files written by hand often have HTML that is neither escaped nor in a CDATA section.
+    return "" if text is None else _content(text)
+
+
+def _content(text: Element) -> str:
+    """Files written by hand often have HTML that is neither escaped nor in a CDATA section."""
     return inner_html(text) if len(text) else text.text or ""
 
 

@@ -1,31 +1,66 @@
 """QTI 1.2, where an item has a presentation and rules that mark its responses."""
 
+import re
 from collections.abc import Iterator
 from html import escape
 from xml.etree.ElementTree import Element
 
 from semgraph.io._xml import inner_html, outermost
-from semgraph.io.questions._question import Question, best_answers, from_html, join_path
+from semgraph.io.questions._html import from_html
+from semgraph.io.questions._question import Question, best_answers, join_path, with_blanks
+from semgraph.io.questions.qti._copies import Copy, Holder
 
 _RESPONSES = ("response_lid", "response_str", "response_num", "response_grp", "response_xy")
 _TEXTS = ("mattext", "matemtext", "mat_formattedtext")
 _BOUNDS = ("vargt", "vargte", "varlt", "varlte")
 _TYPE_FIELDS = ("question_type", "qmd_questiontype", "qmd_itemtype", "cc_profile")
+#: The banks in which Canvas puts questions when nobody has chosen one.
+_DEFAULT_BANKS = ("Unfiled Questions", "Imported Questions")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def read_qti1(parent: Element, path: tuple[str, ...] = ()) -> Iterator[Question]:
-    """Banks and sections are categories, but for a section that holds a whole quiz."""
-    is_whole_quiz = parent.tag == "assessment" and len(parent.findall("section")) == 1
-    for child in parent:
-        if child.tag == "item":
-            yield _question(child, join_path(path))
-        elif child.tag == "objectbank":
-            title = _fields(child.find("qtimetadata")).get("bank_title", "")
-            yield from read_qti1(child, (*path, title))
-        elif child.tag == "section" and not is_whole_quiz:
-            yield from read_qti1(child, (*path, child.get("title", "")))
-        else:
-            yield from read_qti1(child, path)
+def read_qti1(root: Element) -> list[list[Copy]]:
+    """The questions of each bank or quiz in a document."""
+    holders = list(root) if any(e.tag in ("assessment", "objectbank") for e in root) else [root]
+    return [[_copy(item, label, e.tag) for item, label in _labelled_items(e)] for e in holders]
+
+
+def _labelled_items(
+    element: Element, path: tuple[str, ...] = (), has_topics: bool = True
+) -> Iterator[tuple[Element, str]]:
+    """Banks, pools and sections are categories, but for a whole quiz and Canvas's groups."""
+    if element.tag == "item":
+        yield element, join_path(path)
+        return
+    children = list(element)
+    if element.tag == "objectbank":
+        title = _fields(element.find("qtimetadata")).get("bank_title", "")
+        path += (title,) if title not in _DEFAULT_BANKS else ()
+    elif element.tag == "assessment":
+        is_pool = element.findtext(".//bbmd_assessmenttype", "").strip() == "Pool"
+        path += (element.get("title", ""),) if is_pool else ()
+        has_topics = not _is_canvas_quiz(element)
+        if len(sections := element.findall("section")) == 1:
+            children = [e for child in children for e in (child if child in sections else [child])]
+    elif element.tag == "section" and has_topics:
+        path += (element.get("title", ""),)
+    for child in children:
+        yield from _labelled_items(child, path, has_topics)
+
+
+def _is_canvas_quiz(quiz: Element) -> bool:
+    """Its sections are groups, which only say how many questions to draw and for what points."""
+    marks = ("section[@ident='root_section']", ".//selection_extension/points_per_item")
+    return any(quiz.find(mark) is not None for mark in marks)
+
+
+def _copy(item: Element, label: str, holder_tag: str) -> Copy:
+    fields = _fields(item.find("itemmetadata"))
+    question = _question(item, fields, label)
+    if holder_tag == "objectbank":
+        return Copy(question, question.id, Holder.BANK)
+    origin = fields.get("assessment_question_identifierref") or question.id
+    return Copy(question, origin, Holder.SIMPLIFIED_QUIZ if "cc_profile" in fields else Holder.QUIZ)
 
 
 def _fields(metadata: Element | None) -> dict[str, str]:
@@ -37,11 +72,10 @@ def _fields(metadata: Element | None) -> dict[str, str]:
     }
 
 
-def _question(item: Element, label: str) -> Question:
+def _question(item: Element, fields: dict[str, str], label: str) -> Question:
     presentation = item.find("presentation")
     presentation = Element("presentation") if presentation is None else presentation
     responses = {e.get("ident", ""): e for e in presentation.iter() if e.tag in _RESPONSES}
-    fields = _fields(item.find("itemmetadata"))
     kinds = [*map(fields.get, _TYPE_FIELDS), item.findtext("itemmetadata/bbmd_questiontype")]
     kind = next(filter(None, [*kinds, *(e.tag for e in responses.values())]), "")
     choices = {
@@ -50,17 +84,25 @@ def _question(item: Element, label: str) -> Question:
         for choice in response.iter("response_label")
     }
     right = [(key, choices.get((key, value), value)) for key, value in _right_values(item)]
-    options = [] if kind == "fill_in_multiple_blanks_question" else list(choices.values())
+    options = list(choices.values())
+    if kind == "fill_in_multiple_blanks_question":  # its choices are typed, unless they say not
+        labels = presentation.iter("response_label")
+        options = [_text(e) for e in labels if e.get("answer_type") in ("dropdown", "wordbank")]
     answers = [text for _, text in right]
     # In Canvas, the text inside a response is the name of a blank, or one side of a match.
-    is_canvas = "question_type" in fields
-    if kind == "matching_question":
+    is_canvas, is_matching = "question_type" in fields, kind == "matching_question"
+    text = _text(presentation, skipped=_RESPONSES if is_canvas else ())
+    if is_canvas:
+        names = {key.removeprefix("response_") for key in responses if key.startswith("response_")}
+        # The responses of a matching question are numbered, and name no blanks.
+        text = with_blanks(text, {*_UUID.findall(text), *(() if is_matching else names)})
+    if is_matching:
         sides = {key: _text(response) for key, response in responses.items()}
         options = [*sides.values(), *options]
         answers = [f"{sides.get(key, '')} -> {text}".strip() for key, text in right if text]
     return Question(
         id=item.get("ident") or item.findtext("itemmetadata/bbmd_asi_object_id", ""),
-        text=_text(presentation, skipped=_RESPONSES if is_canvas else ()),
+        text=text,
         label=label,
         options=list(dict.fromkeys(options)),
         answers=answers,

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from semgraph.io._xml import inner_html, outermost
-from semgraph.io.questions._question import BLANK, Question, from_html, join_path
+from semgraph.io.questions._html import from_html
+from semgraph.io.questions._question import BLANK, Question, join_path
 
 _CHOICES = ("simpleChoice", "inlineChoice", "simpleAssociableChoice", "gapText", "gapImg")
 _BLANKS = ("textEntryInteraction", "inlineChoiceInteraction", "gap")
-_UNSEEN = ("feedbackInline", "feedbackBlock")
+_UNSEEN = ("feedbackInline", "feedbackBlock", "catalogInfo")
+_BLOCKS = ("prompt", "rubricBlock", "contentBody")
+_BLACKBOARD_POOL = "question_bank"  # starts the identifier of a test that is really a pool
 
 
 def read_qti2_item(item: Element, label: str) -> Question:
@@ -38,7 +41,7 @@ def read_qti2_item(item: Element, label: str) -> Question:
             _replace(element, BLANK if element.tag in _BLANKS else "")
         elif element.tag == "printedVariable":
             _replace(element, f"{{{element.get('identifier', '')}}}")
-        elif element.tag in ("prompt", "rubricBlock") or element.tag.endswith("Interaction"):
+        elif element.tag in _BLOCKS or element.tag.endswith("Interaction"):
             element.tag = "div"
     return Question(
         id=item.get("identifier", ""),
@@ -54,6 +57,8 @@ def read_qti2_item(item: Element, label: str) -> Question:
 def item_sections(parent: Element, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
     """The address and label of each item of a test. A test's only section is no category."""
     is_whole_test = parent.tag == "testPart" and len(parent.findall("assessmentSection")) == 1
+    if parent.tag == "assessmentTest" and parent.get("identifier", "").startswith(_BLACKBOARD_POOL):
+        path = (parent.get("title", ""),)
     for child in parent:
         if child.tag == "assessmentItemRef":
             yield child.get("href", ""), join_path(path)
