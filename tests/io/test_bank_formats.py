@@ -108,6 +108,14 @@ def test_anki(file):
     ]
 
 
+def test_anki_saved_with_another_separator(file):
+    notes = "#separator:{},,\n#tags column:3,,\nWhy?,So,a b\n"
+    with pytest.raises(ValueError, match="name that one after '#separator:'"):
+        read_questions(file.text(notes.format("tab")))
+    bank = read_questions(file.text(notes.format("comma")))
+    assert rows(bank, "text", "answer", "tags") == [("Why?", "So", ("a", "b"))]
+
+
 PHRASE = st.text(st.sampled_from(list('ab1 #,;:|"<&é')), max_size=8)
 PHRASE = PHRASE.map(lambda text: " ".join(f"{text}x".split()))
 
@@ -295,6 +303,8 @@ def test_a_table_of_skills_must_say_whose_they_are(file):
         ("Question\n========\nWhy?\n\nMeta-information\n====\nextype: num\n", "R/exams"),
         ("\\documentclass{exam}\n\\question Why?\n", "LaTeX"),
         ("{\\rtf1 Why?}", "RTF"),
+        ("```\nWhy?\nA. x\nB. y\nANSWER: A\n```", "Markdown"),
+        ('// Made today\n{"text": "Why?", "id": 1}', "JSON under other lines"),
         ("%PDF-1.7\n", "PDF"),
         ("<html><p>Why?<br></html>", "web page"),
         ("<POOL><TITLE/></POOL>", "Blackboard 5"),

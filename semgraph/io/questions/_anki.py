@@ -29,6 +29,11 @@ def read_anki(text: str) -> Iterator[Question]:
     is_html = settings.get("html", "").lower() != "false"
     separator = _separator(text, settings)
     body = _without_comments(text, separator)
+    if any(columns.values()) and body.strip() and separator not in body:
+        raise ValueError(
+            f"The notes have no {separator!r} between their columns, as the first lines say. If a "
+            "spreadsheet saved them with another mark, name that one after '#separator:'."
+        )
     for _, row in read_rows(body, separator) if body.strip() else ():
         given = {role: row[i] for role, i in columns.items() if i < len(row)}
         front, back, *_ = [c for i, c in enumerate(row) if i not in columns.values()] + ["", ""]

@@ -23,6 +23,7 @@ _DECLARED = {
     "an exercise of R/exams": (r"^extype: ", "Convert it with exams2moodle."),
     "a LaTeX document": (r"^\\documentclass\b|^\\begin\{questions?\}", _AS_TABLE),
 }
+_JSON_LINE = re.compile(r'^\[?\{ ?"[^"\n]*+": ?|^\[\n\{', re.MULTILINE)
 _LETTERED_OPTIONS = re.compile(
     r"^\*?\(?a[.)][ \t].*+\s++\*?\(?b[.)][ \t]"
     r"|^(?:- )?\[[ *x]\] .*+\s++(?:- )?\[[ *x]\] ",
@@ -37,6 +38,8 @@ def text_reader(text: str, has_header: bool) -> Callable[[str], Iterable[Questio
     """
     lines = (line for _, line in islice(numbered_lines(text), _SAMPLED_LINES))
     sample = _QUOTED_CELL.sub(_one_line, "\n".join(lines))
+    if sample.lstrip().startswith("```"):
+        raise ValueError("The file is a Markdown code block. Delete the lines of backticks.")
     if is_anki(sample):
         return read_anki
     if is_upload(sample):
@@ -48,6 +51,8 @@ def text_reader(text: str, has_header: bool) -> Callable[[str], Iterable[Questio
     for name, (line, advice) in _DECLARED.items():
         if re.search(line, sample, re.MULTILINE):
             raise ValueError(f"The file is {name}, which semgraph does not read. {advice}")
+    if not has_header and _JSON_LINE.search(sample):
+        raise ValueError("The file is JSON under other lines. Delete those, since JSON has none.")
     if not has_header and _LETTERED_OPTIONS.search(sample):
         raise ValueError(
             "The file has options on lines of their own, as for Respondus or text2qti, which "
