@@ -221,6 +221,11 @@ def test_a_course_has_each_question_once_with_the_label_of_its_bank(file, banks,
     ]
 
 
+def test_a_copy_without_an_origin_is_known_by_its_id(file):
+    holders = [canvas_quiz([item("q", "Why?")]), canvas_quiz([in_quiz("q", "b", "Why?")])]
+    assert read_questions(course(file, *holders)).index.tolist() == ["q"]
+
+
 def test_an_edited_copy_is_kept_under_the_label_of_its_bank(file):
     holders = [
         canvas_quiz([in_quiz("same", "b", "Why?"), in_quiz("edited", "b", "Why not?")]),

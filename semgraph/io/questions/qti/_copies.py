@@ -34,12 +34,12 @@ def without_copies(holders: list[list[Copy]]) -> list[Question]:
     """
     placed = [(place, copy) for place, copies in enumerate(holders) for copy in copies]
     # A simplified quiz gives no origins, but may use the ids of the full one.
-    origins = {copy.question.id: copy.origin for _, copy in placed if copy.holder == Holder.QUIZ}
+    origins = {c.question.id: c.origin for _, c in placed if c.origin != c.question.id}
     labels = {c.origin: c.question.label for _, c in placed if c.holder == Holder.BANK and c.origin}
 
     def identity(place: int, copy: Copy) -> tuple[str | int, str, frozenset[str]]:
-        question, origin, holder = copy
-        origin = origins.get(origin, origin) if holder == Holder.SIMPLIFIED_QUIZ else origin
+        question, origin, _ = copy
+        origin = origins.get(origin, origin) if origin == question.id else origin
         return origin or place, question.text, frozenset(filter(None, question.options))
 
     best: dict[tuple[str | int, str, frozenset[str]], int] = {}

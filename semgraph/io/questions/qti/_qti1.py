@@ -16,6 +16,7 @@ _BOUNDS = ("vargt", "vargte", "varlt", "varlte")
 _TYPE_FIELDS = ("question_type", "qmd_questiontype", "qmd_itemtype", "cc_profile")
 #: The banks in which Canvas puts questions when nobody has chosen one.
 _DEFAULT_BANKS = ("Unfiled Questions", "Imported Questions")
+_ORIGIN = "assessment_question_identifierref"  # the id in its bank of a Canvas quiz's question
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -50,7 +51,11 @@ def _labelled_items(
 
 def _is_canvas_quiz(quiz: Element) -> bool:
     """Its sections are groups, which only say how many questions to draw and for what points."""
-    marks = ("section[@ident='root_section']", ".//selection_extension/points_per_item")
+    marks = (
+        "section[@ident='root_section']",
+        ".//selection_extension/points_per_item",
+        f".//fieldlabel[.='{_ORIGIN}']",
+    )
     return any(quiz.find(mark) is not None for mark in marks)
 
 
@@ -59,7 +64,7 @@ def _copy(item: Element, label: str, holder_tag: str) -> Copy:
     question = _question(item, fields, label)
     if holder_tag == "objectbank":
         return Copy(question, question.id, Holder.BANK)
-    origin = fields.get("assessment_question_identifierref") or question.id
+    origin = fields.get(_ORIGIN) or question.id
     return Copy(question, origin, Holder.SIMPLIFIED_QUIZ if "cc_profile" in fields else Holder.QUIZ)
 
 
