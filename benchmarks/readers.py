@@ -1,5 +1,6 @@
 """The readers' speed against pandas, and their growth from a usual file to ten times its size."""
 
+import json
 import tempfile
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -111,6 +112,37 @@ def qti2(path, n):
             package.writestr(f"{i}.xml", item)
 
 
+def qti3(path, n):
+    choices = "".join(
+        f'<qti-simple-choice identifier="{o}">{o}</qti-simple-choice>' for o in OPTIONS
+    )
+    with ZipFile(path, "w", ZIP_DEFLATED) as package:
+        for i in range(n):
+            body = f"{STEM.format(i)}<qti-choice-interaction>{choices}</qti-choice-interaction>"
+            item = f"<qti-item-body>{body}</qti-item-body>"
+            package.writestr(f"{i}.xml", f"<qti-assessment-item>{item}</qti-assessment-item>")
+
+
+def aiken(path, n):
+    options = "".join(map("{}. {}\n".format, "ABCD", OPTIONS))
+    path.write_text("".join(f"{STEM.format(i)}\n{options}ANSWER: C\n\n" for i in range(n)))
+
+
+def anki(path, n):
+    notes = (f"{STEM.format(i)}\t{i}\tlines unit::{i % 50}\n" for i in range(n))
+    path.write_text(f"#separator:tab\n#html:true\n#tags column:3\n{''.join(notes)}")
+
+
+def blackboard_upload(path, n):
+    options = "\t".join(f"{option}\tcorrect" for option in OPTIONS)
+    path.write_text("".join(f"MA\t{STEM.format(i)}\t{options}\n" for i in range(n)))
+
+
+def json_lines(path, n):
+    records = ({"text": STEM.format(i), "label": i % 50, "options": OPTIONS} for i in range(n))
+    path.write_text("\n".join(map(json.dumps, records)))
+
+
 def marks(n, name):
     scores = np.random.default_rng(0).integers(0, 2, (n, 40))
     return pd.DataFrame(scores, columns=map(name.format, range(40)))
@@ -147,7 +179,8 @@ def datashop(path, n):
 
 def growth(options):
     banks = [(write, read_questions, 2000) for write in (bank_csv, bank_workbook, gift, moodle_xml)]
-    banks += [(write, read_questions, 2000) for write in (qti1, qti2)]
+    banks += [(write, read_questions, 2000) for write in (qti1, qti2, qti3, aiken, anki)]
+    banks += [(write, read_questions, 2000) for write in (blackboard_upload, json_lines)]
     logs = [(write, read_attempts, 2000) for write in (wide, moodle_grades, canvas)]
     with tempfile.TemporaryDirectory() as folder:
         small, large = Path(folder) / "small.xlsx", Path(folder) / "large.xlsx"
