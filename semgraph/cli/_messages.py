@@ -3,6 +3,7 @@
 import re
 import sys
 import warnings
+from ast import literal_eval
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from threading import Timer
@@ -11,10 +12,12 @@ from typing import Any, TextIO
 #: Work that ends within this many seconds is not announced.
 _PATIENCE = 2.0
 _QUOTED = r"""'[^']*'|"[^"]*\""""
+_ITEM = r"""-?\d+(?:\.\d+)?|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_LIST = rf"\[(?:{_ITEM})(?:, (?:{_ITEM}))*\]"
 #: A quoted value, which is the user's own, or else a keyword with the value that it may have.
 _KEYWORD = re.compile(
     rf"(?<!\w)(?:{_QUOTED})"
-    rf"|\b(?P<name>[a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(?P<value>False|{_QUOTED}|\[[-\d.]+\])?)?"
+    rf"|\b(?P<name>[a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(?P<value>False|{_QUOTED}|{_LIST})?)?"
 )
 
 
@@ -29,13 +32,17 @@ def as_options(message: str, keywords: Collection[str]) -> str:
     """Advice for Python as advice for a command: ``id=False`` is ``--no-id``."""
 
     def reword(found: re.Match[str]) -> str:
-        if found["name"] not in keywords:
+        # To the command, "questions" is the file of questions.
+        name = "question_columns" if found["name"] == "questions" else found["name"]
+        if name not in keywords:
             return found[0]
-        option = found["name"].replace("_", "-")
+        option = name.replace("_", "-")
         if found["value"] == "False":
             return f"--no-{option}"
+        value = found["value"] or "[]"
+        values = literal_eval(value) if value.startswith("[") else [value[1:-1]]
         # Double quotes are the ones that every shell reads, that of Windows included.
-        return f'--{option} "{found["value"][1:-1]}"' if found["value"] else f"--{option}"
+        return " ".join([f"--{option}", *(f'"{value}"' for value in values)])
 
     return _KEYWORD.sub(reword, message)
 

@@ -22,6 +22,7 @@ check, the students who may need help, reliability, and mastery by skill."""
 _REPORT_EXAMPLE = """\
 examples:
   semgraph report grades.csv --out report.html
+  semgraph report answers.csv --key key.csv --out report.html
   semgraph report log.csv --questions bank.xml --no-names --out report.html"""
 
 
@@ -53,7 +54,7 @@ def make_parser() -> ArgumentParser:
 
 
 def _add_tag(parser: ArgumentParser) -> None:
-    about = "a CSV, TSV, Excel, Moodle XML, GIFT or QTI file, or what this command wrote"
+    about = "a table, a platform's export of questions, or what this command wrote"
     _add_files(parser, about, "the .xlsx or .csv file to write")
     parser.add_argument(
         "--ask",
@@ -89,8 +90,8 @@ def _add_tag(parser: ArgumentParser) -> None:
 
 
 def _add_report(parser: ArgumentParser) -> None:
-    about = "a CSV, TSV or Excel table of answers, or an export of Moodle, Canvas or DataShop"
-    _add_files(parser, about, "the .html file to write")
+    about = "a CSV, TSV or Excel table of results, as you keep it or as your platform exports it"
+    _add_files(parser, about, "the .html file to write", nargs="+")
     parser.add_argument(
         "--questions",
         dest="bank",
@@ -101,6 +102,21 @@ def _add_report(parser: ArgumentParser) -> None:
     parser.add_argument("--title", metavar="TEXT", help="the report's heading")
     parser.add_argument(
         "--no-names", dest="names", action="store_false", help="leave out students' names and ids"
+    )
+    marking = parser.add_argument_group("answers and keys")
+    about = "a table with the columns 'question' and 'key', to mark the answers with"
+    _add_choice(marking, "key", about, without="FILE holds no key", type=_path, metavar="FILE")
+    marking.add_argument(
+        "--responses",
+        action="append",
+        type=_path,
+        metavar="FILE",
+        help="Moodle's responses report, once for each grades report",
+    )
+    marking.add_argument(
+        "--blanks",
+        choices=["zero", "unanswered"],
+        help="what a skipped question counts as (default: as the platform counted it)",
     )
     columns = parser.add_argument_group("columns of a table (found by their usual names)")
     _add_choice(columns, "student", "who answered", without="number the students")
@@ -119,11 +135,18 @@ def _add_report(parser: ArgumentParser) -> None:
     _add_choice(columns, "time", "when it was answered", without="")
     _add_choice(columns, "seconds", "how long it took", without="")
     _add_choice(columns, "skill", "the question's skills", without="")
+    _add_choice(columns, "group", "the student's class or cohort", without="")
+    about = "the printed version, whose questions are kept apart"
+    _add_choice(columns, "version", about, without="all versions have the same questions")
+    _add_choice(columns, "total", "what the marks must add up to", without="skip that check")
+    about = "the numbers of the rows that hold averages and the like"
+    rows = {"nargs": "+", "type": _count, "metavar": "ROW"}
+    _add_choice(columns, "summary-rows", about, without="every row is a student's", **rows)
     columns.add_argument(
         "--question-columns",
         nargs="+",
         metavar="COLUMN",
-        help="the columns of scores, in a table with one row per student",
+        help='the columns of scores, in a table with one row per student. In "Q#", # is any number',
     )
     bank = parser.add_argument_group("columns of the --questions table")
     _add_choice(bank, "text", "the questions")
@@ -138,8 +161,8 @@ def _add_report(parser: ArgumentParser) -> None:
     reading.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="either . or ,")
 
 
-def _add_files(parser: ArgumentParser, about_file: str, about_out: str) -> None:
-    parser.add_argument("file", type=_path, metavar="FILE", help=about_file)
+def _add_files(parser: ArgumentParser, about_file: str, about_out: str, **more: Any) -> None:
+    parser.add_argument("file", type=_path, metavar="FILE", help=about_file, **more)
     parser.add_argument(
         "-o", "--out", type=_path, help=f"{about_out} (default: a new one beside FILE)"
     )

@@ -13,6 +13,8 @@ _ONE_PIECE = (
     r"|&(?:amp|[lg][te]|quot|apos|nbsp|#\w+);"
 )
 _BRACKETS = r"(?P<opening>[(\[{⟨\uff08])|(?P<closing>[)\]}⟩\uff09])"
+#: What a lookup that failed leaves in a spreadsheet's cell. It is no label.
+SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#NV")
 _DATASHOP_SEPARATOR = "~~"  # no name holds it, even between brackets
 
 
@@ -55,3 +57,15 @@ def merge_spellings(labels: Iterable[str]) -> dict[str, str]:
             "Pass merge_labels=False to keep them apart."
         )
     return merged
+
+
+def number_repeats(ids: list[str]) -> list[str]:
+    """Distinct ids, such as "Question" and "Question (2)"."""
+    taken, copies = set(ids), Counter[str]()
+    distinct = []
+    for key in ids:
+        copies[key] += 1
+        while copies[key] > 1 and f"{key} ({copies[key]})" in taken:
+            copies[key] += 1
+        distinct.append(key if copies[key] == 1 else f"{key} ({copies[key]})")
+    return distinct

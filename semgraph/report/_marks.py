@@ -1,5 +1,6 @@
 """A log of attempts as the report counts it: shares of full marks, in order, without names."""
 
+import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -7,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from semgraph import DataWarning
 from semgraph.logs import (
     Marks,
     ScoreScale,
@@ -104,7 +106,7 @@ def read_log(attempts: pd.DataFrame) -> MarkedLog:
             "Export the results again once some attempts are finished and marked."
         )
     # An attempt may lack its stamp, as one in progress does, and then counts as the latest.
-    stamps = read_known_stamps(attempts["timestamp"]) if "timestamp" in attempts else None
+    stamps = _read_stamps(attempts, student, question)
     time = np.zeros(len(attempts)) if stamps is None else stamps_as_floats(stamps)
     maximum = scale.maxima_of(marks.activities, marks.maxima)
     columns = {"student": student, "question": question, "share": share, "right": share.clip(0, 1)}
@@ -146,6 +148,19 @@ def _check_columns(attempts: pd.DataFrame) -> None:
             f"attempts lacks the columns {missing}; it has {list(attempts.columns)}. Rename them, "
             "or read the file with semgraph.io.read_attempts."
         )
+
+
+def _read_stamps(
+    attempts: pd.DataFrame, student: np.ndarray, question: np.ndarray
+) -> pd.Series | None:
+    """Stamps that cannot be read are an error only if there are retries to put in order."""
+    try:
+        return read_known_stamps(attempts["timestamp"]) if "timestamp" in attempts else None
+    except ValueError as error:
+        if pd.MultiIndex.from_arrays([student, question]).has_duplicates:
+            raise
+        warnings.warn(f"The report goes without dates. {error}", DataWarning, stacklevel=4)
+        return None
 
 
 def _count_unfinished(rows: pd.DataFrame, is_blank: np.ndarray) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """From a log of attempts to one HTML file."""
 
 from base64 import b64encode
+from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -16,7 +17,7 @@ from semgraph.io import write_file
 from semgraph.report._grid import lay_out
 from semgraph.report._marks import read_log
 from semgraph.report._mastery import ENOUGH_ANSWERS, LEVELS, estimate_mastery
-from semgraph.report._questions import match_bank, tabulate_questions
+from semgraph.report._questions import match_bank, tabulate_questions, with_own_texts
 from semgraph.report._quiz import MIN_ANSWERS, MIN_CLASSMATES, MIN_STUDENTS, Quiz
 from semgraph.report._skills import MIN_TEXTS, by_question, find_skills
 from semgraph.report._students import name_students, rank_students
@@ -29,6 +30,7 @@ def write_report(
     questions: pd.DataFrame | None = None,
     names: bool = True,
     title: str | None = None,
+    notes: Iterable[str] = (),
 ) -> Path:
     """Write a page for a teacher about a quiz or a practice log.
 
@@ -41,7 +43,7 @@ def write_report(
     attempts : DataFrame
         One row per attempt at a question, as :func:`~semgraph.io.read_attempts` returns. The
         columns ``student``, ``activity`` and ``score`` are needed, and ``timestamp``,
-        ``max_score``, ``skill`` and ``name`` are used if they are there.
+        ``max_score``, ``skill``, ``name``, ``text`` and ``key`` are used if they are there.
     path : str or path
         The file to write. An existing file is kept under a name such as ``report-backup.html``,
         with a warning, unless it is a report that nobody has changed.
@@ -54,6 +56,8 @@ def write_report(
         ``False`` the file holds neither, and students are numbered in the order of their results.
     title : str, default=None
         The page's heading. By default, it is "Quiz report".
+    notes : list of str, default=()
+        Sentences for the page's last section, such as a :class:`~semgraph.io.Reading`'s ``notes``.
 
     Returns
     -------
@@ -76,7 +80,8 @@ def write_report(
     if names not in (True, False):
         raise ValueError(f"names must be True or False; got {names!r}.")
     log = read_log(attempts)
-    bank = match_bank(questions, log.question_ids)
+    matched = match_bank(questions, log.question_ids)
+    bank = with_own_texts(matched, attempts, log.question)
     as_marked = Quiz.fit(log.marks)
     quiz = as_marked.without_wrong_keys()
     standing = rank_students(quiz, name_students(attempts, log) if names else None)
@@ -86,13 +91,14 @@ def write_report(
     page = _template().render(
         title=title or "Quiz report",
         has_names=names,
+        notes=list(notes),
         dates=log.dates,
         oddities=log.oddities,
         marks=log.marks,
         quiz=quiz,
         is_refitted=quiz is not as_marked,
         questions=list(tabulate_questions(as_marked, log.question_ids, bank).itertuples()),
-        n_unmatched=0 if questions is None else int(bank.isna().all(axis=1).sum()),
+        n_unmatched=0 if questions is None else int(matched.isna().all(axis=1).sum()),
         standing=standing,
         students=list(standing.table.itertuples()),
         skill_source=skill_source,

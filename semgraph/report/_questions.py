@@ -33,6 +33,7 @@ def match_bank(questions: pd.DataFrame | None, ids: np.ndarray) -> pd.DataFrame:
             f"questions has the id {known[known.duplicated()][0]!r} twice. Give each question one "
             "row, and several skills as a tuple in 'label'."
         )
+    _check_not_off_by_one(questions.index, known, ids)
     if len(known) and not known.isin(ids).any():
         warnings.warn(
             f"No question in the bank has an id from the attempts: theirs look like {known[0]!r} "
@@ -42,6 +43,29 @@ def match_bank(questions: pd.DataFrame | None, ids: np.ndarray) -> pd.DataFrame:
             stacklevel=3,
         )
     return questions.set_axis(known).reindex(index=ids, columns=columns).reset_index(drop=True)
+
+
+def _check_not_off_by_one(index: pd.Index, known: pd.Index, ids: np.ndarray) -> None:
+    """A bank without ids is numbered from 0, and most quizzes from 1."""
+    asked, n = set(ids), len(known)
+    if "0" in asked or set(known) != set(map(str, range(n))) or asked.isdisjoint(known):
+        return
+    if str(n) in asked or (isinstance(index, pd.RangeIndex) and "1" in asked):
+        raise ValueError(
+            "The bank's questions are numbered from 0, as those of a table without ids are, but "
+            "the results have no question 0. So each might get its neighbour's text. Give the bank "
+            "a column 'id' with the ids that the results use, or in Python an index of strings."
+        )
+
+
+def with_own_texts(
+    bank: pd.DataFrame, attempts: pd.DataFrame, question: np.ndarray
+) -> pd.DataFrame:
+    """With the texts that the attempts give, and the keys by which they were marked."""
+    own = attempts.filter(["text", "key"]).groupby(question).first().astype(object)
+    text = bank["text"].astype(object).fillna(own["text"]) if "text" in own else bank["text"]
+    answer = own["key"].fillna(bank["answer"]) if "key" in own else bank["answer"]
+    return bank.assign(text=text, answer=answer)
 
 
 def tabulate_questions(quiz: Quiz, ids: np.ndarray, bank: pd.DataFrame) -> pd.DataFrame:

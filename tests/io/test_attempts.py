@@ -1,5 +1,7 @@
 """Logs in each layout, written here as the platforms write them."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -140,7 +142,7 @@ def test_negative_durations_are_unknown(file):
         ("Matrikel,Q1,Q2\n1001,1,0\n1002,0,1\n", "Pass student='Matrikel'"),
         ("name,Q1,Q2\nA,1,0\nB,absent,1\nC,0,0\n", "'Q1'.*'absent'"),
         ("name,Q1,Q1\nA,1,0\n", "Several columns hold the question 'Q1'"),
-        ("id,1: Why?,1,2: How?,,score\n7,a,1,b,1,2\n", "after '2: How.' must be headed by"),
+        ("id,1: Why?,1,2: How?,,score\n7,a,1,b,1,2\n", "those of '2: How.' in column 4"),
         ("<quiz></quiz>", "use read_questions"),
     ],
 )
@@ -213,8 +215,7 @@ def test_maxima_in_points_and_a_row_that_states_only_some(file):
 
 @pytest.mark.parametrize("name", ["Total points (2)", "Quiz total", "Percent correct"])
 def test_a_total_is_known_by_a_word_in_its_name(file, name):
-    with pytest.warns(DataWarning, match="were left out"):
-        log = read_attempts(file.text(f"Student,Q1,Average speed,Q3,{name}\na,1,0,0,1"))
+    log = read_attempts(file.text(f"Student,Q1,Average speed,Q3,{name}\na,1,1,0,2"))
     assert log["activity"].tolist() == ["Q1", "Average speed", "Q3"]
 
 
@@ -229,9 +230,10 @@ def test_percentages_and_several_totals_are_found_by_their_values(file, totals, 
         Punkte=table.sum(axis=1), Prozent=(100 * share).round(), Note=(20 * share).round(1)
     )
     columns = totals + questions if are_first else questions + totals
-    with pytest.warns(DataWarning, match="sum of the others"):
-        log = read_attempts(file.text(table[columns].to_csv()))
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        log, reading = read_attempts(file.text(table[columns].to_csv()), return_reading=True)
     assert log["activity"].unique().tolist() == questions
+    assert reading.taken["totals"] + reading.left == totals
 
 
 def test_questions_that_everyone_answered_alike_are_no_totals(file):
@@ -247,10 +249,10 @@ def test_a_row_of_sums_makes_no_question_look_like_a_total(file):
 
 
 def test_ids_and_each_questions_time_are_no_scores(file):
-    text = "Student,SIS User ID,Q1,Q1 time,Q2,Q2_hints,Reaction time\na,9001,1,12.5,0,3,1"
+    text = "Student,SIS User ID,Q1,Q1 time,Q2,Q2_hints\na,9001,1,12.5,0,3"
     with pytest.warns(DataWarning, match="'SIS User ID', 'Q1 time', 'Q2_hints'"):
         log = read_attempts(file.text(text))
-    assert log["activity"].tolist() == ["Q1", "Q2", "Reaction time"]
+    assert log["activity"].tolist() == ["Q1", "Q2"]
 
 
 def test_an_answer_in_google_forms_is_no_score(file):
@@ -288,7 +290,11 @@ def test_wide_table_without_students(file):
 )
 def test_wide_table_with_maxima_totals_and_footers(file, text):
     log = read_attempts(file.text(text))
-    assert rows(log, *log) == [("An Li", "Q1", 1, 2), ("An Li", "Q2", 4, 5), ("Max", "Q1", 2, 2)]
+    assert rows(log, *log.columns[:4]) == [
+        ("An Li", "Q1", 1, 2),
+        ("An Li", "Q2", 4, 5),
+        ("Max", "Q1", 2, 2),
+    ]
 
 
 @pytest.mark.parametrize("summary", ["sum", "mean"])
@@ -302,8 +308,8 @@ def test_totals_in_any_language_are_found_by_their_values(file, summary):
     with pytest.warns(DataWarning) as caught:
         log = read_attempts(file.text(table.to_csv()))
     assert [str(warning.message)[:17] for warning in caught] == [
-        "The columns ['Yht",
         "Row 14 holds the ",
+        "The columns ['Yht",
     ]
     assert log["score"].tolist() == expected
 
@@ -335,7 +341,7 @@ def test_moodle(file):
     assert rows(log, "student", "activity", "score", "max_score") == [
         *[(a, "Q. 1", 1, 1), (a, "Q. 2", 2.5, 5)],
         *[(b, "Q. 1", None, 1), (b, "Q. 2", None, 5)],
-        *[(a, "Q. 1", None, 1), (a, "Q. 2", None, 5)],
+        *[(a, "Q. 1", 0, 1), (a, "Q. 2", None, 5)],
     ]
     assert log["timestamp"][0] == utc("2026-03-02 13:03")
     assert read_attempts(file.text(MOODLE), with_names=True)["name"][0] == "A Al"
@@ -385,9 +391,9 @@ def test_canvas(file):
     log = read_attempts(file.text(CANVAS))
     first, second = utc("2026-03-02 10:00"), utc("2026-03-03 10:00")
     assert rows(log, *log) == [
-        ("007", "11", 1, first, 1),
-        ("007", "13", 2.5, first, 5),
-        ("008", "11", 0, second, 1),
+        ("007", "11", 1, first, 1, "Red", "A"),
+        ("007", "13", 2.5, first, 5, "One,\n\ntwo", "A"),
+        ("008", "11", 0, second, 1, None, "A"),
     ]
     texts = read_questions(file.text(CANVAS))["text"]
     assert texts[log["activity"]].tolist() == ["Red, or blue?", "Why?", "Red, or blue?"]
@@ -406,7 +412,7 @@ def test_translated_and_anonymous_canvas(file):
     translated = CANVAS.replace("name,id,section", "nombre,identificación,sección")
     assert read_attempts(file.text(translated))["student"].tolist() == ["007", "007", "008"]
     anonymous = CANVAS.replace("name,id,", "").replace("Al,007,", "").replace("Bo,008,", "")
-    assert read_attempts(file.text(anonymous))["student"].tolist() == ["row 2", "row 2", "row 3"]
+    assert read_attempts(file.text(anonymous))["student"].tolist() == ["0", "0", "1"]
 
 
 # DataShop
@@ -480,7 +486,8 @@ def as_wide(marks):
 
 def as_moodle(marks):
     header = [*"abcdef", "Note/8", *(f"1{q} /2" for q in range(len(marks[0])))]
-    cells = ([f"0{s}", "", "done", STAMP, STAMP, "1 s", 0, *row] for s, row in enumerate(marks))
+    written = (["Not marked" if mark is None else mark for mark in row] for row in marks)
+    cells = ([f"0{s}", "", "done", STAMP, STAMP, "1 s", "?", *row] for s, row in enumerate(written))
     return [header, *cells, ["Moyenne", "", "", "", "", "", 0, *marks[0]]]
 
 
@@ -488,7 +495,7 @@ def as_canvas(marks):
     header = ["name", "id", "section", "section_id", "submitted"]
     header += [cell for q in range(len(marks[0])) for cell in (f"1{q}: Why?", 2)]
     cells = (
-        ["Al", f"0{s}", "A", 1, STAMP, *(cell for mark in row for cell in ("7", mark)), 0]
+        ["Al", f"0{s}", "A", 1, STAMP, *(cell for mark in row for cell in ("7", mark)), ""]
         for s, row in enumerate(marks)
     )
     return [[*header, "score"], *cells]

@@ -4,12 +4,13 @@ import csv
 import re
 import warnings
 from datetime import date, datetime, time, timedelta
-from io import StringIO
+from io import BytesIO, StringIO
 
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl import load_workbook
 
 from semgraph import DataWarning
 from semgraph.io import read_attempts, read_questions
@@ -257,3 +258,20 @@ def test_any_text_is_read_or_refused_in_words(file, read, header, body):
     except ValueError as error:
         message = str(error)
     assert message is None or message.endswith(".")  # ours are sentences, and pandas' are not
+
+
+def test_a_formula_that_gives_nothing_and_a_failed_lookup_are_no_labels(file):
+    book = file.workbook(bank=[["text", "label"], ["a", '=IF(1,"")'], ["b", "#N/A"], ["c", "Sets"]])
+    book = file.edited(book, lambda xml: xml.replace('<c r="B2"', '<c r="B2" t="str"'))
+    assert read_questions(book)["label"].fillna("").tolist() == ["", "", "Sets"]
+
+
+@pytest.mark.parametrize(("shown", "score"), [("0%", 4), ("0.0%", 4), ('0.0"%"', 0.8)])
+def test_a_percentage_in_a_workbook_is_the_csvs(file, shown, score):
+    book, data = (
+        load_workbook(file.workbook(quiz=[["id", "Q1 /5", "Q2 /5"], ["a", 0.8, 1]])),
+        BytesIO(),
+    )
+    book.active["B2"].number_format = shown
+    book.save(data)
+    assert read_attempts(BytesIO(data.getvalue()))["score"].tolist() == [score, 1]

@@ -89,13 +89,13 @@ def test_a_moodle_export_with_retries_points_and_unfinished_attempts(page_of):
     page = page_of(read_attempts(BytesIO(MOODLE), with_names=True))
     assert page.rows(".students") == {
         "Aaa Xx": ["2", "20%", "100%"],
-        "Ccc Zz": ["1", "75%", "75%"],
+        "Ccc Zz": ["2", "60%", "60%"],
         "Bbb Yy": ["0", "–", "–"],
     }
     assert page.rows(".questions")["Q. 2"][:3] == ["2", "4", "50%"]
     assert "No marks yet 1 student" in page.text("#students")
     assert "1 attempt still in progress" in page.text("#notes")
-    assert "1 answer with no mark" in page.text("#notes")
+    assert "no mark" not in page.text("#notes")  # the skipped question earned nothing
     assert "2 March 2026 to 9 March 2026" in page.text("header")
 
 

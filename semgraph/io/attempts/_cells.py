@@ -1,33 +1,28 @@
 """What the readers of attempts share: a user's choices, and cells as the columns of a log."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from semgraph._core.cells import BLANKS, refuse
+from semgraph._core.cells import BLANKS, refuse, to_floats
 from semgraph._core.exceptions import warn
-from semgraph.io._labels import merge_spellings, split_tags
-from semgraph.io.tables._table import Names, Table, map_distinct, plain_name, without_point_zero
-from semgraph.logs._scores import read_scores
+from semgraph.io._labels import SPREADSHEET_ERRORS, merge_spellings, split_tags
+from semgraph.io.tables._table import Names, Table, map_distinct, without_point_zero
+from semgraph.logs._scores import VERDICTS, read_scores
 from semgraph.logs._stamps import read_stamps
 
 #: A number in a header, such as the 2.50 of "Q. 1 /2.50".
 NUMBER = r"\d{1,9}(?:[.,]\d+)?"
 
-#: Words for a footer that may also be a student's name or initials.
-ALSO_NAMES = {"max", "min", "sd"}
-
-_NO_VALUE = {*BLANKS, "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}  # the last is SQL's \N
-_FOOTER = re.compile(
-    r"(?:overall|class|group|grand|item|question)?"
-    r"(?:totals?|sum|average|avg|mean|median|min|max|minimum|maximum|stdev|sd|count"
-    r"|summe|somme|suma|soma|gesamt|totaal|mittelwert|durchschnitt|moyenne|promedio|gemiddelde|totale)"
-    r"(?:scores?|marks?|points)?"
-)
+_NO_VALUE = {*BLANKS, "--", "'-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}  # SQL's \N
+#: A mark with its maximum, as Google Forms writes it. "--" is not yet marked.
+OUT_OF = re.compile(rf"(-?{NUMBER}|--) / ({NUMBER})")
+#: A spreadsheet counts days from here. The range, from 1990 to 2099, is what a stamp may be.
+_DAY_ZERO, SERIAL_DAYS = pd.Timestamp("1899-12-30", tz="UTC"), (32_874, 73_050)
 _DECIMAL_COMMA = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[.\s]\d{3})+),\d+")
 _THOUSANDS = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}\s]\d{{3}})+") for mark in ".,"}
 _CLOCK = re.compile(r"[\sT]\d\d?\s?[:.h时時시]\s?\d\d")
@@ -49,6 +44,10 @@ class Choices:
     merge_labels: bool
     missing: Iterable[Any]
     full_marks: float | None
+    key: Mapping[str, str] | Literal[False] | None
+    blanks: str | None
+    summary_rows: list[int] | None
+    with_names: bool
 
     def allow_only(self, roles: tuple[str, ...], kind: str) -> None:
         """Refuse a named column that this kind of table has no use for."""
@@ -71,6 +70,9 @@ class Cells:
     def rows(self, which: Any) -> "Cells":
         return Cells(self.table, self.frame[which], self.choices)
 
+    def headers(self, positions: Iterable[int]) -> list[str]:
+        return [self.table.header[i] for i in positions]
+
     def ids(self, position: int) -> pd.Series:
         column = self[position]
         if (is_missing := column.isna()).any():
@@ -84,25 +86,79 @@ class Cells:
         name = separator.join(self.table.header[i] for i in positions)
         return pd.Series(texts, self.frame.index, object, name)
 
-    def row_names(self) -> pd.Series:
-        """Ids for students who have none."""
-        return pd.Series([f"row {row}" for row in self.frame.index], self.frame.index)
+    def numbers(self, position: int) -> np.ndarray:
+        """The number that each cell shows, or NaN. This refuses nothing, as it is a first look."""
+        codes, distinct = pd.factorize(self[position])
+        texts = pd.Series([_bare(cell) for cell in distinct.tolist()], dtype=object)
+        texts = texts.mask(texts.str.lower().isin([str(c).lower() for c in self.choices.missing]))
+        numbers = to_floats(texts)
+        if np.isnan(numbers).any():
+            try:
+                numbers = to_floats(self.respelt(texts))
+            except ValueError:  # such as 1,250, which is asked about if the column is read
+                numbers = to_floats(texts.str.replace(",", "."))
+            numbers = np.where(np.isnan(numbers), texts.str.lower().map(VERDICTS), numbers)
+        return np.append(np.where(np.isfinite(numbers), numbers, np.nan), np.nan)[codes]
 
-    def scores(self, position: int, maximum: float | np.ndarray = np.nan) -> np.ndarray:
-        """Numbers. A percentage is a share of the ``maximum``, or of 1 where that is unknown."""
+    def is_numeric(self, position: int) -> bool:
+        """Whether most of the filled cells are numbers, or codes for "no score"."""
+        is_number = np.isfinite(self.numbers(position))
+        is_word = ~is_number & is_filled(self[position])
+        if (codes := [str(code).lower() for code in self.choices.missing]) and is_word.any():
+            is_word &= ~self[position].str.lower().isin(codes).to_numpy()
+        return bool(0 < is_number.sum() >= is_word.sum())
+
+    def matrix(self, positions: list[int]) -> np.ndarray:
+        return (
+            np.array([self.numbers(i) for i in positions])
+            .reshape(len(positions), len(self.frame))
+            .T
+        )
+
+    def out_of(self, position: int) -> np.ndarray:
+        """The maximum that each cell states, as "3 / 5" does, or NaN."""
+        codes, distinct = pd.factorize(self[position])
+        found = (OUT_OF.fullmatch(str(cell)) for cell in distinct.tolist())
+        return np.array([*(header_number(m[2]) if m else np.nan for m in found), np.nan])[codes]
+
+    def scores(
+        self, position: int, maximum: float | np.ndarray = np.nan, has_words: bool = False
+    ) -> np.ndarray:
+        """Numbers. A percentage is a share of the ``maximum``, or of 1 where that is unknown.
+
+        With ``has_words``, a cell without a digit is the platform's way to say "no mark".
+        """
         column, missing = self[position], self.choices.missing
         if column.dtype.kind in "biuf":
             return read_scores(column, missing)
-        is_percent = map_distinct(column, lambda cell: str(cell).strip().endswith("%"))
-        is_percent = is_percent.to_numpy(bool)
-        bare = map_distinct(column, lambda cell: str(cell).strip().removesuffix("%"))
-        scores = read_scores(self.respelt(bare), missing)
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
+        cells = pd.Series(distinct.tolist(), dtype=object, name=column.name)
+        try:
+            scores, is_percent = (values[codes] for values in self._parse(cells, has_words))
+        except ValueError:
+            scores, is_percent = self._parse(column, has_words)  # which names the cell's own row
         if not is_percent.any():
             return scores
         if (is_open := ~is_percent & (np.abs(scores) > 0)).any():
             refuse(column, is_open, "a plain score among percentages", "Write them all alike.")
         maximum = self.choices.full_marks or maximum
         return scores * np.where(np.isnan(maximum), 1, maximum) / 100
+
+    def _parse(self, column: pd.Series, has_words: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers, and which of them are percentages."""
+        is_percent = map_distinct(column, lambda cell: str(cell).strip().endswith("%"))
+        bare = map_distinct(column, _bare)
+        if has_words:
+            bare = map_distinct(bare, lambda cell: cell if re.search(r"\d", cell) else None)
+        return read_scores(self.respelt(bare), self.choices.missing), is_percent.to_numpy(bool)
+
+    def dates(self, column: pd.Series) -> pd.Series:
+        """Stamps that a platform writes as dates, so that a number is a spreadsheet's serial."""
+        stamps = self.stamps(column)
+        if stamps.dtype.kind in "iuf" and stamps.dropna().between(*SERIAL_DAYS).all():
+            seconds = (stamps * 86_400).round()
+            return (_DAY_ZERO + pd.to_timedelta(seconds, "s")).dt.as_unit("us")
+        return stamps
 
     def stamps(self, column: pd.Series) -> pd.Series:
         """Datetimes or numbers, missing where a cell is empty."""
@@ -117,10 +173,6 @@ class Cells:
         if stamps.dtype.kind == "f" and (stamps % 1 == 0).all() and stamps.abs().max() < 2**63:
             stamps = stamps.astype(np.int64)  # an empty row makes pandas read floats
         return stamps.reindex(column.index)
-
-    def stamp_columns(self, positions: range) -> list[int]:
-        """The columns in which most values are dates with a time, in whatever language."""
-        return [i for i in positions if share(self[i], is_stamp) > 0.5]
 
     def respelt(self, column: pd.Series) -> pd.Series:
         """With a decimal point, no thousands separators, and words for "no value" made missing."""
@@ -154,6 +206,13 @@ class Cells:
         return "."
 
 
+def _bare(cell: Any) -> str:
+    """Without a percent sign, a maximum, or the apostrophe that Moodle puts before a minus."""
+    text = str(cell).strip()
+    found = OUT_OF.fullmatch(text)
+    return found[1] if found else text.removesuffix("%").removeprefix("'").rstrip()
+
+
 def header_number(text: str) -> float:
     return float(text.replace(",", "."))
 
@@ -166,8 +225,8 @@ def is_stamp(text: str) -> bool:
     return len(text) < _LONGEST_STAMP and bool(_YEAR.search(text) and _CLOCK.search(text))
 
 
-def is_footer(text: Any) -> bool:
-    return isinstance(text, str) and bool(_FOOTER.fullmatch(plain_name(text)))
+def is_filled(column: pd.Series) -> np.ndarray:
+    return map_distinct(column, lambda cell: not is_empty(cell)).to_numpy(bool)
 
 
 def share(column: pd.Series, test: Callable[[str], Any]) -> float:
@@ -202,7 +261,7 @@ def read_skills(column: pd.Series, separators: tuple[str, ...], merge: bool) -> 
         # A bar at either end belongs to the name, as in "graph of |x|".
         splits = (split_tags(cell, mark) for mark in separators if mark in cell)
         names = next((names for names in splits if len(names) > 1 and all(names)), [cell])
-        return () if cell in BLANKS else tuple(dict.fromkeys(names))
+        return () if cell in (*BLANKS, *SPREADSHEET_ERRORS) else tuple(dict.fromkeys(names))
 
     codes, cells = pd.factorize(column)
     skills = [split(cell) for cell in cells]
@@ -229,24 +288,3 @@ def merge_skill_rows(log: pd.DataFrame, attempt: np.ndarray) -> pd.DataFrame:
             skills[place] = tuple(dict.fromkeys(names))
         merged["skill"] = skills
     return merged
-
-
-def stack(
-    people: dict[str, pd.Series],
-    activities: list[str],
-    scores: np.ndarray,
-    maxima: list[float],
-    is_kept: np.ndarray,
-) -> pd.DataFrame:
-    """One row for each kept cell of a matrix of scores, with its row's entries of ``people``."""
-    if (repeated := pd.Index(activities).duplicated()).any():
-        raise ValueError(
-            f"Several columns hold the question {activities[repeated.argmax()]!r}. Rename them."
-        )
-    rows, columns = np.nonzero(is_kept)
-    log = {role: column.array.take(rows) for role, column in people.items()}
-    log["activity"] = pd.Series(activities).array.take(columns)
-    log["score"] = scores[rows, columns]
-    if not np.isnan(maxima).all():
-        log["max_score"] = np.array(maxima)[columns]
-    return pd.DataFrame(log, copy=False)

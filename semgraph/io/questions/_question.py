@@ -1,7 +1,6 @@
 """Questions from any format, and the one frame that they become."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -9,6 +8,7 @@ from typing import TypeVar
 import pandas as pd
 
 from semgraph._core.exceptions import warn
+from semgraph.io._labels import number_repeats
 
 Answer = TypeVar("Answer")
 
@@ -84,14 +84,3 @@ def bank_frame(questions: list[Question]) -> pd.DataFrame:
         "tags": [tuple(dict.fromkeys(filter(None, q.tags))) for q in questions],
     }
     return pd.DataFrame(columns, pd.Index(ids, name="id"))
-
-
-def number_repeats(ids: list[str]) -> list[str]:
-    taken, copies = set(ids), Counter[str]()
-    distinct = []
-    for key in ids:
-        copies[key] += 1
-        while copies[key] > 1 and f"{key} ({copies[key]})" in taken:
-            copies[key] += 1
-        distinct.append(key if copies[key] == 1 else f"{key} ({copies[key]})")
-    return distinct

@@ -7,7 +7,8 @@ import pandas as pd
 
 from semgraph.io._files import Archive, Source, load
 from semgraph.io._labels import merge_spellings
-from semgraph.io.attempts._canvas import canvas_questions
+from semgraph.io.attempts.platforms._known import CANVAS_CLASSIC
+from semgraph.io.attempts.platforms._match import find_slots
 from semgraph.io.questions._formats import text_reader
 from semgraph.io.questions._json import is_json, json_table
 from semgraph.io.questions._package import is_xml, read_document, read_package
@@ -127,7 +128,7 @@ def _as_asked(questions: list[Question], names: Names) -> pd.DataFrame:
 
 
 def _from_table(table: Table, names: Names, needs_text: bool) -> pd.DataFrame:
-    if names["text"] is None and (questions := canvas_questions(table.header)):
-        found = [Question(question.id, question.text) for question in questions]
+    if names["text"] is None and (slots := find_slots(CANVAS_CLASSIC, table)):
+        found = [Question(slot.name, slot.text or "") for slot in slots]
         return _as_asked(found, {**names, "text": None})[["text", "label"]]
     return read_table(table, names, needs_text)

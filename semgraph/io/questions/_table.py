@@ -7,8 +7,8 @@ from contextlib import suppress
 import pandas as pd
 
 from semgraph._core.exceptions import warn
-from semgraph.io._labels import split_tags
-from semgraph.io.questions._question import TAG_SEPARATOR, joined_tags, number_repeats
+from semgraph.io._labels import SPREADSHEET_ERRORS, number_repeats, split_tags
+from semgraph.io.questions._question import TAG_SEPARATOR, joined_tags
 from semgraph.io.questions._tag_sheet import is_tag_sheet, restore_cells
 from semgraph.io.tables._table import Names, Table, plain_name, without_point_zero
 
@@ -50,6 +50,8 @@ def read_table(table: Table, names: Names, needs_text: bool) -> pd.DataFrame:
     for place, role in enumerate(["text", "label"]):
         if role not in bank:
             bank.insert(place, role, None)
+    for role in {"label", "tags"} & at.keys():
+        bank[role] = bank[role].mask(bank[role].isin(SPREADSHEET_ERRORS))
     if "options" in bank:
         bank["options"] = [_split_options(cell) for cell in bank["options"].fillna("")]
     if "tags" in bank:

@@ -8,6 +8,7 @@ import pandas as pd
 from semgraph._core.cells import refuse
 from semgraph._core.exceptions import warn
 from semgraph.io.attempts._cells import Cells, Choices, as_strings, merge_skill_rows, read_skills
+from semgraph.io.attempts._reading import Reading, account
 from semgraph.io.tables._table import Table, Usual, map_distinct, plain_name
 from semgraph.logs._durations import read_seconds
 from semgraph.logs._scores import VERDICTS
@@ -30,6 +31,7 @@ _UNGRADED = ("unknown", "study", ".")
 _SHORT_DATE = re.compile(r"(\d\d?)/(\d\d?)/(\d{4})")
 _SKILL_MODEL = re.compile(r"KC\s*\((.*)\)", re.IGNORECASE)
 _MAIN_MODELS = ("default", "original")
+_LAYOUT = "DataShop's student-step export"
 _GENERATED_MODELS = ("singlekc", "uniquestep")  # DataShop adds these two to every data set
 
 
@@ -38,8 +40,8 @@ def is_datashop(table: Table) -> bool:
     return all(table.matching(USUAL[role]) for role in needed)
 
 
-def read_datashop(table: Table, choices: Choices) -> pd.DataFrame:
-    choices.allow_only(("student", "time", "seconds", "skill"), "DataShop's student-step export")
+def read_datashop(table: Table, choices: Choices) -> tuple[pd.DataFrame, Reading]:
+    choices.allow_only(("student", "time", "seconds", "skill"), _LAYOUT)
     at = table.find_all(USUAL, {**choices.names, "skill": None})
     model = _skill_model(table, choices)
     unread = set(range(len(table.header))) - {*at.values(), model}
@@ -56,17 +58,22 @@ def read_datashop(table: Table, choices: Choices) -> pd.DataFrame:
     if times and choices.names["time"] is not False:
         stamps = [cells[i].astype(object).mask(cells[i] == ".") for i in times]
         when = stamps[0].where(stamps[0].notna(), stamps[-1])
-        log["timestamp"] = cells.stamps(when if choices.time_format else _settle_one_day(when))
+        log["timestamp"] = cells.dates(when if choices.time_format else _settle_one_day(when))
     if "seconds" in at:
         log["seconds"] = read_seconds(cells.respelt(cells[at["seconds"]]))
     if model is not None:
         log["skill"] = read_skills(cells[model], ("~~",), merge=False)
     # A step is written again for each sample that holds it, and in old exports for each skill.
     same = [at["student"], *step, *(at[r] for r in ("view", "first", "outcome") if r in at)]
+    taken = {"student": [at["student"]], "activity": step, "score": [at["outcome"]]}
+    taken |= {"time": times * ("timestamp" in log), "skill": [] if model is None else [model]}
+    reading = account(
+        _LAYOUT, table, taken | {"seconds": [at["seconds"]] if "seconds" in at else []}
+    )
     if "view" not in at and "first" not in at:
-        return pd.DataFrame(log)
+        return pd.DataFrame(log), reading
     attempt = cells.frame.groupby(same, sort=False, dropna=False, observed=True).ngroup()
-    return merge_skill_rows(pd.DataFrame(log), attempt.to_numpy())
+    return merge_skill_rows(pd.DataFrame(log), attempt.to_numpy()), reading
 
 
 def _settle_one_day(stamps: pd.Series) -> pd.Series:

@@ -1,0 +1,133 @@
+"""Answer keys, and marking responses with them."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+
+from semgraph._core.cells import BLANKS
+from semgraph.io._files import Source, load
+from semgraph.io.attempts._identity import with_version
+from semgraph.io.attempts._reading import listing
+from semgraph.io.tables._open import open_table
+from semgraph.io.tables._table import Usual, known_names, plain_name
+
+NO_RESPONSE = (*BLANKS, "NA", "'-")
+_USUAL: Usual = {
+    "question": ("question", "activity questionid item id"),
+    "key": ("key", "answerkey correctanswer rightanswer answer solution"),
+    "version": ("version",),
+}
+_EITHER = re.compile(r"\s\|\s|(?<=^\w)\|(?=\w(?:\||$))|(?<=\|\w)\|(?=\w(?:\||$))")
+#: Several options at once, in any order: "BD", "B, D" or "2 4". Between digits a comma is decimal.
+_OPTIONS = re.compile(r"\(?[a-h](?:[\s,;+&]*[a-h])*[).]?|\d(?:[\s;]+\d)+")
+_NUMBER = re.compile(r"[-+]?\d+[.,]\d+")
+
+
+def read_key(key: Mapping[Any, Any] | pd.Series | Source) -> dict[str, str]:
+    """Each question's key as text, from a mapping or from a table."""
+    if isinstance(key, Mapping | pd.Series):
+        pairs = [(str(question).strip(), _as_text(answer)) for question, answer in key.items()]
+    else:
+        table = open_table(load(key, None), known_names(_USUAL, {}), None)
+        if not {"question", "key"} <= (at := table.find_all(_USUAL, {})).keys():
+            raise ValueError(
+                f"A file of keys needs the columns 'question' and 'key'; it has {table.listing}."
+            )
+        cells = table.cells().astype(object).fillna("")
+        versions = cells[at["version"]] if "version" in at else [""] * len(cells)
+        questions = map(with_version, cells[at["question"]], versions)
+        pairs = list(zip(questions, cells[at["key"]], strict=True))
+    keys = {question: answer for question, answer in pairs if answer}
+    if clash := next((q for q, answer in pairs if answer and keys[q] != answer), None):
+        raise ValueError(
+            f"The key has two rows for {clash!r}. To accept either answer, write 'B | D' in one."
+        )
+    if not keys:
+        raise ValueError("The key is empty. Give each question's right answer.")
+    return keys
+
+
+def _as_text(answer: Any) -> str:
+    if isinstance(answer, list | tuple | set):
+        raise TypeError(f"A key must be one text, such as 'B | D' or 'BD'; got {answer!r}.")
+    return "" if pd.isna(answer) else str(answer).strip()
+
+
+def are_right(responses: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """1 where a response is one that its key accepts, 0 where not, and NaN without either."""
+    response, answers = pd.factorize(responses.ravel())
+    key, accepted = pd.factorize(keys.ravel())
+    forms, distinct = pd.factorize(np.array([_canonical(answer) for answer in answers], object))
+    number = dict(zip(distinct, range(len(distinct)), strict=True))
+    good = [
+        k * len(distinct) + number[form]
+        for k, text in enumerate(accepted)
+        for form in map(_canonical, [text, *_EITHER.split(text)])
+        if form in number
+    ]
+    is_right = np.isin(key * len(distinct) + np.append(forms, 0)[response], good)
+    is_marked = (response >= 0) & (key >= 0)
+    if is_marked.any() and not good:
+        raise ValueError(
+            f"No response equals a key. The responses are such as {listing([*answers[:3]])}, and "
+            f"the keys such as {listing([*accepted[:3]])}. Write both in the same way."
+        )
+    return np.where(is_marked, is_right, np.nan).reshape(responses.shape)
+
+
+def _canonical(answer: str) -> str:
+    """One spelling for each answer, whatever its case, its spaces and the order of its parts."""
+    text = " ".join(normalize("NFC", answer).casefold().split())
+    if _OPTIONS.fullmatch(text) and len(chosen := re.findall(r"\w", text)) == len(set(chosen)):
+        return "".join(sorted(chosen))
+    if _NUMBER.fullmatch(text):
+        return text.replace(",", ".").rstrip("0").rstrip(".")
+    return ";".join(sorted(filter(None, map(str.strip, text.split(";")))))
+
+
+def match_key(key: Mapping[str, str], names: list[str]) -> dict[str, str]:
+    """The key by the questions' own names, which it may spell in another case or punctuation."""
+    exact, by_plain = set(names), dict[str, list[str]]()
+    for name in names:
+        by_plain.setdefault(plain_name(name), []).append(name)
+    found = {q: [q] if q in exact else by_plain.get(plain_name(q), []) for q in key}
+    return {matches[0]: key[q] for q, matches in found.items() if len(matches) == 1}
+
+
+def keyed_questions(key: Mapping[str, str], names: Mapping[int, str]) -> list[int]:
+    """The columns that the key names, for all students or for one version."""
+    bare = {question.rpartition(" (")[0]: answer for question, answer in key.items()}
+    found = match_key({**bare, **key}, list(filter(None, names.values())))
+    return [i for i, name in names.items() if name in found]
+
+
+def mark_again(log: pd.DataFrame, key: Mapping[str, str]) -> pd.DataFrame:
+    """With the user's key in place of the file's. Other questions keep their marks."""
+    names = log["activity"].unique().tolist()
+    if len(keys := match_key(key, names)) < len(key):
+        known = set(map(plain_name, names))
+        unknown = [question for question in key if plain_name(question) not in known]
+        raise ValueError(
+            f"The key names the questions {listing(unknown or list(key), 5)}, but the file's are "
+            f"{listing(names, 5)}. Name each once, as the file does."
+        )
+    new = log["activity"].map(keys).astype(object)
+    responses = log["response"].to_numpy(object) if "response" in log else np.full(len(log), None)
+    if not (new.notna() & pd.notna(responses)).any():
+        raise ValueError(
+            "The file holds marks but no responses, so the key has nothing to mark. For Moodle, "
+            "add the quiz's Responses report with responses=."
+        )
+    right = are_right(responses, new.to_numpy(object))
+    # Where the file does not say, a question is worth what its best answer earned.
+    best = log["score"].groupby(log["activity"]).transform("max")
+    worth = log.get("max_score", best).fillna(best).where(lambda points: points > 0, 1)
+    # What has no mark stays so, as does the penalty for an answer that is still wrong.
+    is_kept = np.isnan(right) | log["score"].isna() | ((right == 0) & (log["score"] < 0))
+    scores = np.where(is_kept, log["score"], right * worth)
+    old = log["key"].astype(object) if "key" in log else None
+    return log.assign(score=scores, key=new.where(new.notna(), old).infer_objects())

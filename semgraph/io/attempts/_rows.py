@@ -1,0 +1,244 @@
+"""Which rows of a table are students, and which hold the key, the maxima or a summary.
+
+A name alone makes no row a summary, since Max and Suma are students too. Its numbers must be a
+statistic of the other rows, or unlike any student's.
+"""
+
+import re
+import warnings
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from semgraph._core.exceptions import warn
+from semgraph.io.attempts._cells import Cells
+from semgraph.io.tables._table import map_distinct, plain_name
+
+_KEY = re.compile(
+    r"(?:answer|master|scoring)?key[a-z\d]?|(?:correct|right|model)(?:answers?|options?)|answers"
+    r"|solutions?|lösung|clave|gabarito|corrigé"
+)
+_MAXIMA = re.compile(
+    r"(?:max|maximum|full|possible|available)(?:scores?|marks?|points?|pts)|outof|weights?"
+    r"|(?:total)?(?:scores?|marks?|points?)(?:possible|available)|points|marks|barème"
+)
+_SUMMARY = re.compile(
+    r"(?:overall|class|group|grand|item|question)?"
+    r"(?:totals?|sum|averages?|avg|mean|median|mode|min|max|minimum|maximum|highest|lowest|count"
+    r"|sd|std|stdev|stddev|(?:std|standard)deviation|variance|difficulty|facility|discrimination"
+    r"|(?:point)?biserial|correlation|pvalue"
+    r"|(?:percent|percentage|pct|proportion|number|total|n)?(?:correct|right|wrong)"
+    r"|summe|somme|suma|soma|gesamt|totaal|totale|mittelwert|durchschnitt|moyenne|promedio|m[eé]dia"
+    r"|gemiddelde)(?:scores?|marks?|points|index)?"
+)
+#: These are also people's names or initials.
+_ALSO_NAMES = {"count", "key", "marks", "max", "mean", "media", "min", "sd", "soma", "sum", "suma"}
+_LONGEST_FOOTER = 10
+#: An answer sheet may have this share of zeros, in its totals.
+_FEW_ZEROS = 0.05
+#: With fewer rows or columns, a student's marks pass for a statistic too often by chance.
+_ENOUGH_ROWS, _ENOUGH_COLUMNS = 8, 3
+#: A statistic matches in this share of its cells. It may leave out a column or two.
+_MOST = 0.75
+#: A number is odd if the table has it this seldom, and it is no half mark or is this many times a
+#: high mark. A row of odd numbers stands out if the usual row has under the last share of them.
+_SELDOM, _FAR, _USUAL_ODDS = 3, 3, 0.2
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A table's rows by kind. Those that are ``left`` have their numbers in the file."""
+
+    students: Cells
+    keys: Cells
+    maxima: Cells
+    left: list[int]
+
+
+def is_summary(word: str, may_be_a_name: bool = True) -> bool:
+    plain = plain_name(word)
+    return bool(_SUMMARY.fullmatch(plain)) and (may_be_a_name or plain not in _ALSO_NAMES)
+
+
+def check_one_table(cells: Cells) -> None:
+    """Refuse exports that were pasted under each other, since each may have its own Q1."""
+    repeats = np.zeros(len(cells.frame), int)
+    for i, name in enumerate(cells.table.header):
+        if not re.fullmatch(r"[\d.,]*|\w", name):  # a mark or an answer may equal such a header
+            repeats += (cells.frame[i] == name).to_numpy()
+    if (is_header := repeats > max(1, len(cells.table.header) // 4)).any():
+        raise ValueError(
+            f"Row {cells.frame.index[is_header.argmax()]} repeats the header, so the file may hold "
+            "several quizzes. Save each as a file of its own, and give them all. If it is one "
+            "quiz, delete that row."
+        )
+
+
+def sort_rows(cells: Cells, who: list[int], answers: list[int]) -> Rows:
+    """``who`` are the columns that name a student, and ``answers`` those that may hold answers."""
+    numbers = cells.matrix(answers)
+    is_filled = cells.frame[answers].notna().to_numpy(bool)
+    labels, has_id = _labels(cells, who)
+    may_be_name = labels.isin(_ALSO_NAMES).to_numpy()
+
+    def named(pattern: re.Pattern[str]) -> np.ndarray:
+        return map_distinct(labels, pattern.fullmatch).to_numpy(bool) & ~(may_be_name & has_id)
+
+    is_first = np.arange(len(labels)) == 0
+    is_maximum = named(_MAXIMA) & (is_first | ~may_be_name)
+    is_maximum |= is_first & (labels == "maximum").to_numpy()
+    is_key = named(_KEY) & (cells.choices.key is not False) & is_filled.any(axis=1)
+    _check_key_row(cells, is_key & may_be_name & ~is_first, numbers[is_filled])
+    rest = ~is_key & ~is_maximum
+    is_left = rest & labels.index.isin(cells.choices.summary_rows or ())
+    if cells.choices.summary_rows is None and rest.any():
+        is_left[rest] = _are_summaries(
+            labels[rest], named(_SUMMARY)[rest], numbers[rest], is_filled[rest]
+        )
+    if not (rest & ~is_left).any():
+        raise ValueError("The table has only totals or a key under its header, and no students.")
+    left = labels.index[is_left].tolist()
+    return Rows(cells.rows(rest & ~is_left), cells.rows(is_key), cells.rows(is_maximum), left)
+
+
+def _labels(cells: Cells, who: list[int]) -> tuple[pd.Series, np.ndarray]:
+    """Each row's plain name, and whether it has a number as its id too."""
+    labels, has_id = pd.Series("", cells.frame.index, object), np.zeros(len(cells.frame), bool)
+    for i in dict.fromkeys(who):
+        has_id |= map_distinct(cells[i], re.compile(r"\d*[1-8]\d*").fullmatch).to_numpy(bool)
+        labels += map_distinct(cells[i], _as_label).fillna("")
+    is_open = (labels == "").to_numpy() & ~has_id
+    for i in cells.frame:
+        if not is_open.any():
+            break
+        labels[is_open] = map_distinct(cells[i][is_open], _as_label).fillna("")
+        is_open &= (labels == "").to_numpy()
+    return labels, has_id
+
+
+def _as_label(cell: str) -> str:
+    return plain_name(cell) if re.search(r"[^\W\d_]", cell) and cell != "NA" else ""
+
+
+def _check_key_row(cells: Cells, is_open: np.ndarray, numbers: np.ndarray) -> None:
+    """Among marks, which have zeros where answers have none, Key may be a student."""
+    if is_open.any() and (numbers == 0).mean() > _FEW_ZEROS:
+        raise ValueError(
+            f"Row {cells.frame.index[is_open.argmax()]} may hold the key, or a student called Key. "
+            "Move a key to the first row under the header, or pass key=False if there is none."
+        )
+
+
+def _are_summaries(
+    labels: pd.Series, is_named: np.ndarray, numbers: np.ndarray, is_filled: np.ndarray
+) -> np.ndarray:
+    is_odd, may_be_name = _are_odd(numbers, is_filled), labels.isin(_ALSO_NAMES).to_numpy()
+    is_suspect = is_named | is_odd
+    is_at_an_end = np.minimum.accumulate(is_suspect) | np.minimum.accumulate(is_suspect[::-1])[::-1]
+    is_suspect &= is_odd | is_at_an_end | ~may_be_name
+    is_suspect |= (is_footer := _footer(numbers, ~is_suspect, is_filled))
+    is_left, is_open, is_extreme = np.zeros((3, len(labels)), bool)
+    students, statistics = numbers[~is_suspect], None
+    for row in np.flatnonzero(is_suspect & is_filled.any(axis=1)):
+        sums, extremes = statistics = statistics or _statistics(students)
+        is_foreign = _is_foreign(numbers[row], students)
+        is_sum = _matches(numbers[row], sums, is_named[row] and not may_be_name[row])
+        is_extreme[row] = _matches(numbers[row], extremes)
+        if is_named[row] and not may_be_name[row]:
+            is_left[row] = is_foreign or is_sum or is_extreme[row]
+            is_open[row] = True
+        else:
+            is_left[row] = is_foreign and is_sum
+            is_above = len(students) >= _ENOUGH_ROWS and (numbers[row] > extremes[0]).mean() > 0.5
+            is_open[row] = is_odd[row] or is_footer[row] or is_above
+        may_be_bound = is_extreme[row] and _are_bounds(labels, is_suspect, is_left)[row]
+        if not (is_left[row] or is_open[row] or may_be_bound):  # a student after all
+            students, statistics = np.vstack([students, numbers[row]]), None
+    is_left |= _are_bounds(labels, is_extreme, is_left)
+    if labels.iloc[0] == "max" and len(students) >= _ENOUGH_ROWS:  # it may hold the full marks
+        is_open[0] = np.nanmax(numbers[0], initial=0) > 1 and not (students > numbers[0]).any()
+    if (is_open := is_open & ~is_left).any():
+        _ask(labels.index[is_open].tolist(), labels.index[is_left].tolist())
+    for row in labels.index[is_left & ~is_named]:
+        warn(f"Row {row} holds the totals, means or spreads of the others, and was left out.")
+    return is_left
+
+
+def _are_odd(numbers: np.ndarray, is_filled: np.ndarray) -> np.ndarray:
+    """Rows of numbers that nobody else has, such as 0.62 among whole marks, or among letters."""
+    is_number = ~np.isnan(numbers)
+    if len(numbers) < _ENOUGH_ROWS or not is_number.any():
+        return np.zeros(len(numbers), bool)
+    codes, values = pd.factorize(numbers.ravel())
+    counts = np.bincount(codes + 1)[1:]
+    high = max(1, np.quantile(values, 0.9, weights=counts, method="inverted_cdf"))
+    is_unlike = np.append((counts <= _SELDOM) & ((values % 0.5 != 0) | (values > _FAR * high)), 0)
+    among_words = is_number.sum(axis=0) <= np.fmin(_SELDOM, is_filled.sum(axis=0) / 4)
+    n_odd = (is_unlike[codes].reshape(numbers.shape) | is_number & among_words).sum(axis=1)
+    shares = n_odd / is_filled.sum(axis=1).clip(min=1)
+    return (shares > 0.5) & (n_odd >= _ENOUGH_COLUMNS) & (np.median(shares) < _USUAL_ODDS)
+
+
+def _footer(numbers: np.ndarray, is_student: np.ndarray, is_filled: np.ndarray) -> np.ndarray:
+    """The last rows, from one that holds the sums or the means of the students above it."""
+    rows = np.flatnonzero(is_student)
+    first = max(len(rows) - _LONGEST_FOOTER, _ENOUGH_ROWS)
+    above = numbers[rows[:first]]
+    sums, counts = np.nansum(above, axis=0), np.count_nonzero(~np.isnan(above), axis=0)
+    for row in rows[first:]:
+        is_numbers = np.isfinite(numbers[row]).sum() > max(1, is_filled[row].sum() / 2)
+        is_sum = is_numbers and _matches(numbers[row], [sums, sums / counts.clip(min=1)])
+        if is_sum and _is_foreign(numbers[row], numbers[rows[rows < row]]):
+            return np.arange(len(numbers)) >= row
+        sums, counts = sums + np.nan_to_num(numbers[row]), counts + ~np.isnan(numbers[row])
+    return np.zeros(len(numbers), bool)
+
+
+def _statistics(students: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """The statistics of each column that no student would have, and those that one might."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty columns
+        marks = np.vstack([students, np.full(students.shape[1], np.nan)])
+        total, best = np.nansum(marks, axis=0), np.nanmax(marks, axis=0)
+        count = np.count_nonzero(~np.isnan(marks), axis=0)
+        means = [total / count, total / len(students)]
+        shares = [scale * mean / top for mean in means for top in (1, best) for scale in (1, 100)]
+        spreads = [np.nanstd(marks, axis=0, ddof=ddof) for ddof in (0, 1)]
+        extremes = [best, np.nanmin(marks, axis=0), np.nanmedian(marks, axis=0)]
+    return [total, count, *shares, *spreads, *(spread**2 for spread in spreads)], extremes
+
+
+def _matches(row: np.ndarray, statistics: list[np.ndarray], is_named: bool = False) -> bool:
+    """Whether the row's numbers are one of the statistics, as far as their decimals go.
+
+    Whole numbers count as rounded only in a row that ``is_named`` as a summary. Otherwise the most
+    average student would pass for the average.
+    """
+    if not (is_number := ~np.isnan(row)).any():
+        return False
+    digits = next((n for n in range(3) if np.allclose(row, row.round(n), equal_nan=True)), 3)
+    digits = digits if digits or is_named else 2
+    errors = np.abs(np.array(statistics) - row)[:, is_number]
+    return bool(((errors <= 0.501 / 10**digits).mean(axis=1) >= _MOST).any())
+
+
+def _is_foreign(row: np.ndarray, students: np.ndarray) -> bool:
+    """Whether half of the row's numbers are ones that no student has in that column."""
+    is_new = ~(students == row).any(axis=0)[~np.isnan(row)]
+    return bool(len(is_new) and is_new.mean() >= 0.5)
+
+
+def _are_bounds(labels: pd.Series, is_extreme: np.ndarray, is_left: np.ndarray) -> np.ndarray:
+    """Min and Max as a pair, or in a footer under another summary."""
+    is_bound = labels.isin(["min", "max"]).to_numpy() & is_extreme
+    beside = np.append(False, (is_left | is_bound)[:-1]) | np.append(is_bound[1:], False)
+    return is_bound & beside
+
+
+def _ask(open_rows: list[int], left: list[int]) -> NoReturn:
+    raise ValueError(
+        f"Row {open_rows[0]} may hold a student, or a summary of the others ({len(open_rows)} such "
+        f"rows in all). Pass summary_rows={sorted([*left, *open_rows])} if they are no students, "
+        f"or summary_rows={left or False} if they are. Name a row of maxima 'Full marks'."
+    )

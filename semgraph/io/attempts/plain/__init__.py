@@ -1,0 +1,1 @@
+"""Tables that no known platform wrote, whose headers and totals must show what they hold."""
