@@ -138,3 +138,11 @@ def test_a_key_that_does_not_fit(key, message):
 def test_marks_alone_cannot_be_marked_again():
     with pytest.raises(ValueError, match="nothing to mark"):
         read_attempts(as_csv(exports.moodle_grades(STUDENTS, in_words)), key={"Q. 1": "A"})
+
+
+def test_what_a_scanner_writes_in_the_keys_row_is_no_question():
+    header, key, rows = sheet()
+    rows = [[*row, "checked", 0] for row in [key, *rows]]
+    with pytest.warns(DataWarning, match=r"\['Remarks', 'Seat'\]"):
+        log = read_attempts(as_csv([[*header, "Remarks", "Seat"], *rows]))
+    assert log["score"].tolist() == MARKS

@@ -24,7 +24,7 @@ _USUAL: Usual = {
 _EITHER = re.compile(r"\s\|\s|(?<=^\w)\|(?=\w(?:\||$))|(?<=\|\w)\|(?=\w(?:\||$))")
 #: Several options at once, in any order: "BD", "B, D" or "2 4". Between digits a comma is decimal.
 _OPTIONS = re.compile(r"\(?[a-h](?:[\s,;+&]*[a-h])*[).]?|\d(?:[\s;]+\d)+")
-_NUMBER = re.compile(r"[-+]?\d+[.,]\d+")
+_NUMBER = re.compile(r"[-+]?\d{1,15}(?:[.,]\d+)?(?:e[-+]?\d\d?)?")
 
 
 def read_key(key: Mapping[Any, Any] | pd.Series | Source) -> dict[str, str]:
@@ -85,7 +85,7 @@ def _canonical(answer: str) -> str:
     if _OPTIONS.fullmatch(text) and len(chosen := re.findall(r"\w", text)) == len(set(chosen)):
         return "".join(sorted(chosen))
     if _NUMBER.fullmatch(text):
-        return text.replace(",", ".").rstrip("0").rstrip(".")
+        return f"{float(text.replace(',', '.')):.15g}"
     return ";".join(sorted(filter(None, map(str.strip, text.split(";")))))
 
 

@@ -11,6 +11,7 @@ from semgraph.io.attempts._cells import Cells, is_filled
 from semgraph.io.attempts._keys import NO_RESPONSE, are_right, match_key
 from semgraph.io.attempts._layout import Layout, Slot
 from semgraph.io.attempts._totals import check_totals, stated_maximum
+from semgraph.io.tables._table import without_point_zero
 
 
 class Marked(NamedTuple):
@@ -31,7 +32,8 @@ def read_texts(
     for j, slot in enumerate(slots):
         if role in slot.at:
             column = cells[slot.at[role]].cat
-            texts = (None if text in blanks else text for text in column.categories.tolist())
+            spelt = without_point_zero(column.categories.tolist())
+            texts = (None if text in blanks else text for text in spelt)
             matrix[:, j] = np.array([*texts, None], object)[column.codes]
     return matrix
 

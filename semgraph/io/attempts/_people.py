@@ -22,7 +22,7 @@ def describe_rows(layout: Layout, has_answers: np.ndarray) -> dict[str, pd.Serie
     people["sitting"] = pd.Series(range(len(cells.frame)) if numbers is None else numbers)
     is_first = has_answers & ~people["sitting"].duplicated().to_numpy()
     is_repeat = people["student"][is_first].duplicated()
-    if "time" in at and (stamps := _stamps(layout, is_needed=is_repeat.any())) is not None:
+    if "time" in at and (stamps := _stamps(layout, has_answers, is_repeat.any())) is not None:
         people["timestamp"] = stamps
     has_attempts = "time" in at or "version" in at or cells.table.matching({"attempt"})
     if is_repeat.any() and not has_attempts and "time" not in layout.platform.columns:
@@ -63,10 +63,10 @@ def _with_details(cells: Cells, ids: pd.Series, positions: list[int]) -> pd.Seri
     return full if full.nunique() > ids.nunique() else ids
 
 
-def _stamps(layout: Layout, is_needed: bool) -> pd.Series | None:
+def _stamps(layout: Layout, has_answers: np.ndarray, is_needed: bool) -> pd.Series | None:
     """A platform's stamps only put a student's attempts in order, so one attempt needs none."""
     cells = layout.rows.students
-    column = cells[layout.at["time"][0]]
+    column = cells[layout.at["time"][0]].where(has_answers)
     if not layout.platform.is_known:
         return cells.stamps(column)
     try:

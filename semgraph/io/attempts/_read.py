@@ -9,7 +9,7 @@ import pandas as pd
 
 from semgraph._core.exceptions import warn
 from semgraph.io._files import Source
-from semgraph.io._labels import number_repeats
+from semgraph.io._labels import merge_spellings, number_repeats
 from semgraph.io.attempts._cells import Choices
 from semgraph.io.attempts._file import File, read_file
 from semgraph.io.attempts._identity import name_by_texts
@@ -108,7 +108,7 @@ def read_attempts(
     encoding : str, default=None
         The encoding of a text file that is not UTF-8 and has no byte-order mark.
     merge_labels : bool, default=True
-        Whether to merge the skills of a plain table that differ only in case or spaces. A
+        Whether to merge groups, and a plain table's skills, that differ only in case or spaces. A
         :class:`~semgraph.DataWarning` lists those that were merged. Ids are never merged.
     with_names, with_texts : bool, default=False
         Whether to add the students' ``name`` and the questions' ``text``, where the file has them.
@@ -179,6 +179,12 @@ def read_attempts(
         log = mark_again(log, choices.key)
     if full_marks:
         log["max_score"] = full_marks
+    if (
+        "group" in log
+        and merge_labels
+        and (merged := merge_spellings(log["group"].value_counts().index))
+    ):
+        log["group"] = log["group"].replace(merged)
     if "title" in log:
         log["text"] = log["title"]
 

@@ -57,9 +57,15 @@ class Rows:
     left: list[int]
 
 
-def is_summary(word: str, may_be_a_name: bool = True) -> bool:
-    plain = plain_name(word)
-    return bool(_SUMMARY.fullmatch(plain)) and (may_be_a_name or plain not in _ALSO_NAMES)
+def is_summary(word: str) -> bool:
+    return bool(_SUMMARY.fullmatch(plain_name(word)))
+
+
+def are_summary_names(students: pd.Series) -> np.ndarray:
+    """Which cells have a word such as "Average", which is nobody's name."""
+    words = (word for word in students.cat.categories.tolist() if not word[-1].isdigit())
+    summaries = [word for word in filter(is_summary, words) if plain_name(word) not in _ALSO_NAMES]
+    return students.isin(summaries).to_numpy() if summaries else np.zeros(len(students), bool)
 
 
 def check_one_table(cells: Cells) -> None:

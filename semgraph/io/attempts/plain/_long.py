@@ -18,7 +18,7 @@ from semgraph.io.attempts._cells import (
 from semgraph.io.attempts._identity import check_one_key, read_versions, split_versions
 from semgraph.io.attempts._names import QUIZ_NAMES, UNIT_OF, USUAL, name_columns
 from semgraph.io.attempts._reading import Reading, account
-from semgraph.io.attempts._rows import is_summary
+from semgraph.io.attempts._rows import are_summary_names, is_summary
 from semgraph.io.attempts.plain._long_scores import is_own_maximum, read_outcomes, rival_scores
 from semgraph.io.tables._table import Table, map_distinct, plain_name
 from semgraph.logs._durations import read_seconds
@@ -141,10 +141,7 @@ def _are_summaries(cells: Cells, at: dict[str, int]) -> np.ndarray:
     ids = [at[role] for role in ("student", "activity") if role in at]
     is_left = np.zeros(len(cells.frame), bool)
     if "student" in at:
-        students = cells[at["student"]]
-        words = (word for word in students.cat.categories.tolist() if not word[-1].isdigit())
-        if summaries := [word for word in words if is_summary(word, may_be_a_name=False)]:
-            is_left |= students.isin(summaries).to_numpy()
+        is_left |= are_summary_names(cells[at["student"]])
     for place in range(len(is_left) - 1, max(0, len(is_left) - 1 - _MAX_FOOTER_ROWS), -1):
         row = cells.frame.iloc[place]
         word = str(row[row.first_valid_index()])

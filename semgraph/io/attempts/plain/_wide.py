@@ -109,24 +109,33 @@ def _answer_sheet(
     if "response" in by_role and ("key" in by_role or (cells.choices.key and not columns)):
         responses = [i for i in by_role["response"] if i in names]
         return _with_siblings(responses, "response", cells.table, families)
+    series = set(numbered_series(names))
     if not rows.keys.frame.empty:
         roles = {i for found in at.values() for i in found}
-        in_row = [i for i in names if i not in roles and rows.keys[i].notna().any()]
-        in_row = [i for i in in_row if not rows.keys[i].isin(NO_RESPONSE).all()]
-        columns += [i for i in in_row if not _is_about_all(cells, i, names[i])]
-    elif set(columns) & set(series := numbered_series(names)) and (
-        rest := set(series) - set(columns)
-    ):
+        columns += _keyed_in_row(rows, {i: names[i] for i in names if i not in roles}, series)
+    elif series.intersection(columns) and (rest := sorted(series.difference(columns))):
         raise ValueError(
-            f"The key has no answer for {listing([names[i] for i in sorted(rest)], 5)}. Add them, "
-            "or pass questions= with the questions to read."
+            f"The key has no answer for {listing([names[i] for i in rest], 5)}. Add them, or pass "
+            "questions= with the questions to read."
         )
     return _with_siblings(sorted(set(columns)), "response", cells.table, [])
 
 
-def _is_about_all(cells: Cells, position: int, name: str) -> bool:
-    """A scanner gives the key an id and a total, as it does any student."""
-    return bool(kind_of(name)) and cells.is_numeric(position)
+def _keyed_in_row(rows: Rows, names: dict[int, str], series: set[int]) -> list[int]:
+    """The columns that have a key. A scanner also gives its row an id, a date and a total."""
+    cells = rows.students
+    keyed = [i for i in names if not rows.keys[i].dropna().isin(NO_RESPONSE).all()]
+    has_series = len(series) >= len(keyed) / 2
+    likely = [i for i in keyed if (i in series if has_series else not kind_of(names[i]))]
+    options = set().union(*(cells[i].dropna().unique() for i in likely))
+
+    def is_question(i: int) -> bool:
+        is_alike = options.issuperset(cells[i].dropna().unique())
+        if kind_of(names[i]):
+            return is_alike and not cells.is_numeric(i)
+        return is_alike or cells[i].nunique() > 1
+
+    return [i for i in keyed if i in likely or is_question(i)]
 
 
 def _choose(

@@ -9,7 +9,7 @@ from semgraph.io.tables._table import trimmed
 
 #: The plain headers of what differs between the rows of one answer, and of what they share.
 _OPTION, _MATCH = "answer", "answermatch"
-_PLACE = ("attempt", "section", "q", "qtext")
+_PLACE = ("attempt", "section", "q")
 
 
 def one_row_per_answer(cells: Cells, who: list[int]) -> Cells:

@@ -13,7 +13,7 @@ from semgraph.io._labels import number_repeats
 from semgraph.io.attempts._cells import NUMBER, OUT_OF, Cells, Choices, header_number, is_filled
 from semgraph.io.attempts._layout import Finder, Layout, Platform, Slot, named_columns
 from semgraph.io.attempts._names import USUAL
-from semgraph.io.attempts._rows import Rows, check_one_table, sort_rows
+from semgraph.io.attempts._rows import Rows, are_summary_names, check_one_table, sort_rows
 from semgraph.io.attempts.platforms._known import PLATFORMS
 from semgraph.io.tables._table import Table, plain_name
 
@@ -117,8 +117,9 @@ def _in_runs(platform: Platform, header: list[str]) -> list[_Found]:
         runs = [dict(zip(platform.family, count(start, step))) for start in fields[first]]
         attempts.append([run for run in runs if all(i in fields[role] for role, i in run.items())])
     runs = max(attempts, key=len)
-    if runs and len(runs) < len(fields[first]):
-        broken = min(fields[first].keys() - {run[first] for run in runs})
+    alone = {*fields[first], *fields["mark"]} - {i for run in runs for i in run.values()}
+    if runs and alone:
+        broken = min(alone)
         raise ValueError(
             f"In {platform.name}, each question's columns must stand together, but those of "
             f"{header[broken][:40]!r} in column {broken + 1} do not. Export it again."
@@ -197,6 +198,8 @@ def _lay_out(
             )
         cells = platform.prepare(cells, who) if platform.prepare else cells
         is_attempt = is_filled(cells[slots[0].at["id"]])
+        for i in layout.at.get("student", []):
+            is_attempt &= ~are_summary_names(cells[i])
         rows = Rows(cells.rows(is_attempt), none, none, [])
     else:
         is_attempt = _are_attempts(cells, at)
