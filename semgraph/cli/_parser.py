@@ -141,7 +141,7 @@ def _add_report(parser: ArgumentParser) -> None:
     _add_choice(columns, "total", "what the marks must add up to", without="skip that check")
     about = "the numbers of the rows that hold averages and the like"
     rows = {"nargs": "+", "type": _count, "metavar": "ROW"}
-    _add_choice(columns, "summary-rows", about, without="every row is a student's", **rows)
+    _add_choice(columns, "summary-rows", about, without="doubtful rows are students'", **rows)
     columns.add_argument(
         "--question-columns",
         nargs="+",

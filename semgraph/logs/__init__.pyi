@@ -1,3 +1,4 @@
+from ._columns import match_spellings as match_spellings
 from ._columns import number_by_id as number_by_id
 from ._copies import are_copies as are_copies
 from ._scale import ScoreScale as ScoreScale

@@ -1,5 +1,6 @@
 """Finding the columns of a log, and reading those that only a log has."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Real
@@ -109,6 +110,23 @@ def number_by_id(values: pd.Series | pd.Index, name: str) -> tuple[np.ndarray, n
         ids = check_ids(values, name)  # which refuses the same id, by its own row
     merged, texts = pd.factorize(ids.astype(str).astype(object))
     return merged[codes], texts
+
+
+def match_spellings(ids: Iterable[str], known: Iterable[str]) -> dict[str, str]:
+    """The known id that each id is, or else the only one that it spells in another way.
+
+    Case, spaces and punctuation do not count, except between digits: "q1" is "Q. 1", and "1.1" is
+    not "11".
+    """
+
+    def fold(text: str) -> str:
+        return re.sub(r"(?<!\d)[\W_]+|[\W_]++(?!\d)", "", text.casefold())
+
+    exact, spellings = set(known), dict[str, list[str]]()
+    for text in exact:
+        spellings.setdefault(fold(text), []).append(text)
+    found = {text: [text] if text in exact else spellings.get(fold(text), []) for text in ids}
+    return {text: matches[0] for text, matches in found.items() if len(matches) == 1}
 
 
 def read_durations(column: pd.Series, unit: str | None) -> np.ndarray:

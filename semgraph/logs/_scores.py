@@ -57,8 +57,7 @@ class Marks(NamedTuple):
 
 def read_scores(column: pd.Series, missing: Iterable[Any] = ()) -> np.ndarray:
     """Numbers, booleans and `VERDICTS` as floats, with NaN for blanks and ``missing`` values."""
-    if not np.iterable(missing) or isinstance(missing, str):
-        raise TypeError(f"missing must be a list of values, such as [999]; got {missing!r}.")
+    check_missing(missing)
     codes = [str(value).strip().lower() for value in missing]
     if codes and column.dtype.kind not in "biuf":
         column = column.mask(as_words(column).str.lower().isin(codes))
@@ -67,6 +66,11 @@ def read_scores(column: pd.Series, missing: Iterable[Any] = ()) -> np.ndarray:
     if codes:
         scores[np.isin(scores, to_floats(pd.Series(codes)))] = np.nan
     return scores
+
+
+def check_missing(missing: Any) -> None:
+    if not np.iterable(missing) or isinstance(missing, str):
+        raise TypeError(f"missing must be a list of values, such as [999]; got {missing!r}.")
 
 
 def read_maxima(given: Any, n_rows: int) -> np.ndarray:

@@ -1,12 +1,13 @@
 """The questions' table: their words, their figures, and the evidence for each flag."""
 
 import warnings
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 
 from semgraph import DataWarning
-from semgraph.logs import number_by_id
+from semgraph.logs import match_spellings, number_by_id
 from semgraph.report._marks import mean_by
 from semgraph.report._quiz import TOO_FEW, Quiz
 from semgraph.text import readable_text
@@ -33,29 +34,44 @@ def match_bank(questions: pd.DataFrame | None, ids: np.ndarray) -> pd.DataFrame:
             f"questions has the id {known[known.duplicated()][0]!r} twice. Give each question one "
             "row, and several skills as a tuple in 'label'."
         )
-    _check_not_off_by_one(questions.index, known, ids)
-    if len(known) and not known.isin(ids).any():
-        warnings.warn(
-            f"No question in the bank has an id from the attempts: theirs look like {known[0]!r} "
-            f"and {ids[0]!r}. The report goes without the bank. To use it, give its questions the "
-            "ids that the attempts have.",
-            DataWarning,
-            stacklevel=3,
-        )
-    return questions.set_axis(known).reindex(index=ids, columns=columns).reset_index(drop=True)
+    found = match_spellings(ids, known)
+    claims = Counter(found.values())  # two questions of the results are never one of the bank
+    found = {asked: own for asked, own in found.items() if asked == own or claims[own] == 1}
+    _check_numbering(known, set(ids))
+    if doubt := _doubt_about(known, ids, found):
+        warnings.warn(doubt, DataWarning, stacklevel=3)
+    rows = [found.get(asked, asked) for asked in ids]
+    return questions.set_axis(known).reindex(index=rows, columns=columns).reset_index(drop=True)
 
 
-def _check_not_off_by_one(index: pd.Index, known: pd.Index, ids: np.ndarray) -> None:
+def _check_numbering(known: pd.Index, asked: set[str]) -> None:
     """A bank without ids is numbered from 0, and most quizzes from 1."""
-    asked, n = set(ids), len(known)
-    if "0" in asked or set(known) != set(map(str, range(n))) or asked.isdisjoint(known):
-        return
-    if str(n) in asked or (isinstance(index, pd.RangeIndex) and "1" in asked):
+    if "1" in asked and "0" not in asked and set(known) == set(map(str, range(len(known)))):
         raise ValueError(
             "The bank's questions are numbered from 0, as those of a table without ids are, but "
-            "the results have no question 0. So each might get its neighbour's text. Give the bank "
-            "a column 'id' with the ids that the results use, or in Python an index of strings."
+            "the results count from 1. So each might get its neighbour's text. Give the bank a "
+            "column 'id' with the ids that the results use. If it has them, drop question 0."
         )
+
+
+def _doubt_about(known: pd.Index, ids: np.ndarray, found: dict[str, str]) -> str:
+    """Why some questions may be without their texts, or have another's."""
+    if len(known) and not found:
+        return (
+            f"No question in the bank has an id from the attempts: theirs look like {known[0]!r} "
+            f"and {ids[0]!r}. The report goes without the bank. To use it, give its questions the "
+            "ids that the attempts have."
+        )
+    if twice := [
+        own for own in found.values() if f"{own} (2)" in known and f"{own} (2)" not in found
+    ]:
+        return f"The bank has several questions named {twice[0]!r}, and the first was taken."
+    if len(known) != len(ids) and known.equals(pd.RangeIndex(1, len(known) + 1).astype(str)):
+        return (
+            f"The bank's {len(known)} questions were joined to the {len(ids)} of the results by "
+            "their numbers. If those are only their places in the file, check the report's texts."
+        )
+    return ""
 
 
 def with_own_texts(

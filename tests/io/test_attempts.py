@@ -282,7 +282,7 @@ def test_wide_table_without_students(file):
 @pytest.mark.parametrize(
     "text",
     [
-        "Name,Class,Q1 /2,Q2 (max 5),Total /7\nAn Li,3,1,4,5\nMax,3,2,-,2\nAverage,,1.5,4,3.5\n",
+        "Name,Class,Q1 /2,Q2 (max 5),Total\nAn Li,3,1,4,5\nMax,3,2,-,2\nAverage,,1.5,4,3.5\n",
         "Student,Q1,Q2\nPoints Possible,2,5\nAn Li,1,4\nMax,2,\nMean,1.5,4\nMin,1,4\nMax,2,4\n",
         "First name,Last name,Q1 / 2,Q2 (/5),Score\nAn,Li,1,4,5\nMax,,2,,2\n",
         ",Q1 /2,Q2 /5\nAn Li,1,4\nMax,2,\n",

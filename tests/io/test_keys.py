@@ -94,7 +94,7 @@ def test_a_key_for_each_version():
         assert log["activity"].tolist() == ["Q1 (version A)", *["Q1 (version B)"] * 2]
     with pytest.raises(ValueError, match=r"names the questions 'Q1', but .*'Q1 \(version A\)'"):
         read_attempts(as_csv(rows), key={"Q1": "B"})
-    with pytest.raises(ValueError, match="hold different keys"):
+    with pytest.raises(ValueError, match="do not pair off"):
         read_attempts(as_csv([[row[0], row[2]] for row in rows + keys]))
 
 
@@ -145,4 +145,17 @@ def test_what_a_scanner_writes_in_the_keys_row_is_no_question():
     rows = [[*row, "checked", 0] for row in [key, *rows]]
     with pytest.warns(DataWarning, match=r"\['Remarks', 'Seat'\]"):
         log = read_attempts(as_csv([[*header, "Remarks", "Seat"], *rows]))
+    assert log["score"].tolist() == MARKS
+
+
+@pytest.mark.parametrize("either", ["A/C", "A or C", "*"])
+def test_a_key_that_means_several_options_in_another_way(either):
+    header, key, rows = sheet()
+    with pytest.raises(ValueError, match=r"write 'B \| D'"):
+        read_attempts(as_csv([header, [*key[:-1], either], *rows]))
+
+
+def test_a_key_may_give_only_the_questions_numbers():
+    header, key, rows = sheet()
+    log = read_attempts(as_csv([header, *rows]), key=dict(enumerate(key[1:], 1)))
     assert log["score"].tolist() == MARKS

@@ -70,7 +70,7 @@ def made_up(seed):
     with np.errstate(all="ignore"):
         summaries = {name: make(table) for name, make in some(SUMMARIES, 0.15).items()}
     rows = [[name, *row] for name, row in zip(who, table.to_numpy(object), strict=True)]
-    rows += [[name, *row.fillna("")] for name, row in summaries.items()]
+    rows += [[name, *row.astype(object).fillna("")] for name, row in summaries.items()]
     if rng.random() < 0.2:
         rows.insert(0, ["Full marks", *maxima, *[""] * (table.shape[1] - m)])
     order = rng.permutation(table.shape[1] + 1) if rng.random() < 0.3 else range(len(rows[0]))
@@ -300,3 +300,107 @@ def test_shares_beside_a_maximum_are_asked_about():
 def test_no_warning_comes_from_a_library(table):
     with warnings.catch_warnings(action="error"):
         read(table.assign(Total=table.sum(axis=1)))
+
+
+# Teachers' own habits
+
+
+@pytest.fixture
+def points(table):
+    return table * [2, 3, 5, 4, 6, 10]
+
+
+@pytest.mark.parametrize("has_total", [False, True])
+@pytest.mark.parametrize(
+    "names", [None, ["Fractions", "Ratio", "Angles", "Area", "Graphs", "Proof"]]
+)
+def test_subtotals_under_any_name_are_not_counted_again(points, has_total, names):
+    points = points.set_axis(names or points.columns, axis=1)
+    sums = {"Paper 1": [0, 1, 2], "Paper 2": [3, 4, 5], "Algebra /13": [0, 2, 4]}
+    if names is None:
+        sums = dict(zip(["Section A /10", "Section B /20", "Algebra"], sums.values(), strict=True))
+    more = points.assign(**{name: points.iloc[:, at].sum(axis=1) for name, at in sums.items()})
+    more = more.assign(Total=points.sum(axis=1)) if has_total else more
+    assert questions(more) == list(points)
+
+
+@pytest.mark.parametrize(
+    "form", ["Q{} ({})", "Q{} [{}]", "Q{}/{}", "Q{} out of {}", "Q{} - {} pts"]
+)
+def test_maxima_as_people_write_them(points, form):
+    headers = [form.format(n, top) for n, top in enumerate([2, 3, 5, 4, 6, 20], 1)]
+    assert read(points.set_axis(headers, axis=1))["max_score"][:6].tolist() == [2, 3, 5, 4, 6, 20]
+
+
+def test_rows_above_the_students(points):
+    def under(name, row):
+        return pd.concat([pd.DataFrame([row], [name], points.columns), points]).rename_axis("Name")
+
+    maxima = [2, 3, 5, 4, 6, 12]
+    for name, row in [("Perfect score", maxima), ("", [f"/{top}" for top in maxima])]:
+        assert read(under(name, row))["max_score"][:6].tolist() == maxima
+    for name, row in [("", maxima), ("Max", maxima), ("Strand", ["Number", "Shape"] * 3)]:
+        assert advice(under(name, row), "summary_rows") == [[2], False]
+    with pytest.raises(ValueError, match="marks under their maxima"):
+        read(under("Key", maxima))
+
+
+def test_a_last_row_without_a_total(points):
+    points = points.assign(Total=points.sum(axis=1)).astype(object)
+    points.loc["Scored zero"] = [2, 3, 5, 0, 0, 0, ""]
+    assert advice(points, "summary_rows") == [[32], False]
+
+
+def test_a_row_of_weights_needs_a_total(table, points):
+    weights = pd.DataFrame([points.max()], ["Points"])
+    with pytest.raises(ValueError, match="1 may mean a right answer"):
+        read(pd.concat([weights, table]).rename_axis("Name"))
+    totalled = pd.concat([weights, table.assign(Total=points.sum(axis=1))]).rename_axis("Name")
+    assert read(totalled)["score"].tolist() == points.to_numpy().ravel().tolist()
+
+
+def test_zeros_that_were_left_empty(points):
+    sparse = points.astype(object).mask(points == 0, "")[points.any(axis=1)]
+    with pytest.raises(ValueError, match="blanks='zero'"):
+        read(sparse)
+    log = read(sparse.assign(Percent=(100 * points.sum(axis=1) / 30).round()))
+    assert len(log) == sparse.size
+
+
+def test_two_people_are_never_one():
+    for header in (["Name", "Surname", "Q1", "Q2"], ["Name", "Surname", "question", "score"]):
+        log = read_attempts(as_csv([header, ["An", "Li", 1, 0], ["An", "Wu", 1, 1]]))
+        assert log["student"].unique().tolist() == ["An Li", "An Wu"]
+    for header in (["ID", "Name", "Q1", "Q2"], ["Name", "Class", "question", "score"]):
+        rows = [header, ["7", "x", 1, 0], ["7", "y", 1, 1]]
+        with pytest.raises(ValueError, match="'7' comes with both 'x' and 'y'"):
+            read_attempts(as_csv(rows))
+        assert read_attempts(as_csv(rows), student=header[0])["student"].nunique() == 1
+
+
+def test_the_same_numbers_in_several_files(table):
+    def files(*parts):
+        return [as_csv([["Student", *part], *part.itertuples()]) for part in parts]
+
+    with pytest.warns(DataWarning, match="taken to be the same ones"):
+        assert read_attempts(files(table[:9], table[9:]))["activity"].nunique() == 6
+    with pytest.raises(ValueError, match=r"by the same students\. Pass version='file'"):
+        read_attempts(files(table, table))
+    for version, n_questions in [("file", 12), (False, 6)]:
+        assert (
+            read_attempts(files(table, table), version=version)["activity"].nunique() == n_questions
+        )
+
+
+def test_parts_tries_and_totals_in_a_long_table():
+    rows = [["student", "question", "part", "score"], ["a", 1, "a", 1], ["a", 1, "b", 0]]
+    with pytest.raises(ValueError, match="version='part'"):
+        read_attempts(as_csv(rows))
+    assert read_attempts(as_csv(rows), version="part")["activity"].tolist() == ["1 a", "1 b"]
+    rows = [["student", "question", "attempt", "score"], ["a", "q", 2, 1], ["a", "q", 1, 0]]
+    assert read_attempts(as_csv(rows))["score"].tolist() == [0, 1]
+    rows = [["student", "question", "score"], ["a", "x", 1], ["a", "y", 2], ["a", "Total", 3]]
+    assert read_attempts(as_csv(rows))["activity"].tolist() == ["x", "y"]
+    totals = [2, 2, 2, 2, 2, 2, 3, 3, 3]
+    with pytest.raises(ValueError, match="not add up to 'Total score' for 1 of 3 students"):
+        read_attempts(long("score,Total score", RIGHT, totals))

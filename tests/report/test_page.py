@@ -262,3 +262,16 @@ def test_any_log_gives_a_page_with_no_holes(page_of, rows):
     targets = {f"#{node.id}" for node in page.tree.css("section")}
     assert {link.attributes["href"] for link in page.tree.css("a")} <= targets
     pd.testing.assert_frame_equal(attempts, before)
+
+
+def test_a_bank_is_joined_whatever_the_spelling_and_doubts_are_told(simulate, page_of):
+    attempts = simulate(n_questions=3)
+    bank = pd.DataFrame({"text": ["a", "b", "c", "d"]}, ["Q. 0", "Q1", "q 2", "q20"])
+    assert page_of(attempts, questions=bank).texts("#all-questions .wording") == ["a", "b", "c"]
+    with pytest.warns(DataWarning, match="several questions named 'Q1'"):
+        page_of(attempts, questions=bank.rename({"q20": "Q1 (2)"}))
+    numbered = attempts.assign(activity=attempts["activity"].str[1].astype(int) + 1)
+    with pytest.warns(DataWarning, match="only their places"):
+        page_of(numbered, questions=bank.set_axis(["1", "2", "3", "4"]))
+    with pytest.raises(ValueError, match="neighbour's text"):
+        page_of(numbered, questions=bank.set_axis(["0", "1", "2", "3"]))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -23,10 +24,14 @@ _NO_VALUE = {*BLANKS, "--", "'-", "na", "n/a", "#n/a", "nan", "null", "none", "\
 OUT_OF = re.compile(rf"(-?{NUMBER}|--) / ({NUMBER})")
 #: A spreadsheet counts days from here. The range, from 1990 to 2099, is what a stamp may be.
 _DAY_ZERO, SERIAL_DAYS = pd.Timestamp("1899-12-30", tz="UTC"), (32_874, 73_050)
+_PLAIN_NUMBER = re.compile(r"[-+]?(?:[0-9]{1,99}\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9][0-9]?)?")
+_SPELT_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,\s]*")
 _DECIMAL_COMMA = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[.\s]\d{3})+),\d+")
 _THOUSANDS = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}\s]\d{{3}})+") for mark in ".,"}
 _CLOCK = re.compile(r"[\sT]\d\d?\s?[:.h时時시]\s?\d\d")
 _LONGEST_STAMP = 80
+#: So many cells, evenly spread, show what kind of values a column has.
+_SAMPLE = 1000
 #: A long number as a spreadsheet shortens it, such as 1.23457E+11.
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
 _YEAR = re.compile(r"\d{4}|\d[./-]\d\d?[./-]\d\d")
@@ -42,12 +47,11 @@ class Choices:
     seconds_unit: str | None
     decimal: str | None
     merge_labels: bool
-    missing: Iterable[Any]
+    missing: list[Any]
     full_marks: float | None
     key: Mapping[str, str] | Literal[False] | None
     blanks: str | None
     summary_rows: list[int] | None
-    with_names: bool
 
     def allow_only(self, roles: tuple[str, ...], kind: str) -> None:
         """Refuse a named column that this kind of table has no use for."""
@@ -79,26 +83,40 @@ class Cells:
             refuse(column, is_missing, "no id", "Fill it in, or delete the row.")
         return as_strings(column)
 
+    def distinct(self, positions: list[int]) -> tuple[np.ndarray, "Cells"]:
+        """A number for each row's cells in these columns, and the first row that has each."""
+        codes = np.zeros(len(self.frame), np.int64)
+        for i in positions:
+            own, values = pd.factorize(self.frame[i], use_na_sentinel=False)
+            codes = pd.factorize(codes * len(values) + own)[0]
+        is_first = np.diff(np.maximum.accumulate(codes), prepend=-1) > 0
+        return codes, self if is_first.all() else self.rows(is_first)
+
     def joined(self, positions: list[int], separator: str) -> pd.Series:
         """The filled cells of several columns as one text."""
-        columns = [self[i].astype(object).fillna("").tolist() for i in positions]
+        codes, firsts = self.distinct(positions)
+        columns = [firsts[i].astype(object).fillna("").tolist() for i in positions]
         texts = [separator.join(filter(None, row)) or None for row in zip(*columns, strict=True)]
-        name = separator.join(self.table.header[i] for i in positions)
-        return pd.Series(texts, self.frame.index, object, name)
+        name = separator.join(self.headers(positions))
+        return pd.Series(np.array(texts, object)[codes], self.frame.index, object, name)
 
     def numbers(self, position: int) -> np.ndarray:
         """The number that each cell shows, or NaN. This refuses nothing, as it is a first look."""
-        codes, distinct = pd.factorize(self[position])
-        texts = pd.Series([_bare(cell) for cell in distinct.tolist()], dtype=object)
-        texts = texts.mask(texts.str.lower().isin([str(c).lower() for c in self.choices.missing]))
-        numbers = to_floats(texts)
-        if np.isnan(numbers).any():
+        if (column := self.frame[position]).dtype.kind in "biuf":
+            return read_scores(column.where(np.isfinite(column)), self.choices.missing)
+        codes, distinct = pd.factorize(column)
+        codes_for_none = {str(code).lower() for code in self.choices.missing}
+        bare = (_bare(cell).lower() for cell in distinct.tolist())
+        texts = ["" if text in codes_for_none else text for text in bare]
+        numbers = np.array([*map(_plain_number, texts), np.nan])
+        if any(map(_SPELT_NUMBER.fullmatch, compress(texts, np.isnan(numbers)))):
+            spelt = pd.Series(texts, dtype=object)
             try:
-                numbers = to_floats(self.respelt(texts))
+                spelt = self.respelt(spelt)
             except ValueError:  # such as 1,250, which is asked about if the column is read
-                numbers = to_floats(texts.str.replace(",", "."))
-            numbers = np.where(np.isnan(numbers), texts.str.lower().map(VERDICTS), numbers)
-        return np.append(np.where(np.isfinite(numbers), numbers, np.nan), np.nan)[codes]
+                spelt = spelt.str.replace(",", ".")
+            numbers[:-1] = np.where(np.isnan(respelt := to_floats(spelt)), numbers[:-1], respelt)
+        return numbers[codes]
 
     def is_numeric(self, position: int) -> bool:
         """Whether most of the filled cells are numbers, or codes for "no score"."""
@@ -109,11 +127,8 @@ class Cells:
         return bool(0 < is_number.sum() >= is_word.sum())
 
     def matrix(self, positions: list[int]) -> np.ndarray:
-        return (
-            np.array([self.numbers(i) for i in positions])
-            .reshape(len(positions), len(self.frame))
-            .T
-        )
+        columns = np.array([self.numbers(i) for i in positions])
+        return columns.reshape(len(positions), len(self.frame)).T
 
     def out_of(self, position: int) -> np.ndarray:
         """The maximum that each cell states, as "3 / 5" does, or NaN."""
@@ -132,7 +147,10 @@ class Cells:
         if column.dtype.kind in "biuf":
             return read_scores(column, missing)
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
-        cells = pd.Series(distinct.tolist(), dtype=object, name=column.name)
+        texts = distinct.tolist()
+        if not (missing or self.choices.decimal) and all(map(_is_plain_or_blank, texts)):
+            return np.array(texts, float)[codes]
+        cells = pd.Series(texts, dtype=object, name=column.name)
         try:
             scores, is_percent = (values[codes] for values in self._parse(cells, has_words))
         except ValueError:
@@ -213,6 +231,14 @@ def _bare(cell: Any) -> str:
     return found[1] if found else text.removesuffix("%").removeprefix("'").rstrip()
 
 
+def _is_plain_or_blank(cell: Any) -> bool:
+    return bool(_PLAIN_NUMBER.fullmatch(cell)) if isinstance(cell, str) else bool(np.isnan(cell))
+
+
+def _plain_number(text: str) -> float:
+    return float(text) if _PLAIN_NUMBER.fullmatch(text) else VERDICTS.get(text, np.nan)
+
+
 def header_number(text: str) -> float:
     return float(text.replace(",", "."))
 
@@ -226,14 +252,16 @@ def is_stamp(text: str) -> bool:
 
 
 def is_filled(column: pd.Series) -> np.ndarray:
-    return map_distinct(column, lambda cell: not is_empty(cell)).to_numpy(bool)
+    codes, distinct = pd.factorize(column)
+    return np.array([*(not is_empty(cell) for cell in distinct.tolist()), False])[codes]
 
 
 def share(column: pd.Series, test: Callable[[str], Any]) -> float:
     """The share of a column's values that pass a test, or NaN if it has none."""
-    counts = {cell: n for cell, n in column.value_counts().items() if n and not is_empty(cell)}
-    passed = sum(n for cell, n in counts.items() if test(cell))
-    return passed / sum(counts.values()) if counts else np.nan
+    cells = column.dropna()
+    sample = cells.iloc[:: 1 + len(cells) // _SAMPLE].tolist()
+    passed = [bool(test(cell)) for cell in sample if not is_empty(cell)]
+    return sum(passed) / len(passed) if passed else np.nan
 
 
 def as_strings(column: pd.Series) -> pd.Series:

@@ -61,7 +61,12 @@ def read_file(
 
 
 def _known_names(choices: Choices) -> set[str]:
-    return known_names(USUAL, choices.names) | known_names(_datashop.USUAL, {}) | header_names()
+    return (
+        known_names(USUAL, choices.names)
+        | known_names(_datashop.USUAL, {})
+        | header_names()
+        | {"total"}
+    )
 
 
 def _read_table(table: Table, choices: Choices) -> File:

@@ -11,8 +11,11 @@ import pandas as pd
 
 from semgraph._core.cells import refuse
 from semgraph.io._labels import number_repeats
-from semgraph.io.tables._table import map_distinct
+from semgraph.io.attempts._names import PART_NAMES
+from semgraph.io.tables._table import map_distinct, plain_name
 
+#: An id that is only a question's place in a quiz.
+PLACE = re.compile(r"(?:q|question|item)?[\W_]*\d{1,3}[a-z]?", re.IGNORECASE)
 #: Moodle lists the options after a question's text, in the order in which the student saw them.
 BEFORE_OPTIONS = "\n: "
 _BETWEEN_PARTS = re.compile(r"[:;{}]|->")
@@ -20,13 +23,8 @@ _LONGEST_CODE = 2
 
 
 def with_version(question: str, version: str) -> str:
-    if not version:
-        return question
-    return (
-        f"{question} (version {version})"
-        if len(version) <= _LONGEST_CODE
-        else f"{question} ({version})"
-    )
+    word = "version " * (len(version) <= _LONGEST_CODE)
+    return f"{question} ({word}{version})" if version else question
 
 
 def read_versions(column: pd.Series) -> pd.Series:
@@ -41,6 +39,8 @@ def split_versions(activities: pd.Series, versions: pd.Series) -> pd.Series:
     """Names such as "Q1 (version B)", if there are several versions."""
     if versions.nunique() < 2:
         return activities
+    if plain_name(versions.name) in PART_NAMES:
+        return (activities + " " + versions.fillna("")).str.rstrip()
     if versions.hasnans:
         remedy = "Fill it in, or pass version=False if all versions have the same questions."
         refuse(versions, versions.isna(), "no version", remedy)
@@ -66,7 +66,8 @@ def name_by_texts(log: pd.DataFrame) -> pd.DataFrame:
     """Where places and questions do not pair off one to one, a question goes by its text."""
     has_text = log["text"].notna().to_numpy()
     rows = log[has_text]
-    parts = [map_distinct(rows[c], _fingerprint).fillna("") for c in ("text", "key") if c in rows]
+    told = [name for name in ("text", "key") if name in rows]
+    parts = [map_distinct(rows[name], _fingerprint).fillna("") for name in told]
     content = pd.Series(pd.MultiIndex.from_arrays(parts).factorize(sort=True)[0], rows.index)
     place = pd.factorize(rows["activity"], sort=True)[0]
     # Questions that one student met in two places are two, although their words are the same.

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.cells import BLANKS
+from semgraph._core.exceptions import warn
 from semgraph.io._files import Source, load
-from semgraph.io.attempts._identity import with_version
+from semgraph.io.attempts._identity import PLACE, with_version
 from semgraph.io.attempts._reading import listing
 from semgraph.io.tables._open import open_table
-from semgraph.io.tables._table import Usual, known_names, plain_name
+from semgraph.io.tables._table import Usual, known_names
+from semgraph.logs._columns import match_spellings
 
 NO_RESPONSE = (*BLANKS, "NA", "'-")
 _USUAL: Usual = {
@@ -24,6 +26,8 @@ _USUAL: Usual = {
 _EITHER = re.compile(r"\s\|\s|(?<=^\w)\|(?=\w(?:\||$))|(?<=\|\w)\|(?=\w(?:\||$))")
 #: Several options at once, in any order: "BD", "B, D" or "2 4". Between digits a comma is decimal.
 _OPTIONS = re.compile(r"\(?[a-h](?:[\s,;+&]*[a-h])*[).]?|\d(?:[\s;]+\d)+")
+#: How else people write that several options count.
+_OTHER_WAYS = re.compile(r"^\w\s?(?:/| or )\s?\w\b|^[*?]$", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?\d{1,15}(?:[.,]\d+)?(?:e[-+]?\d\d?)?")
 
 
@@ -36,6 +40,11 @@ def read_key(key: Mapping[Any, Any] | pd.Series | Source) -> dict[str, str]:
         if not {"question", "key"} <= (at := table.find_all(_USUAL, {})).keys():
             raise ValueError(
                 f"A file of keys needs the columns 'question' and 'key'; it has {table.listing}."
+            )
+        if unread := table.matching({"points", "marks", "weight", "maxscore"}):
+            warn(
+                f"The key's column {table.header[unread[0]]!r} is not read. Give the full marks "
+                "in the results, in headers such as 'Q1 /5' or in a row named 'Full marks'."
             )
         cells = table.cells().astype(object).fillna("")
         versions = cells[at["version"]] if "version" in at else [""] * len(cells)
@@ -76,6 +85,12 @@ def are_right(responses: np.ndarray, keys: np.ndarray) -> np.ndarray:
             f"No response equals a key. The responses are such as {listing([*answers[:3]])}, and "
             f"the keys such as {listing([*accepted[:3]])}. Write both in the same way."
         )
+    for k in set(range(len(accepted))) - {pair // len(distinct) for pair in good}:
+        if _OTHER_WAYS.search(accepted[k]):
+            raise ValueError(
+                f"No response equals the key {accepted[k]!r}. To accept either of two answers, "
+                "write 'B | D'. To leave a question out, pass questions= with the others."
+            )
     return np.where(is_marked, is_right, np.nan).reshape(responses.shape)
 
 
@@ -90,12 +105,12 @@ def _canonical(answer: str) -> str:
 
 
 def match_key(key: Mapping[str, str], names: list[str]) -> dict[str, str]:
-    """The key by the questions' own names, which it may spell in another case or punctuation."""
-    exact, by_plain = set(names), dict[str, list[str]]()
-    for name in names:
-        by_plain.setdefault(plain_name(name), []).append(name)
-    found = {q: [q] if q in exact else by_plain.get(plain_name(q), []) for q in key}
-    return {matches[0]: key[q] for q, matches in found.items() if len(matches) == 1}
+    """The key by the questions' own names, which it may spell as "q1", "Q. 1" or "1"."""
+    found = match_spellings(list(key), names)
+    numbers = {re.sub(r"^\D+", "", name): name for name in names if PLACE.fullmatch(name)}
+    if len(numbers) == sum(bool(PLACE.fullmatch(name)) for name in names):
+        found = {q: numbers[q] for q in key if q in numbers} | found
+    return {name: key[question] for question, name in found.items()}
 
 
 def keyed_questions(key: Mapping[str, str], names: Mapping[int, str]) -> list[int]:
@@ -105,16 +120,20 @@ def keyed_questions(key: Mapping[str, str], names: Mapping[int, str]) -> list[in
     return [i for i, name in names.items() if name in found]
 
 
+def unmatched_key(key: Mapping[str, str], names: list[str]) -> ValueError:
+    spelt = match_spellings(list(key), names)
+    unknown = [question for question in key if question not in spelt] or list(key)
+    return ValueError(
+        f"The key names the questions {listing(unknown, 5)}, but the file has {listing(names, 5)}. "
+        "Name each question once, as the file does."
+    )
+
+
 def mark_again(log: pd.DataFrame, key: Mapping[str, str]) -> pd.DataFrame:
     """With the user's key in place of the file's. Other questions keep their marks."""
     names = log["activity"].unique().tolist()
     if len(keys := match_key(key, names)) < len(key):
-        known = set(map(plain_name, names))
-        unknown = [question for question in key if plain_name(question) not in known]
-        raise ValueError(
-            f"The key names the questions {listing(unknown or list(key), 5)}, but the file's are "
-            f"{listing(names, 5)}. Name each once, as the file does."
-        )
+        raise unmatched_key(key, names)
     new = log["activity"].map(keys).astype(object)
     responses = log["response"].to_numpy(object) if "response" in log else np.full(len(log), None)
     if not (new.notna() & pd.notna(responses)).any():

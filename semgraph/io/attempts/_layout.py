@@ -49,6 +49,8 @@ class Platform:
         Whether a word, such as "Requires grading", may stand for a mark that is not there.
     no_id, no_response : str
         What the platform writes for an unknown student, and for a skipped question.
+    test_student : str
+        The name under which a teacher sees the course as a student would.
     adjusts_totals : bool
         Whether teachers may change some students' totals without changing their marks.
     numbers_slots : bool
@@ -70,6 +72,7 @@ class Platform:
     has_words: bool = False
     no_id: str = ""
     no_response: str = ""
+    test_student: str = ""
     adjusts_totals: bool = False
     numbers_slots: bool = True
     caveat: str = ""

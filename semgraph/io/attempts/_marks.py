@@ -1,5 +1,6 @@
 """Each student's mark for each question of a table, as the platform gave it."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -7,11 +8,16 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.cells import BLANKS
-from semgraph.io.attempts._cells import Cells, is_filled
+from semgraph.io.attempts._cells import NUMBER, Cells, header_number, is_filled
 from semgraph.io.attempts._keys import NO_RESPONSE, are_right, match_key
 from semgraph.io.attempts._layout import Layout, Slot
-from semgraph.io.attempts._totals import check_totals, stated_maximum
+from semgraph.io.attempts._totals import check_totals, compare, stated_maximum
 from semgraph.io.tables._table import without_point_zero
+
+#: Marks may be shares if this many are above 0, and none is above 1 although its maximum is.
+_ENOUGH_MARKS = 10
+#: A table without a zero may leave its zeros out, if it has this many empty cells and this share.
+_ENOUGH_EMPTY, _FEW_EMPTY = 5, 0.1
 
 
 class Marked(NamedTuple):
@@ -45,15 +51,17 @@ def read_keys(layout: Layout) -> np.ndarray | None:
         return keys
     if (keys := read_texts(key_rows, layout.slots, "response", NO_RESPONSE)) is None:
         return None
-    if len(set(map(tuple, keys))) == 1:
+    n_versions = students[layout.at["version"][0]].nunique() if "version" in layout.at else 1
+    if len(set(map(tuple, keys))) == 1 and (n_versions == 1 or len(keys) > 1):
         return keys[np.zeros(len(students.frame), int)]
     if "version" in layout.at:
         stated, sat = (c[layout.at["version"][0]].str.casefold() for c in (key_rows, students))
         if stated.is_unique and (places := pd.Index(stated).get_indexer(sat)).min() >= 0:
             return keys[places]
     raise ValueError(
-        f"The rows {key_rows.frame.index.tolist()} hold different keys. Give each key and each "
-        "student its printed version, in a column that is named 'Version' or by version=."
+        f"The keys in the rows {key_rows.frame.index.tolist()} do not pair off with the printed "
+        "versions. Give each key and each student a version, in a column that is named 'Version' "
+        "or by version=. If one key holds for all, pass version=False."
     )
 
 
@@ -64,6 +72,7 @@ def read_marks(layout: Layout, responses: np.ndarray | None, keys: np.ndarray | 
     if has_marks := "mark" in layout.slots[0].at:
         scores, is_skipped = _own_marks(layout, maxima)
         maxima = _implied_maxima(layout, scores, maxima)
+        scores = scores if layout.platform.is_known else _as_points(layout, scores, maxima)
         if responses is not None:
             is_skipped = pd.isna(responses) & (is_skipped | (scores <= 0))
     else:
@@ -76,10 +85,23 @@ def read_marks(layout: Layout, responses: np.ndarray | None, keys: np.ndarray | 
         scores[is_skipped] = np.nan
     is_blank = np.isnan(scores) & ~np.isnan(scores).all(axis=1, keepdims=True)
     if layout.platform.skips == "blank" and not blanks and (n := (is_blank & is_skipped).sum()):
+        if not layout.platform.is_known:
+            _check_not_ticks(scores, n)
         notes.append(f"Empty marks ({n:,} in all) are not counted as wrong. blanks='zero' does so.")
     if responses is not None and (n := (np.isnan(scores) & ~is_skipped).sum()):
         notes.append(f"Answers that have no mark ({n:,} in all) are not counted.")
     return Marked(scores, maxima, notes)
+
+
+def _check_not_ticks(scores: np.ndarray, n_empty: int) -> None:
+    """Ask about a table that has a mark for each right answer, and nothing for the rest."""
+    if n_empty < max(_ENOUGH_EMPTY, _FEW_EMPTY * scores.size) or np.nanmin(scores) <= 0:
+        return
+    if pd.DataFrame(scores).nunique().max() == 1:
+        raise ValueError(
+            "Every mark is a full one, and the other cells are empty. Pass blanks='zero' if those "
+            "are wrong answers, or blanks='unanswered' if they were not asked."
+        )
 
 
 def _maxima(layout: Layout, slot: Slot) -> np.ndarray:
@@ -90,9 +112,38 @@ def _maxima(layout: Layout, slot: Slot) -> np.ndarray:
     if "maximum" in slot.at:
         return cells.scores(slot.at["maximum"], has_words=layout.platform.has_words)
     position = slot.at.get("mark", slot.at.get("response", 0))
-    in_row = np.nan if stated.frame.empty else stated.scores(position)[0]
+    in_row = np.nan if stated.frame.empty else _stated(stated[position].iloc[0])
     maxima = cells.out_of(position) if "mark" in slot.at else np.full(len(cells.frame), np.nan)
     return np.where(np.isnan(maxima), slot.maximum if np.isnan(in_row) else in_row, maxima)
+
+
+def _stated(cell: object) -> float:
+    """The number in a cell such as "5", "/5" or "(5 pts)"."""
+    found = re.search(NUMBER, str(cell))
+    return header_number(found[0]) if found else np.nan
+
+
+def _as_points(layout: Layout, scores: np.ndarray, maxima: np.ndarray) -> np.ndarray:
+    """Under a row of weights, 1 means right. Only a total can show that they are."""
+    cells = layout.rows.students
+    n_doubtful = np.count_nonzero((scores > 0) & (maxima > 1))
+    are_weights = not layout.rows.maxima.frame.empty and len(np.unique(maxima[0])) > 1
+    if (
+        cells.choices.questions
+        or not are_weights
+        or n_doubtful < _ENOUGH_MARKS
+        or (scores > 1).any()
+    ):
+        return scores
+    for i in layout.at.get("total", []):
+        for marks in (scores, scores * maxima):
+            if not (found := compare(marks, cells.numbers(i))).is_off.any() and found.scale == 1:
+                return marks
+    raise ValueError(
+        "No mark is above 1, although some maxima are, so 1 may mean a right answer. If so, pass "
+        "max_score=1 to count all questions alike, or add a column 'Total' with the weighted sums. "
+        "If the marks are points, pass questions= with their columns."
+    )
 
 
 def _own_marks(layout: Layout, maxima: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -158,7 +209,19 @@ def _with_skips(
     else:
         is_sheet = "mark" not in layout.slots[0].at
         is_zero = is_sheet or "zero" in (platform.skips, cells.choices.blanks)
+        is_zero = is_zero or (not platform.is_known and _totals_count_skips(layout, scores, maxima))
     return np.where(is_zero & is_skipped & is_sat[:, None] & np.isnan(scores), 0, scores)
+
+
+def _totals_count_skips(layout: Layout, scores: np.ndarray, maxima: np.ndarray) -> bool:
+    """Whether a total is out of all the questions: by its maximum, or as a percentage of them."""
+    if not np.isnan(scores).any():
+        return False
+    if np.isclose(maxima[0].sum(), stated_maximum(layout)):
+        return True
+    totals = (layout.rows.students.numbers(i) for i in layout.at.get("total", []))
+    agreements = (compare(np.nan_to_num(scores), total) for total in totals)
+    return any(not found.is_off.any() and found.scale != 1 for found in agreements)
 
 
 def _any_filled(cells: Cells, positions: list[int]) -> np.ndarray:

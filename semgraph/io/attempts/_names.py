@@ -1,5 +1,6 @@
 """The usual headers of each role's column, as plain names."""
 
+import re
 from collections.abc import Collection
 
 from semgraph.io.tables._table import Table, Usual
@@ -7,7 +8,17 @@ from semgraph.io.tables._table import Table, Usual
 FIRST_NAMES = {"firstname", "givenname", "forename", "vorname", "prénom", "voornaam"}
 LAST_NAMES = {"lastname", "surname", "familyname", "nachname", "nomdefamille", "achternaam"}
 LAST_NAMES |= {"apellido", "apellidos", "sobrenome", "cognome"}
-FULL_NAMES = {"name", "fullname", "studentname", "yourname", "nombre", "nome", "nom", "naam"}
+FULL_NAMES = {
+    "name",
+    "fullname",
+    "studentname",
+    "yourname",
+    "pupilname",
+    "nombre",
+    "nome",
+    "nom",
+    "naam",
+}
 
 _DURATIONS = ("duration", "timetaken", "timespent", "responsetime", "elapsedtime", "timeontask")
 _UNIT_WORDS = {
@@ -29,7 +40,7 @@ USUAL: Usual = {
         "studentid userid learnerid anonstudentid personid studentnumber",
         "user learner username pupil person",
         "email emailaddress",
-        "studentname name fullname",
+        "studentname studentnames pupilname name fullname",
     ),
     "activity": (
         "activity",
@@ -46,7 +57,12 @@ USUAL: Usual = {
         "time",
         "orderid",
     ),
-    "max_score": ("maxscore", "maxpoints maxmark maxmarks pointspossible outof maximum max"),
+    "max_score": (
+        "maxscore",
+        "maxpoints maxmark maxmarks pointspossible outof maximum max",
+        "maximumscore maximumpoints maximummark maximummarks maxpts fullmarks possible",
+        "possiblepoints marksavailable pointsavailable",
+    ),
     "seconds": (
         "seconds",
         "duration timetaken timespent responsetime secs",
@@ -60,6 +76,10 @@ USUAL: Usual = {
 }
 #: A column that names the quiz, whose Q1 is not another quiz's.
 QUIZ_NAMES = {"quiz", "quizname", "test", "testname", "exam", "examname", "assessment", "paper"}
+QUIZ_NAMES |= {"assignment", "homework", "worksheet", "week", "unit"}
+#: A column that says which part of a question a row is.
+PART_NAMES = {"part", "subpart", "questionpart", "subquestion", "subitem"}
+ATTEMPT_NAMES = {"attempt", "attemptnumber", "attemptno", "try"}
 
 
 def name_columns(table: Table, taken: Collection[int]) -> list[int]:
@@ -67,6 +87,12 @@ def name_columns(table: Table, taken: Collection[int]) -> list[int]:
     first, last, whole = (
         table.matching(words, taken)[:1] for words in (FIRST_NAMES, LAST_NAMES, FULL_NAMES)
     )
-    if whole and not (first and last) and table.plain_header[whole[0]].endswith("name"):
+    if whole and not (first and last) and re.search(".name$", table.plain_header[whole[0]]):
         return whole
-    return (first or whole) + (last or whole * bool(first))  # beside one part, "Nom" is the other
+    return (first or whole) + (last or whole * bool(first))  # beside one part, "Name" is the other
+
+
+def is_half_a_name(table: Table, position: int) -> bool:
+    """Whether a column such as "Name" is half of one, beside "Surname" or "First name"."""
+    parts = table.matching(FIRST_NAMES | LAST_NAMES)
+    return table.plain_header[position] == "name" and len(parts) == 1

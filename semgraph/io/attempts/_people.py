@@ -3,46 +3,82 @@
 import numpy as np
 import pandas as pd
 
+from semgraph._core.cells import BLANKS
 from semgraph._core.exceptions import warn
 from semgraph.io.attempts._cells import Cells, as_strings, is_filled
 from semgraph.io.attempts._layout import Layout
+from semgraph.io.attempts._names import ATTEMPT_NAMES
+from semgraph.io.tables._table import Names, plain_name
+
+#: The id of a student who has none, which means nothing in another file.
+ROW_ID = "row {}"
 
 
 def describe_rows(layout: Layout, has_answers: np.ndarray) -> dict[str, pd.Series]:
-    """``student`` and ``sitting``, and if the table has them, ``name``, ``group`` and stamps."""
+    """``student`` and ``sitting``, and whichever of the other columns of a log the table has."""
     cells, at = layout.rows.students, layout.at
     people = {"student": _students(layout)}
     if "name" in at:
         people["name"] = as_strings(cells.joined(at["name"], " "))
     if "group" in at:
         people["group"] = as_strings(cells[at["group"][0]])
-    # A table with one row per answer shows its sittings only by their stamps.
-    sitting = [people["student"], *(cells[i] for i in at.get("time", []))]
-    numbers = pd.MultiIndex.from_arrays(sitting).factorize()[0] if layout.is_long else None
-    people["sitting"] = pd.Series(range(len(cells.frame)) if numbers is None else numbers)
-    is_first = has_answers & ~people["sitting"].duplicated().to_numpy()
-    is_repeat = people["student"][is_first].duplicated()
+    if turns := cells.table.matching(ATTEMPT_NAMES):
+        people["turn"] = pd.Series(cells.numbers(turns[0]))
+    people["sitting"] = pd.Series(range(len(cells.frame)))
+    if layout.is_long:
+        told = [i for role in ("student", "name", "time") for i in at.get(role, [])]
+        people["sitting"] = pd.Series(cells.distinct(told + turns)[0])
+    students = people["student"][has_answers & ~people["sitting"].duplicated().to_numpy()]
+    is_repeat = students.duplicated()
     if "time" in at and (stamps := _stamps(layout, has_answers, is_repeat.any())) is not None:
         people["timestamp"] = stamps
-    has_attempts = "time" in at or "version" in at or cells.table.matching({"attempt"})
-    if is_repeat.any() and not has_attempts and "time" not in layout.platform.columns:
-        row = is_repeat.idxmax()
+    expects_repeats = turns or {"time", "version"} & {*at, *layout.platform.columns}
+    if is_repeat.any() and not expects_repeats:
+        if "group" in at:
+            check_one_person(students, people["group"][students.index], cells.choices.names)
         warn(
-            f"Row {row} repeats the student {people['student'][row]!r} ({is_repeat.sum()} in all), "
-            "and was read as their further attempt. If they are different people, pass student= "
-            "with a column of ids, or student=False."
+            f"Row {is_repeat.idxmax()} repeats the student {students[is_repeat].iloc[0]!r} "
+            f"({is_repeat.sum()} in all), and was read as their further attempt. If they are "
+            "different people, pass student= with a column of ids, or student=False."
         )
     return people
 
 
+def check_one_person(students: pd.Series, details: pd.Series, names: Names) -> None:
+    """Ask about an id that comes with two names, or two classes. An address is one person's."""
+    if names["student"]:
+        return
+    pairs = pd.DataFrame({"id": students.array, "detail": details.array}).dropna().drop_duplicates()
+    pairs = pairs[pairs["id"].duplicated(keep=False) & ~pairs["id"].str.contains("@")]
+    pairs = pairs[~pairs.assign(detail=pairs["detail"].map(plain_name)).duplicated()]
+    if (is_second := pairs["id"].duplicated()).any():
+        student = pairs["id"][is_second].iloc[0]
+        one, other, *_ = pairs["detail"][pairs["id"] == student]
+        raise ValueError(
+            f"The student {student!r} comes with both {one!r} and {other!r}. If they are two "
+            "people, give each their own id, or pass student= with a column that tells them apart. "
+            "If they are one, pass student= with this column."
+        )
+
+
+def in_order_of_attempts(log: pd.DataFrame) -> pd.DataFrame:
+    """Without stamps, the rows' order says which try came first, so it follows their numbers."""
+    if "turn" not in log or "timestamp" in log or log["turn"].nunique() < 2:
+        return log
+    is_earlier = log.groupby(["student", "activity"], sort=False)["turn"].diff() < 0
+    return log.sort_values("turn", kind="stable") if is_earlier.any() else log
+
+
 def _students(layout: Layout) -> pd.Series:
     """The first id that a row has, or else its name, or else its place."""
-    cells, at, index = layout.rows.students, layout.at, layout.rows.students.frame.index
-    if cells.choices.names["student"] is False or not ("student" in at or "name" in at):
+    at, index = layout.at, layout.rows.students.frame.index
+    if layout.rows.students.choices.names["student"] is False or not {"student", "name"} & {*at}:
         return pd.Series([str(i) for i in range(len(index))], index)
-    ids = pd.Series(None, index, object)
+    told = [i for role in ("student", "name", "detail") for i in at.get(role, [])]
+    codes, cells = layout.rows.students.distinct(told)
+    ids = pd.Series(None, cells.frame.index, object)
     for i in at.get("student", []):
-        is_id = cells[i] != layout.platform.no_id
+        is_id = ~cells[i].isin([*BLANKS, layout.platform.no_id])
         # A platform has no student called NA, but a teacher's table may have.
         is_id &= is_filled(cells[i]) if layout.platform.is_known else True
         ids = ids.where(ids.notna(), as_strings(cells[i].where(is_id)).astype(object))
@@ -51,8 +87,11 @@ def _students(layout: Layout) -> pd.Series:
         ids = ids.where(ids.notna(), cells.joined(parts, " "))
     if "detail" in at:
         ids = _with_details(cells, ids, at["detail"])
-    places = pd.Series([f"row {row}" for row in index[ids.isna()]], index[ids.isna()], object)
-    return as_strings(ids.fillna(places))
+    students = pd.Series(ids.infer_objects().array.take(codes), index)
+    if ids.hasnans:
+        places = pd.Series(list(map(ROW_ID.format, index)), index)
+        students = places.where(students.isna(), students).infer_objects()
+    return students
 
 
 def _with_details(cells: Cells, ids: pd.Series, positions: list[int]) -> pd.Series:

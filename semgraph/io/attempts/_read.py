@@ -1,22 +1,21 @@
 """A log of attempts from any of the files that hold one."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
-from pathlib import Path
+from itertools import zip_longest
 from typing import Any, Literal
 
 import pandas as pd
 
-from semgraph._core.exceptions import warn
 from semgraph.io._files import Source
-from semgraph.io._labels import merge_spellings, number_repeats
+from semgraph.io._labels import merge_spellings
 from semgraph.io.attempts._cells import Choices
 from semgraph.io.attempts._file import File, read_file
 from semgraph.io.attempts._identity import name_by_texts
 from semgraph.io.attempts._keys import mark_again, read_key
-from semgraph.io.attempts._reading import listing
+from semgraph.io.attempts._people import check_one_person, in_order_of_attempts
+from semgraph.io.attempts._pool import file_names, pool
 from semgraph.io.tables._table import Names
-from semgraph.logs._scores import read_maxima
+from semgraph.logs._scores import check_missing, read_maxima
 
 _COLUMNS = [
     *("student", "activity", "score", "timestamp", "max_score", "seconds", "skill"),
@@ -84,7 +83,8 @@ def read_attempts(
         The column of classes or cohorts.
     version : str or False, default=None
         The column of printed versions or of quizzes, whose questions are kept apart. ``False``
-        says that a column holds the same question for everyone.
+        says that a column holds the same question for everyone, and for several files, ``"file"``
+        that each has its own.
     total : str or False, default=None
         The column that the marks must add up to. ``False`` skips that check.
     questions : list of str, default=None
@@ -92,8 +92,8 @@ def read_attempts(
         ``"Points#"``, ``#`` stands for a number and ``*`` for any text. By default, the table's
         total or its headers must show which they are.
     summary_rows : list of int or False, default=None
-        The file's numbers of the rows that hold averages and the like, or ``False`` if there is
-        none. By default, they are known by their numbers.
+        The file's numbers of further rows that are no students, besides those that are clearly
+        averages and the like. ``False`` says that any other row is a student's.
     missing : list, default=()
         The scores that mean "no score", such as ``[999, "absent"]``. They are read as blanks.
     time_format : str, default=None
@@ -145,6 +145,8 @@ def read_attempts(
         raise ValueError(f"questions must be a list of column names; got {questions!r}.")
     is_number = not isinstance(max_score, str | None) and max_score is not False
     full_marks = read_maxima(max_score, 1).item() if is_number else None
+    check_missing(missing)
+    by_file = version == "file" and len(_as_list(path)) > 1
     names: Names = {
         "student": student,
         "activity": activity,
@@ -154,7 +156,7 @@ def read_attempts(
         "seconds": seconds,
         "skill": skill,
         "group": group,
-        "version": version,
+        "version": None if by_file else version,
         "total": total,
     }
     choices = Choices(
@@ -164,34 +166,21 @@ def read_attempts(
         seconds_unit=seconds_unit,
         decimal=decimal,
         merge_labels=merge_labels,
-        missing=missing,
+        missing=list(missing),
         full_marks=full_marks,
         key=key if key is None or key is False else read_key(key),
         blanks=blanks,
         summary_rows=None if summary_rows is None else [int(row) for row in summary_rows or ()],
-        with_names=with_names,
     )
     files = _read_files(_as_list(path), _as_list(responses), choices, sheet, encoding)
-    log = files[0].log if len(files) == 1 else _pool(files, _as_list(path))
-    if "text" in log:
-        log = name_by_texts(log)
-    if choices.key:
-        log = mark_again(log, choices.key)
-    if full_marks:
-        log["max_score"] = full_marks
-    if (
-        "group" in log
-        and merge_labels
-        and (merged := merge_spellings(log["group"].value_counts().index))
-    ):
-        log["group"] = log["group"].replace(merged)
-    if "title" in log:
-        log["text"] = log["title"]
+    first, *more = files.values()
+    are_apart = True if by_file else False if version is False else None
+    log = _settle(pool(files, are_apart) if more else first.log, choices)
 
     unwanted = {"max_score": max_score is False, "name": not with_names, "text": not with_texts}
     kept = [name for name in _COLUMNS if name in log and not unwanted.get(name)]
     log = log[[name for name in kept if name == "score" or _has_values(log[name])]]
-    log, readings = log.reset_index(drop=True), [file.reading for file in files]
+    log, readings = log.reset_index(drop=True), [file.reading for file in files.values()]
     if not return_reading:
         return log
     return log, readings if isinstance(path, list | tuple) else readings[0]
@@ -203,18 +192,16 @@ def _as_list(sources: Any) -> list[Any]:
 
 def _read_files(
     paths: list[Source], responses: list[Any], choices: Choices, *opening: str | None
-) -> list[File]:
+) -> dict[str, File]:
     if not paths or len(responses) not in (0, len(paths)):
         raise ValueError(
             f"Give at least one file, and responses= for each or for none; got {len(paths)} files "
             f"and {len(responses)} of responses."
         )
-    files = []
-    for name, path, more in zip(
-        _names(paths), paths, responses or [None] * len(paths), strict=True
-    ):
+    files = {}
+    for name, path, more in zip_longest(file_names(paths), paths, responses):
         try:
-            files.append(read_file(path, more, choices, *opening))
+            files[name] = read_file(path, more, choices, *opening)
         except ValueError as error:
             if len(paths) == 1:
                 raise
@@ -222,40 +209,22 @@ def _read_files(
     return files
 
 
-def _names(paths: list[Source]) -> list[str]:
-    named = enumerate(paths, 1)
-    return number_repeats(
-        [Path(p).stem if isinstance(p, str | PathLike) else f"file {n}" for n, p in named]
-    )
-
-
-def _pool(files: list[File], paths: list[Source]) -> pd.DataFrame:
-    """One log, in which what goes only by its place in a file has that file's name in front."""
-    logs, shared, seen = [], set[str](), set[str]()
-    for n, (name, file) in enumerate(zip(_names(paths), files, strict=True)):
-        log = file.log
-        if file.numbers_slots:
-            log = log.assign(activity=f"{name}: " + log["activity"])
-        if not {"students", "names"} & file.reading.taken.keys():
-            log = log.assign(student=f"{name}: " + log["student"])
-        if "sitting" in log:
-            log = log.assign(sitting=log["sitting"] * len(files) + n)
-        shared |= seen & (own := set(log["activity"].unique()))
-        seen |= own
-        logs.append(log)
-    if len({log["timestamp"].dtype.kind == "M" for log in logs if "timestamp" in log}) > 1:
-        raise ValueError("Some files have dates as stamps, and some numbers. Pass time=False.")
-    if shared:
-        warn(
-            f"Several files have the questions {listing(sorted(shared), 5)}, and they were taken "
-            "to be the same ones. If they are not, give each file's questions names of their own."
-        )
-    pooled = pd.concat(logs, ignore_index=True)
-    if "skill" in pooled:
-        pooled["skill"] = [
-            skills if isinstance(skills, tuple) else () for skills in pooled["skill"]
-        ]
-    return pooled
+def _settle(log: pd.DataFrame, choices: Choices) -> pd.DataFrame:
+    """What can be decided only once all the files are read."""
+    if "name" in log:
+        check_one_person(log["student"], log["name"], choices.names)
+    if "text" in log:
+        log = name_by_texts(log)
+    if "title" in log:
+        log["text"] = log["title"].fillna(log["text"]) if "text" in log else log["title"]
+    if choices.key:
+        log = mark_again(log, choices.key)
+    if choices.full_marks:
+        log["max_score"] = choices.full_marks
+    groups = log["group"].value_counts().index if "group" in log and choices.merge_labels else []
+    if merged := merge_spellings(groups):
+        log["group"] = log["group"].replace(merged)
+    return in_order_of_attempts(log)
 
 
 def _has_values(column: pd.Series) -> bool:

@@ -7,44 +7,49 @@ statistic of the other rows, or unlike any student's.
 import re
 import warnings
 from dataclasses import dataclass
-from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
 from semgraph._core.exceptions import warn
-from semgraph.io.attempts._cells import Cells
+from semgraph.io.attempts._cells import Cells, Choices
 from semgraph.io.tables._table import map_distinct, plain_name
 
 _KEY = re.compile(
     r"(?:answer|master|scoring)?key[a-z\d]?|(?:correct|right|model)(?:answers?|options?)|answers"
     r"|solutions?|lösung|clave|gabarito|corrigé"
 )
+#: Such as "Full marks", "Points possible" or "Max. Punkte".
 _MAXIMA = re.compile(
-    r"(?:max|maximum|full|possible|available)(?:scores?|marks?|points?|pts)|outof|weights?"
-    r"|(?:total)?(?:scores?|marks?|points?)(?:possible|available)|points|marks|barème"
+    r"(?:max|maximum|full|perfect|total|possible|available|scores?|marks|points?|pts|per|question"
+    r"|punkte?|puntos|pontos|máxim[ao]s?){2,4}|fullmark|maxmark|maximum|possible|available|outof"
+    r"|weights?|values?|points|marks|punkte|puntos|pontos|barème"
 )
+_WRITTEN_MAXIMUM = re.compile(r"(?:/ ?|out of )\d|\(\d\d?\)$", re.IGNORECASE)
 _SUMMARY = re.compile(
     r"(?:overall|class|group|grand|item|question)?"
     r"(?:totals?|sum|averages?|avg|mean|median|mode|min|max|minimum|maximum|highest|lowest|count"
     r"|sd|std|stdev|stddev|(?:std|standard)deviation|variance|difficulty|facility|discrimination"
-    r"|(?:point)?biserial|correlation|pvalue"
+    r"|(?:point)?biserial|correlation|pvalue|passmark|target|topics?|skills?"
     r"|(?:percent|percentage|pct|proportion|number|total|n)?(?:correct|right|wrong)"
     r"|summe|somme|suma|soma|gesamt|totaal|totale|mittelwert|durchschnitt|moyenne|promedio|m[eé]dia"
     r"|gemiddelde)(?:scores?|marks?|points|index)?"
 )
 #: These are also people's names or initials.
 _ALSO_NAMES = {"count", "key", "marks", "max", "mean", "media", "min", "sd", "soma", "sum", "suma"}
-_LONGEST_FOOTER = 10
+#: Rows of maxima, topics and the like stand among the first few, and summaries among the last.
+_LONGEST_HEAD, _LONGEST_FOOTER = 3, 10
 #: An answer sheet may have this share of zeros, in its totals.
 _FEW_ZEROS = 0.05
 #: With fewer rows or columns, a student's marks pass for a statistic too often by chance.
 _ENOUGH_ROWS, _ENOUGH_COLUMNS = 8, 3
 #: A statistic matches in this share of its cells. It may leave out a column or two.
 _MOST = 0.75
-#: A number is odd if the table has it this seldom, and it is no half mark or is this many times a
-#: high mark. A row of odd numbers stands out if the usual row has under the last share of them.
-_SELDOM, _FAR, _USUAL_ODDS = 3, 3, 0.2
+#: A number is odd if it is no half mark and the table has it this seldom. A row of odd numbers
+#: stands out if the usual row has under this share of them.
+_SELDOM, _USUAL_ODDS = 3, 0.2
+#: A number is odd too at this many times its column's upper quartile, which a sample shows.
+_FAR, _HIGH, _SAMPLE = 3, 0.75, 1000
 
 
 @dataclass(frozen=True)
@@ -85,24 +90,37 @@ def check_one_table(cells: Cells) -> None:
 def sort_rows(cells: Cells, who: list[int], answers: list[int]) -> Rows:
     """``who`` are the columns that name a student, and ``answers`` those that may hold answers."""
     numbers = cells.matrix(answers)
-    is_filled = cells.frame[answers].notna().to_numpy(bool)
+    is_filled = cells.frame[answers].notna().to_numpy(bool, copy=True)
+    if codes := [str(code) for code in cells.choices.missing]:
+        is_filled &= ~cells.frame[answers].isin(codes).to_numpy(bool)
     labels, has_id = _labels(cells, who)
     may_be_name = labels.isin(_ALSO_NAMES).to_numpy()
 
     def named(pattern: re.Pattern[str]) -> np.ndarray:
         return map_distinct(labels, pattern.fullmatch).to_numpy(bool) & ~(may_be_name & has_id)
 
-    is_first = np.arange(len(labels)) == 0
-    is_maximum = named(_MAXIMA) & (is_first | ~may_be_name)
-    is_maximum |= is_first & (labels == "maximum").to_numpy()
+    # In a footer, "Maximum" is the best mark and "Total marks" a sum.
+    is_first, is_named = np.arange(len(labels)) == 0, named(_SUMMARY)
+    is_on_top = np.arange(len(labels)) < min(_LONGEST_HEAD, len(labels) - 1)
+    is_maximum = named(_MAXIMA) & np.where(may_be_name, is_first, is_on_top | ~is_named)
+    for row in np.flatnonzero(is_on_top):
+        written = [cell for cell in cells.frame[answers].iloc[row] if isinstance(cell, str)]
+        is_maximum[row] |= (
+            sum(bool(_WRITTEN_MAXIMUM.match(c)) for c in written) > len(written) * _MOST
+        )
     is_key = named(_KEY) & (cells.choices.key is not False) & is_filled.any(axis=1)
     _check_key_row(cells, is_key & may_be_name & ~is_first, numbers[is_filled])
-    rest = ~is_key & ~is_maximum
-    is_left = rest & labels.index.isin(cells.choices.summary_rows or ())
-    if cells.choices.summary_rows is None and rest.any():
-        is_left[rest] = _are_summaries(
-            labels[rest], named(_SUMMARY)[rest], numbers[rest], is_filled[rest]
-        )
+    is_left = labels.index.isin(cells.choices.summary_rows or ())
+    is_key, is_maximum = is_key & ~is_left, is_maximum & ~is_left
+    if (rest := ~is_key & ~is_maximum & ~is_left).any():
+        is_unnamed = (labels == "max").to_numpy() & ~has_id
+        if who:
+            first = cells.rows(slice(_LONGEST_HEAD)).joined(who, "").fillna("")
+            is_unnamed[: len(first)] |= (first.map(plain_name) == "").to_numpy()
+        arrays = is_named[rest], numbers[rest], is_filled[rest]
+        is_left[rest], is_open = _are_summaries(labels[rest], *arrays)
+        is_open |= _may_be_headings(is_unnamed[rest], *arrays[1:]) & ~is_left[rest]
+        ask_about_rows(labels.index[rest][is_open].tolist(), cells.choices)
     if not (rest & ~is_left).any():
         raise ValueError("The table has only totals or a key under its header, and no students.")
     left = labels.index[is_left].tolist()
@@ -111,21 +129,29 @@ def sort_rows(cells: Cells, who: list[int], answers: list[int]) -> Rows:
 
 def _labels(cells: Cells, who: list[int]) -> tuple[pd.Series, np.ndarray]:
     """Each row's plain name, and whether it has a number as its id too."""
-    labels, has_id = pd.Series("", cells.frame.index, object), np.zeros(len(cells.frame), bool)
+    labels, has_id = np.full(len(cells.frame), "", object), np.zeros(len(cells.frame), bool)
     for i in dict.fromkeys(who):
-        has_id |= map_distinct(cells[i], re.compile(r"\d*[1-8]\d*").fullmatch).to_numpy(bool)
-        labels += map_distinct(cells[i], _as_label).fillna("")
-    is_open = (labels == "").to_numpy() & ~has_id
+        has_id |= map_distinct(cells[i], _is_number_id).to_numpy(bool)
+        labels += _as_labels(cells[i])
     for i in cells.frame:
-        if not is_open.any():
+        if not (is_open := (labels == "") & ~has_id).any():
             break
-        labels[is_open] = map_distinct(cells[i][is_open], _as_label).fillna("")
-        is_open &= (labels == "").to_numpy()
-    return labels, has_id
+        labels[is_open] = _as_labels(cells[i][is_open])
+    return pd.Series(labels, cells.frame.index, object), has_id
 
 
-def _as_label(cell: str) -> str:
-    return plain_name(cell) if re.search(r"[^\W\d_]", cell) and cell != "NA" else ""
+def _is_number_id(cell: str) -> bool:
+    """A scanner gives its key an id of zeros or nines."""
+    return cell.isdigit() and bool(cell.strip("09"))
+
+
+def _as_labels(column: pd.Series) -> np.ndarray:
+    def label(cell: str) -> str:
+        if cell[-2:].isdigit() or "@" in cell:  # as most ids do, and no name of a summary
+            return "" if re.fullmatch(r"[-+\d.,%\s]+", cell) else cell
+        return plain_name(cell) if re.search(r"[^\W\d_]", cell) and cell != "NA" else ""
+
+    return map_distinct(column, label).to_numpy(object, na_value="")
 
 
 def _check_key_row(cells: Cells, is_open: np.ndarray, numbers: np.ndarray) -> None:
@@ -139,7 +165,8 @@ def _check_key_row(cells: Cells, is_open: np.ndarray, numbers: np.ndarray) -> No
 
 def _are_summaries(
     labels: pd.Series, is_named: np.ndarray, numbers: np.ndarray, is_filled: np.ndarray
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows are summaries, and which may be."""
     is_odd, may_be_name = _are_odd(numbers, is_filled), labels.isin(_ALSO_NAMES).to_numpy()
     is_suspect = is_named | is_odd
     is_at_an_end = np.minimum.accumulate(is_suspect) | np.minimum.accumulate(is_suspect[::-1])[::-1]
@@ -163,13 +190,26 @@ def _are_summaries(
         if not (is_left[row] or is_open[row] or may_be_bound):  # a student after all
             students, statistics = np.vstack([students, numbers[row]]), None
     is_left |= _are_bounds(labels, is_extreme, is_left)
-    if labels.iloc[0] == "max" and len(students) >= _ENOUGH_ROWS:  # it may hold the full marks
-        is_open[0] = np.nanmax(numbers[0], initial=0) > 1 and not (students > numbers[0]).any()
-    if (is_open := is_open & ~is_left).any():
-        _ask(labels.index[is_open].tolist(), labels.index[is_left].tolist())
     for row in labels.index[is_left & ~is_named]:
         warn(f"Row {row} holds the totals, means or spreads of the others, and was left out.")
-    return is_left
+    return is_left, is_open & ~is_left
+
+
+def _may_be_headings(
+    is_unnamed: np.ndarray, numbers: np.ndarray, is_filled: np.ndarray
+) -> np.ndarray:
+    """First rows that may hold the maxima without saying so, or words such as topics."""
+    is_open = np.zeros(len(numbers), bool)
+    if len(numbers) < _ENOUGH_ROWS:
+        return is_open
+    is_number = ~np.isnan(numbers)
+    of_numbers = is_number.sum(axis=0) > is_filled.sum(axis=0) / 2
+    for row in range(_LONGEST_HEAD):
+        is_best = np.nanmax(numbers[row], initial=0) > 1 and not (numbers > numbers[row]).any()
+        is_open[row] = is_unnamed[row] and is_best
+    n_words = (is_filled[0] & ~is_number[0] & of_numbers).sum()
+    is_open[0] |= n_words > max(1, of_numbers.sum() / 2)
+    return is_open
 
 
 def _are_odd(numbers: np.ndarray, is_filled: np.ndarray) -> np.ndarray:
@@ -179,10 +219,11 @@ def _are_odd(numbers: np.ndarray, is_filled: np.ndarray) -> np.ndarray:
         return np.zeros(len(numbers), bool)
     codes, values = pd.factorize(numbers.ravel())
     counts = np.bincount(codes + 1)[1:]
-    high = max(1, np.quantile(values, 0.9, weights=counts, method="inverted_cdf"))
-    is_unlike = np.append((counts <= _SELDOM) & ((values % 0.5 != 0) | (values > _FAR * high)), 0)
+    is_unlike = np.append((counts <= _SELDOM) & (values % 0.5 != 0), False)
     among_words = is_number.sum(axis=0) <= np.fmin(_SELDOM, is_filled.sum(axis=0) / 4)
-    n_odd = (is_unlike[codes].reshape(numbers.shape) | is_number & among_words).sum(axis=1)
+    sample = np.nan_to_num(numbers[:: 1 + len(numbers) // _SAMPLE])
+    is_far = numbers > _FAR * np.quantile(sample, _HIGH, axis=0, method="lower").clip(min=1)
+    n_odd = (is_unlike[codes].reshape(numbers.shape) | is_far | is_number & among_words).sum(axis=1)
     shares = n_odd / is_filled.sum(axis=1).clip(min=1)
     return (shares > 0.5) & (n_odd >= _ENOUGH_COLUMNS) & (np.median(shares) < _USUAL_ODDS)
 
@@ -242,9 +283,15 @@ def _are_bounds(labels: pd.Series, is_extreme: np.ndarray, is_left: np.ndarray) 
     return is_bound & beside
 
 
-def _ask(open_rows: list[int], left: list[int]) -> NoReturn:
+def ask_about_rows(open_rows: list[int], choices: Choices) -> None:
+    """Ask about rows that may be no students, unless the user has said that they are."""
+    if not open_rows or choices.summary_rows == []:
+        return
+    given = choices.summary_rows or []
     raise ValueError(
-        f"Row {open_rows[0]} may hold a student, or a summary of the others ({len(open_rows)} such "
-        f"rows in all). Pass summary_rows={sorted([*left, *open_rows])} if they are no students, "
-        f"or summary_rows={left or False} if they are. Name a row of maxima 'Full marks'."
+        f"Row {open_rows[0]} is unlike a student's ({len(open_rows)} such in all). If it holds the "
+        "maxima, name it 'Full marks'. If it is a second header, keep only one. If it has a word "
+        "for 'no score', list that in missing=. Otherwise pass "
+        f"summary_rows={sorted([*given, *open_rows])} if these rows are no students, or "
+        "summary_rows=False if they are."
     )

@@ -59,6 +59,11 @@ class Table:
         frame = pd.DataFrame(columns, copy=False)
         return frame[~is_empty] if is_empty.any() else frame
 
+    @cached_property
+    def texts(self) -> pd.DataFrame:
+        """The cells of every column as text."""
+        return self.cells()
+
     @property
     def listing(self) -> str:
         """The header, short enough for a message."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from semgraph.io.attempts._cells import Cells, is_stamp, share
 from semgraph.io.attempts._families import numbered_series
-from semgraph.io.attempts._names import FULL_NAMES, QUIZ_NAMES, USUAL, name_columns
+from semgraph.io.attempts._names import FULL_NAMES, QUIZ_NAMES, USUAL, is_half_a_name, name_columns
 from semgraph.io.attempts.plain._headers import kind_of
 from semgraph.io.tables._table import Usual
 
@@ -33,6 +33,8 @@ def usual_columns(cells: Cells, questions: set[int]) -> dict[str, list[int]]:
         del found["time"]  # a question on dates
     if "version" in found and not names["version"] and not _has_versions(cells, found["version"]):
         del found["version"]
+    if "student" in found and not names["student"] and is_half_a_name(table, found["student"]):
+        del found["student"]
     at = {role: [i] for role, i in found.items()}
     at["name"] = name_columns(table, found.values())
     if "student" in found and table.plain_header[found["student"]] in ("student", *FULL_NAMES):

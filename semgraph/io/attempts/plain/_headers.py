@@ -18,13 +18,15 @@ _NAME_END = (
     r"|\b(?:q\.?|question|item|task|part|problem|exercise|frage|aufgabe|pregunta) \d+[a-z]?)"
 )
 _WITH_MAXIMUM = [
-    re.compile(pattern, re.IGNORECASE)
+    re.compile(pattern, re.IGNORECASE | re.DOTALL)
     for pattern in (
         rf"(.*?\S)\s+/({NUMBER})",
         rf"(.*?{_NAME_END})\s+/\s+({NUMBER})",
         rf"(.*?[^\W\d_]{{3}}\W?)/\s*({NUMBER})",
         rf"(.*?\S)\s*\((?:/|max\.?\s*|out of )({NUMBER})\)",
-        rf"(.*?\S)\s*[(\[]({NUMBER})\s*(?:pts?\.?|points?|marks?)[)\]]",
+        rf"(.*?\S)\s*[(\[]({NUMBER})\s*(?:p\.?|pts?\.?|points?|marks?|punkte?|puntos?)[)\]]",
+        rf"(.*?\S)(?:\s[-–]\s|:\s|\n)\s*({NUMBER})\s?(?:pts?\.?|points?|marks?)",
+        rf"(.*?{_NAME_END})\s+out of ({NUMBER})",
     )
 ]
 _TOTAL_WORDS = {
@@ -48,6 +50,7 @@ _BESIDE_TOTALS = {
 }
 #: Totals whose words are written as one.
 _RUN_TOGETHER = {"totalscore", "totalpoints", "rawscore", "finalscore", "ncorrect", "numcorrect"}
+_PART_TOTALS = {"total part", "total section", "total paper"}
 #: Columns about the student or the sitting.
 _FACTS = {
     *" ".join(group for groups in USUAL.values() for group in groups).split(),
@@ -67,11 +70,17 @@ _ASKS = re.compile(r"\?|\d\s?[-+*/×÷=^]\s?\d|\w\s[+*/×÷=]\s\w|(?:\S+\s){3}\S
 
 def split_maximum(header: str) -> tuple[str, float]:
     """A header such as "Q1 /5" as the question's name and its maximum."""
-    if len(header) < _LONGEST_HEADER and re.search(r"[/(\[]", header):
+    if len(header) < _LONGEST_HEADER and re.search(r"[/(\[\s]", header):
         for pattern in _WITH_MAXIMUM:
             if found := pattern.fullmatch(header):
                 return found[1], header_number(found[2])
     return header, np.nan
+
+
+def bare_maximum(header: str) -> float:
+    """The number of "Q1 (5)", "Q1 [5]" or "Q1/5", which is a maximum only if the marks agree."""
+    found = re.search(rf"[(\[/]({NUMBER})[)\]]?$", header)
+    return header_number(found[1]) if found else np.nan
 
 
 def kind_of(name: str) -> Kind:
@@ -85,10 +94,7 @@ def kind_of(name: str) -> Kind:
         return "total"
     if rest and rest <= _GRADE_WORDS:
         return "grade"
-    if words[-1:] in (["total"], ["subtotal"]) or words[:2] in (
-        ["total", "part"],
-        ["total", "section"],
-    ):
+    if "subtotal" in words or words[-1:] == ["total"] or " ".join(words[:2]) in _PART_TOTALS:
         return "subtotal"
     return "fact" if plain_name(name) in _FACTS or _AN_ID.search(name) else ""
 

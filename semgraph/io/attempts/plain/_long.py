@@ -15,11 +15,22 @@ from semgraph.io.attempts._cells import (
     merge_skill_rows,
     read_skills,
 )
-from semgraph.io.attempts._identity import check_one_key, read_versions, split_versions
-from semgraph.io.attempts._names import QUIZ_NAMES, UNIT_OF, USUAL, name_columns
+from semgraph.io.attempts._identity import PLACE, check_one_key, read_versions, split_versions
+from semgraph.io.attempts._names import (
+    ATTEMPT_NAMES,
+    FULL_NAMES,
+    PART_NAMES,
+    QUIZ_NAMES,
+    UNIT_OF,
+    USUAL,
+    is_half_a_name,
+    name_columns,
+)
+from semgraph.io.attempts._people import check_one_person
 from semgraph.io.attempts._reading import Reading, account
 from semgraph.io.attempts._rows import are_summary_names, is_summary
 from semgraph.io.attempts.plain._long_scores import is_own_maximum, read_outcomes, rival_scores
+from semgraph.io.attempts.plain._long_totals import are_total_rows, check_long_totals
 from semgraph.io.tables._table import Table, map_distinct, plain_name
 from semgraph.logs._durations import read_seconds
 
@@ -27,9 +38,9 @@ _SMALLEST_EPOCH = 1e8  # seconds from 1970 to 1973: smaller numbers are no dates
 _SKILL_SEPARATORS = ("~~", "|", ";")
 _NEGATIVE = re.compile(r"-[0.]*[1-9]")
 _MAX_FOOTER_ROWS = 10
-#: A question's place in a quiz, which means nothing in another.
-_PLACE = re.compile(r"(?:q|question|item)?\W*\d{1,3}[a-z]?", re.IGNORECASE)
-_WORDS = ("student", "activity", "skill", "response", "key", "group", "version", "quiz")
+_WORDS = ("student", "activity", "skill", "response", "key", "group", "version", "quiz", "part")
+#: Columns that only show whether rows belong together.
+_HINTS = {"quiz": QUIZ_NAMES, "part": PART_NAMES, "turn": ATTEMPT_NAMES}
 _LAYOUT = "a table with one row per attempt"
 
 
@@ -41,7 +52,7 @@ def is_long(table: Table, choices: Choices) -> bool:
 
 def read_long(table: Table, choices: Choices) -> tuple[pd.DataFrame, Reading]:
     at = _find_columns(table, choices)
-    names = name_columns(table, at.values()) if choices.with_names else []
+    names = name_columns(table, at.values())
     clock, rivals = _clock_column(table, at), rival_scores(table, at)
     words = [*map(at.get, _WORDS), *names]
     if choices.time_format or clock is not None:  # as a number, 01022026 would lose its zero
@@ -67,8 +78,10 @@ def read_long(table: Table, choices: Choices) -> tuple[pd.DataFrame, Reading]:
         log["skill"] = read_skills(cells[at["skill"]], _SKILL_SEPARATORS, choices.merge_labels)
     if "group" in at:
         log["group"] = as_strings(cells[at["group"]])
-    if names:
-        log["name"] = as_strings(cells.joined(names, " "))
+    if "turn" in at and "time" not in at:
+        log["turn"] = cells.numbers(at["turn"])
+    if "student" in at:
+        log |= _people(cells, at, names, log)
     frame = pd.DataFrame({"student": "0", **log}, cells.frame.index, copy=False)
     if not _tell_apart(frame, cells, at):
         at.pop("version", None)
@@ -77,23 +90,25 @@ def read_long(table: Table, choices: Choices) -> tuple[pd.DataFrame, Reading]:
     if "skill" in at and not ("time" in at and _are_distinct(frame["timestamp"], cells, at)):
         frame = merge_skill_rows(frame, _number_attempts(frame))
 
-    taken = {role: [i] for role, i in at.items()} | {"name": names}
+    totals, note = check_long_totals(frame, whole, at)
+    taken = {role: [i] for role, i in at.items()} | {"name": names, "total": totals}
     taken |= {} if clock is None else {"time": [at["time"], clock]}
-    return frame, account(_LAYOUT, table, taken, whole.frame.index[is_left].tolist())
+    return frame, account(_LAYOUT, table, taken, whole.frame.index[is_left].tolist(), [note])
 
 
 def _find_columns(table: Table, choices: Choices) -> dict[str, int]:
-    choices.allow_only(tuple(USUAL), _LAYOUT)
+    choices.allow_only((*USUAL, "total"), _LAYOUT)
     # Of several columns that could be the group or the version, the first is taken.
     unasked = {role for role in ("group", "version") if choices.names[role] is None}
     names = {role: name for role, name in choices.names.items() if role not in unasked}
-    at = table.find_all({**USUAL, "quiz": (" ".join(QUIZ_NAMES),)}, names)
+    at = table.find_all({**USUAL, **{r: (" ".join(n),) for r, n in _HINTS.items()}}, names)
     if "response" not in at or choices.key is False:  # alone, "key" may be a database's
         at.pop("key", None)
     can_mark = "response" in at and ("key" in at or choices.key)
     for role in ("student", "activity", *([] if can_mark else ["score"])):
         if role not in at and not (role == "student" and choices.names[role] is False):
             alone = ", or student=False if the rows are all one person's" * (role == "student")
+            alone += ". If each student has a column, swap rows and columns" * (role == "student")
             marking = ", or key= to mark the answers" * (role == "score" and "response" in at)
             raise ValueError(
                 f"No column is named {role!r} or the like. Pass {role}= with one of the columns "
@@ -102,10 +117,22 @@ def _find_columns(table: Table, choices: Choices) -> dict[str, int]:
     return at
 
 
+def _people(
+    cells: Cells, at: dict[str, int], names: list[int], log: dict[str, Any]
+) -> dict[str, Any]:
+    """The students' names, and their ids again if those are only half of a name."""
+    student = at["student"]
+    if not cells.choices.names["student"] and is_half_a_name(cells.table, student):
+        return {"student": as_strings(cells.joined(sorted([student, *names]), " "))}
+    if "group" in log and cells.table.plain_header[student] in FULL_NAMES:
+        check_one_person(log["student"], log["group"], cells.choices.names)
+    return {"name": as_strings(cells.joined(names, " "))} if names else {}
+
+
 def _tell_apart(log: pd.DataFrame, cells: Cells, at: dict[str, int]) -> bool:
     """Give each version its own questions, if they go by their places. Say whether that was so."""
     asked, activities = cells.choices.names["version"], cells[at["activity"]]
-    if not asked and (asked is False or not all(map(_PLACE.fullmatch, activities.cat.categories))):
+    if not asked and (asked is False or not all(map(PLACE.fullmatch, activities.cat.categories))):
         return False
 
     def varies(role: str) -> bool:
@@ -113,12 +140,15 @@ def _tell_apart(log: pd.DataFrame, cells: Cells, at: dict[str, int]) -> bool:
 
     if has_versions := bool(asked or varies("version")):
         log["activity"] = split_versions(log["activity"], read_versions(cells[at["version"]]))
-    elif varies("quiz"):
-        name = cells.table.header[at["quiz"]]
-        raise ValueError(
-            f"The same question numbers come with several values of {name!r}. If each quiz has its "
-            f"own questions, pass version={name!r}. If they are the same ones, pass version=False."
-        )
+    elif role := next(filter(varies, ("part", "quiz")), None):
+        # Every quiz that numbers its own questions has the first number.
+        sat = cells[at[role]]
+        if role == "part" or sat[activities == activities.iloc[0]].nunique() == sat.nunique():
+            raise ValueError(
+                f"The same question numbers come with several values of {sat.name!r}. If each has "
+                f"its own questions, pass version={sat.name!r}. If they are the same ones, pass "
+                "version=False."
+            )
     if "key" in log:
         check_one_key(log)
     return has_versions
@@ -136,10 +166,10 @@ def _clock_column(table: Table, at: dict[str, int]) -> int | None:
 
 def _are_summaries(cells: Cells, at: dict[str, int]) -> np.ndarray:
     """The rows of a student called "Average", and last rows such as "Total" that lack an id."""
-    if cells.choices.summary_rows is not None:
-        return cells.frame.index.isin(cells.choices.summary_rows)
     ids = [at[role] for role in ("student", "activity") if role in at]
-    is_left = np.zeros(len(cells.frame), bool)
+    is_left = are_total_rows(cells[at["activity"]]) | cells.frame.index.isin(
+        cells.choices.summary_rows or ()
+    )
     if "student" in at:
         is_left |= are_summary_names(cells[at["student"]])
     for place in range(len(is_left) - 1, max(0, len(is_left) - 1 - _MAX_FOOTER_ROWS), -1):

@@ -22,6 +22,8 @@ from semgraph.io.attempts.plain._headers import Kind, asks_something, kind_of, m
 _ENOUGH_ROWS, _FEWEST_VALUES = 8, 3
 #: A total has more distinct values than a question, so only so many columns are tried as one.
 _MOST_TRIED = 6
+#: So many are tried as the subtotal of a section or a topic.
+_MOST_SUMS = 20
 #: Least squares finds which columns a total adds up. This bounds its time.
 _MOST_SOLVED_COLUMNS, _MOST_SOLVED_ROWS = 400, 2000
 #: At the first ratio to the best mark, an age is clearly no mark. At the second, any column is odd.
@@ -105,6 +107,24 @@ class Candidates:
         likely = n_values[n_values >= _FEWEST_VALUES].nlargest(_MOST_TRIED).index.tolist()
         return likely if len(self.numbers) >= _ENOUGH_ROWS else []
 
+    @cached_property
+    def sums(self) -> set[int]:
+        """The columns that are the sum of some others, whatever their names."""
+        is_main = len(self.series) >= self.numbers.shape[1] / 2
+        outside = self.numbers.columns.difference(self.series if is_main else [])
+        if len(self.numbers) < _ENOUGH_ROWS or self.numbers.shape[1] > _MOST_SOLVED_COLUMNS:
+            return set()
+        rows, found = self.numbers.head(_MOST_SOLVED_ROWS).fillna(0), set[int]()
+        means, n_values = rows.mean(), rows[outside].nunique()
+        for i in (
+            means[n_values[n_values >= _FEWEST_VALUES].nlargest(_MOST_SUMS).index]
+            .sort_values()
+            .index
+        ):
+            parts = [j for j in rows if j not in found and means[j] < means[i]]
+            found |= {i} if _is_sum_of_some(rows[i].to_numpy(), rows[parts].to_numpy()) else set()
+        return found
+
     def copies_of(self, total: pd.Series) -> set[int]:
         """The columns that hold the same total on another scale, or more coarsely."""
         values = total.to_numpy()
@@ -137,11 +157,13 @@ def choose_questions(table: Candidates, given: np.ndarray | None) -> tuple[Choic
     totals = {i for i in named + table.of_kind("subtotal") if not may_be_a_topic(table.names[i])}
     tried = [([i], table.numbers[i]) for i in named] if given is None else [([], pd.Series(given))]
     for position, total in tried:
-        if questions := _summed(table, total, totals | table.copies_of(total) | {*position}):
+        copies = table.copies_of(total)
+        if questions := _summed(table, total, totals | copies | {*position}):
             # The total cannot show whether it counts a question on which nobody scored.
             is_settled = table.numbers.fillna(0).any() | bool(table.families)
             left = totals.union(table.numbers.columns[is_settled], table.of_kind("fact"))
-            return Choice(_without_strays(table, questions, left), position), True
+            same = [i for i in table.of_kind("total") if i in copies and i not in position]
+            return Choice(_without_strays(table, questions, left), position + same), True
     choice, totals = _by_other_totals(table, set(named))
     if choice is not None:
         left = totals | table.members if table.families else totals
@@ -169,7 +191,7 @@ def _by_other_totals(table: Candidates, named: set[int]) -> tuple[Choice | None,
 
 def _summed(table: Candidates, total: pd.Series, totals: set[int]) -> list[int]:
     """The columns that add up to a total, or none."""
-    families = sorted(table.families, key=_is_unlike_marks)
+    families, totals = sorted(table.families, key=_is_unlike_marks), totals | table.sums
     proposals = chain((f.columns.values() for f in families), _proposals(table, total, totals))
     rescaled: list[int] = []
     for proposal in proposals:
@@ -187,6 +209,7 @@ def _is_unlike_marks(family: Family) -> tuple[bool, bool]:
 
 def _proposals(table: Candidates, total: pd.Series, totals: set[int]) -> Iterator[list[int]]:
     yield table.declared
+    yield table.series
     yield table.ordinary
     yield (pool := [i for i in table.numbers if i not in totals])
     rows = table.numbers[total.notna()].head(_MOST_SOLVED_ROWS).fillna(0)
@@ -199,6 +222,19 @@ def _proposals(table: Candidates, total: pd.Series, totals: set[int]) -> Iterato
                 yield found
 
 
+def _is_sum_of_some(column: np.ndarray, others: np.ndarray) -> bool:
+    """Of a run of neighbours, or of any that least squares can find."""
+    running = np.cumsum(np.column_stack([np.zeros(len(column)), others]), axis=1)
+    sums = running.sum(axis=0)
+    for start, stop in np.argwhere(np.isclose(sums - sums[:, None], column.sum())):
+        if stop > start + 1 and np.allclose(running[:, stop] - running[:, start], column):
+            return True
+    if not 1 < others.shape[1] <= len(column) - _FEWEST_VALUES:
+        return False
+    is_summed = np.linalg.lstsq(others, column)[0] > 0.5
+    return bool(is_summed.sum() > 1 and np.allclose(others[:, is_summed].sum(axis=1), column))
+
+
 def _is_statistic(column: pd.Series, rest: pd.DataFrame, name: str) -> bool:
     """Whether the column holds what its name says of each row of the rest."""
     word = {"average": "mean", "minimum": "min", "maximum": "max"}.get(name.lower(), name.lower())
@@ -208,11 +244,17 @@ def _is_statistic(column: pd.Series, rest: pd.DataFrame, name: str) -> bool:
 
 def _without_strays(table: Candidates, summed: list[int] | None, left: set[int]) -> list[int]:
     """The questions, after asking about every other column that is not known to be ``left``."""
-    likely = summed or table.declared or table.ordinary
-    doubtful = set() if summed or table.declared else _outliers(table)
+    likely = summed or [i for i in table.declared or table.ordinary if i not in table.sums]
+    doubtful = set() if summed or table.declared else _outliers(table, likely)
+    # What only ever takes marks away, such as a penalty for lateness, is no question.
+    doubtful |= {
+        i
+        for i in likely
+        if table.numbers[i].min() < 0 >= table.numbers[i].max() and i not in table.members
+    }
     questions = set(likely) - doubtful
     beyond = _BEYOND * np.fmax(table.numbers[likely].max(axis=None), 1)
-    for i in table.numbers.columns.difference([*likely, *left]):
+    for i in table.numbers.columns.difference([*likely, *left, *table.sums]):
         column, kind = table.numbers[i].dropna(), table.kinds[i]
         is_question = i in table.topics or (asks_something(table.names[i]) and table.are_marks(i))
         if not kind and is_question and not (summed and column.any()):
@@ -229,15 +271,15 @@ def _without_strays(table: Candidates, summed: list[int] | None, left: set[int])
     return sorted(questions)
 
 
-def _outliers(table: Candidates) -> set[int]:
+def _outliers(table: Candidates, columns: list[int]) -> set[int]:
     """Among columns that have only their names, those on another scale than the rest."""
-    best = table.numbers[table.ordinary].max().clip(lower=1)
+    best = table.numbers[columns].max().clip(lower=1)
     if best.empty:
         return set()
     usual = best.mode().max()
     is_shared = (best == usual).sum() >= max(_FEWEST_VALUES, _MOST * len(best))
     limit = usual if is_shared else _FAR * best.quantile(0.5, "lower")
-    n_values = table.numbers[table.ordinary].nunique()
+    n_values = table.numbers[columns].nunique()
     is_odd = (best > limit) | (n_values > _MANY_VALUES * max(n_values.median(), _ENOUGH_ROWS / 2))
     return set(best.index[is_odd]) - table.stated
 
@@ -247,7 +289,7 @@ def _ask_about_columns(table: Candidates, questions: list[int], doubtful: list[i
     sure = as_argument(questions, table.header)
     every = [*sure, *as_argument(doubtful, table.header)]
     raise ValueError(
-        f"The numbers in {names} may be marks, or something else about the student, and no total "
+        f"The numbers in {names} may be marks, or something else about the student, and nothing "
         f"shows which. Pass questions={sure} to leave them out, or questions={every} if they are "
         "marks."
     )

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from semgraph._core.exceptions import warn
-from semgraph.io.attempts._cells import Cells, Choices, is_filled
+from semgraph.io.attempts._cells import Cells, Choices, is_filled, share
 from semgraph.io.attempts._families import (
     Family,
     numbered_series,
@@ -15,13 +16,19 @@ from semgraph.io.attempts._families import (
     select,
     shared_name,
 )
-from semgraph.io.attempts._keys import NO_RESPONSE, keyed_questions
+from semgraph.io.attempts._keys import NO_RESPONSE, keyed_questions, unmatched_key
 from semgraph.io.attempts._layout import Layout, Platform, Slot, named_columns
 from semgraph.io.attempts._reading import listing
 from semgraph.io.attempts._rows import Rows, check_one_table, sort_rows
 from semgraph.io.attempts.plain._columns import ROW_NUMBERS, usual_columns
-from semgraph.io.attempts.plain._doubts import check_is_wide, check_not_options, no_marks
-from semgraph.io.attempts.plain._headers import kind_of, split_maximum
+from semgraph.io.attempts.plain._doubts import (
+    check_is_wide,
+    check_last_rows,
+    check_not_marks,
+    check_not_options,
+    no_marks,
+)
+from semgraph.io.attempts.plain._headers import bare_maximum, kind_of, split_maximum
 from semgraph.io.attempts.plain._questions import Candidates, Choice, choose_questions
 from semgraph.io.tables._table import Table, plain_name
 
@@ -42,7 +49,7 @@ _ABOUT_A_QUESTION = re.compile(
 
 def lay_out_wide(table: Table, choices: Choices) -> Layout:
     choices.allow_only(("student", "time", "total", "version", "group"), WIDE.name)
-    cells = Cells(table, table.cells(), choices)
+    cells = Cells(table, table.texts, choices)
     check_one_table(cells)
     names = {i: split_maximum(name)[0] for i, name in enumerate(table.header)}
     asked, keyed = _asked_columns(table, choices), keyed_questions(choices.key or {}, names)
@@ -58,12 +65,16 @@ def lay_out_wide(table: Table, choices: Choices) -> Layout:
     candidates = {i: names[i] for i in asked} or own
     if slots := _answer_sheet(rows, candidates, keyed, at, families):
         totals = [i for i in own if kind_of(names[i]) == "total"]
+    elif choices.key and not families:
+        raise unmatched_key(choices.key, list(candidates.values()))
     else:
         questions, totals = (asked, []) if asked else _choose(rows, own, at, families)
         slots = _with_siblings(questions, "mark", table, families, keeps_headers=bool(asked))
     if (repeated := pd.Index([slot.name for slot in slots]).duplicated()).any():
         name = slots[repeated.argmax()].name
-        raise ValueError(f"Several columns hold the question {name!r}. Rename them.")
+        problem = f"hold the question {name!r}" if name else "have no header, as if there were two"
+        raise ValueError(f"Several columns {problem}. Give each its own name, in one row.")
+    slots = _with_bare_maxima(slots, rows.students)
 
     used = {i for slot in slots for i in slot.at.values()}
     at = {
@@ -113,7 +124,9 @@ def _answer_sheet(
     if not rows.keys.frame.empty:
         roles = {i for found in at.values() for i in found}
         columns += _keyed_in_row(rows, {i: names[i] for i in names if i not in roles}, series)
-    elif series.intersection(columns) and (rest := sorted(series.difference(columns))):
+        if not cells.choices.questions:
+            check_not_marks(rows, columns)
+    if series.intersection(columns) and (rest := sorted(series.difference(columns))):
         raise ValueError(
             f"The key has no answer for {listing([names[i] for i in rest], 5)}. Add them, or pass "
             "questions= with the questions to read."
@@ -143,6 +156,12 @@ def _choose(
 ) -> Choice:
     cells, table = rows.students, rows.students.table
     numeric = [i for i in names if cells.is_numeric(i)]
+    for i in names.keys() - numeric:
+        if share(cells[i], lambda cell: cell.startswith("=")) > 0.5:
+            raise ValueError(
+                f"Column {table.header[i]!r} has formulas without their results. Open the workbook "
+                "in a spreadsheet, and save it again."
+            )
     series = numbered_series(names)
     if not numeric or (not families and len(set(series) - set(numeric)) > len(series) / 2):
         has_total = any(kind_of(name) in ("total", "grade") for name in names.values())
@@ -163,6 +182,8 @@ def _choose(
     choice, is_confirmed = choose_questions(candidates, total)
     if not choice.questions:
         raise no_marks(table, is_wide=bool(choice.totals))
+    if choice.totals:
+        check_last_rows(cells, choice.totals[0])
     if not (is_confirmed or stated & set(choice.questions) or cells.choices.full_marks):
         check_not_options(candidates.numbers[choice.questions], table.header)
     return choice
@@ -188,6 +209,17 @@ def _with_siblings(
             name = shared_name(own[i], [name, *headers.values()])
         slots.append(Slot(name, at | {role: i}, maximum))
     return slots
+
+
+def _with_bare_maxima(slots: list[Slot], cells: Cells) -> list[Slot]:
+    """Headers such as "Q1 (5)" state maxima if no mark is higher, and most questions have it."""
+    maxima = np.array([bare_maximum(slot.name) for slot in slots])
+    if np.isnan(maxima).any() or "mark" not in slots[0].at:
+        return slots
+    best = np.nan_to_num(cells.matrix([slot.at["mark"] for slot in slots])).max(axis=0)
+    if (best > maxima).any() or (best == maxima).mean() <= 0.5:
+        return slots
+    return [replace(slot, maximum=top) for slot, top in zip(slots, maxima.tolist(), strict=True)]
 
 
 def _warn_of_left(layout: Layout, unused: dict[int, str]) -> None:

@@ -105,6 +105,7 @@ CANVAS_GRADEBOOK = Platform(
     needs=("mark", "student", "login"),
     skips="blank",
     has_words=True,
+    test_student="Student, Test",
     numbers_slots=False,
     caveat=(
         "Each question is an assignment. The course's totals were neither read nor checked, since "

@@ -38,13 +38,14 @@ def _choices(platform: Platform, role: str) -> tuple[str | Finder, ...]:
 
 def match_platform(table: Table, choices: Choices) -> Layout | None:
     """The layout of the first platform whose needs the table meets."""
-    read = cache(lambda: Cells(table, table.cells(), choices))
     for platform in PLATFORMS:
         slots = find_slots(platform, table)
         roles = {role for slot in slots for role in slot.at}
-        if not slots or not roles >= set(platform.needs) & set(platform.family):
+        if not slots or not all(
+            role in roles or _may_have(platform, role, table) for role in platform.needs
+        ):
             continue
-        cells = read()
+        cells = Cells(table, table.texts, choices)
         worthy = [slot for slot in slots if not _is_worthless(cells, slot)]
         at = _find_columns(platform, cells, slots, worthy)
         if not at.keys() >= set(platform.needs) - set(platform.family):
@@ -56,6 +57,14 @@ def match_platform(table: Table, choices: Choices) -> Layout | None:
         choices.allow_only(("student", "time", "total", "version", "group"), platform.name)
         return _lay_out(platform, cells, worthy, at)
     return None
+
+
+def _may_have(platform: Platform, role: str, table: Table) -> bool:
+    """As far as the header shows, which spares reading the cells of most other tables."""
+    names = platform.columns.get(role, "")
+    return not isinstance(names, str) or bool(
+        table.matching({*map(plain_name, names.split("|"))} - {""})
+    )
 
 
 def find_slots(platform: Platform, table: Table) -> list[Slot]:
@@ -203,6 +212,8 @@ def _lay_out(
         rows = Rows(cells.rows(is_attempt), none, none, [])
     else:
         is_attempt = _are_attempts(cells, at)
+        if platform.test_student and "name" in at:
+            is_attempt &= (cells.joined(at["name"], " ") != platform.test_student).to_numpy()
         who = [*at.get("student", []), *at.get("name", [])]
         marks = [slot.at["mark"] for slot in slots if "mark" in slot.at]
         rows = sort_rows(cells.rows(is_attempt), who, marks)
