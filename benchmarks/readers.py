@@ -155,8 +155,9 @@ def wide(path, n):
 def moodle_grades(path, n):
     start = make_log(n)["timestamp"].dt.strftime("%d %B %Y %I:%M %p")
     columns = {"Last": range(n), "First": "A", "State": "Finished", "Start": start, "End": start}
-    people = pd.DataFrame({**columns, "Duration": "1 min", "Grade/40.00": 20})
-    people.join(marks(n, "Q. {} /1.00")).to_csv(path, index=False)
+    table = marks(n, "Q. {} /1.00")
+    people = pd.DataFrame({**columns, "Duration": "1 min", "Grade/40.00": table.sum(axis=1)})
+    people.join(table).to_csv(path, index=False)
 
 
 def canvas(path, n):
@@ -167,6 +168,18 @@ def canvas(path, n):
         for name, points in marks(n, "{}: Why?").items()
     ]
     pd.concat([pd.DataFrame(columns), *pairs], axis=1).to_csv(path, index=False)
+
+
+def blackboard(path, n):
+    answers = marks(n, "Question ID {}").rename_axis("Username").stack()
+    rows = answers.rename_axis(["Username", "Question ID"]).reset_index(name="Auto Score")
+    told = {"Question": "Why " + rows["Question ID"], "Answer": "An answer", "Possible Points": 1}
+    rows.assign(**told).to_csv(path, index=False)
+
+
+def answer_sheet(path, n):
+    letters = marks(n + 1, "Q{}").replace({0: "A", 1: "B"})
+    letters.rename({0: "KEY"}).rename_axis("student").to_csv(path)
 
 
 def datashop(path, n):
@@ -181,7 +194,8 @@ def growth(options):
     banks = [(write, read_questions, 2000) for write in (bank_csv, bank_workbook, gift, moodle_xml)]
     banks += [(write, read_questions, 2000) for write in (qti1, qti2, qti3, aiken, anki)]
     banks += [(write, read_questions, 2000) for write in (blackboard_upload, json_lines)]
-    logs = [(write, read_attempts, 2000) for write in (wide, moodle_grades, canvas)]
+    layouts = (wide, moodle_grades, canvas, blackboard, answer_sheet)
+    logs = [(write, read_attempts, 2500) for write in layouts]  # then a million attempts
     with tempfile.TemporaryDirectory() as folder:
         small, large = Path(folder) / "small.xlsx", Path(folder) / "large.xlsx"
         for write, read, n in [*banks, *logs, (datashop, read_attempts, 20_000)]:
