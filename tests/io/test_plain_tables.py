@@ -11,7 +11,7 @@ from exports import as_csv, make_class
 
 from semgraph import DataWarning
 from semgraph.io import read_attempts
-from semgraph.io.attempts._totals import compare
+from semgraph.io.attempts.layout._totals import compare
 
 pytestmark = pytest.mark.filterwarnings("ignore::semgraph.DataWarning")
 

@@ -8,16 +8,16 @@ import pandas as pd
 from semgraph.io._files import Source, load
 from semgraph.io.attempts._cells import Choices
 from semgraph.io.attempts._families import select
-from semgraph.io.attempts._layout import Layout
-from semgraph.io.attempts._moodle_responses import with_responses
 from semgraph.io.attempts._names import USUAL
 from semgraph.io.attempts._reading import Reading
-from semgraph.io.attempts._stack import stack
+from semgraph.io.attempts.layout._layout import Layout
+from semgraph.io.attempts.layout._stack import stack
 from semgraph.io.attempts.plain._long import is_long, read_long
 from semgraph.io.attempts.plain._wide import lay_out_wide
 from semgraph.io.attempts.platforms import _datashop
 from semgraph.io.attempts.platforms._known import MOODLE_GRADES, MOODLE_RESPONSES
 from semgraph.io.attempts.platforms._match import header_names, match_platform
+from semgraph.io.attempts.platforms._moodle_responses import with_responses
 from semgraph.io.questions._package import is_xml
 from semgraph.io.questions._tag_sheet import is_tag_sheet
 from semgraph.io.tables._open import open_table

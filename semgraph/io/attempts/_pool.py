@@ -10,8 +10,8 @@ from semgraph.io._files import Source
 from semgraph.io._labels import number_repeats
 from semgraph.io.attempts._file import File
 from semgraph.io.attempts._identity import PLACE
-from semgraph.io.attempts._people import ROW_ID
 from semgraph.io.attempts._reading import listing
+from semgraph.io.attempts.layout._people import ROW_ID
 
 
 def file_names(paths: list[Source]) -> list[str]:

@@ -12,8 +12,8 @@ from semgraph.io.attempts._cells import Choices
 from semgraph.io.attempts._file import File, read_file
 from semgraph.io.attempts._identity import name_by_texts
 from semgraph.io.attempts._keys import mark_again, read_key
-from semgraph.io.attempts._people import check_one_person, in_order_of_attempts
 from semgraph.io.attempts._pool import file_names, pool
+from semgraph.io.attempts.layout._people import check_one_person, in_order_of_attempts
 from semgraph.io.tables._table import Names
 from semgraph.logs._scores import check_missing, read_maxima
 

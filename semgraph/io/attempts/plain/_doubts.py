@@ -9,7 +9,7 @@ from semgraph.io.attempts._cells import Cells
 from semgraph.io.attempts._families import as_argument
 from semgraph.io.attempts._identity import PLACE
 from semgraph.io.attempts._reading import listing
-from semgraph.io.attempts._rows import Rows, ask_about_rows
+from semgraph.io.attempts.layout._rows import Rows, ask_about_rows
 from semgraph.io.attempts.plain._questions import Candidates
 from semgraph.io.tables._table import Table
 

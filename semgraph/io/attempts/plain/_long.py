@@ -26,9 +26,9 @@ from semgraph.io.attempts._names import (
     is_half_a_name,
     name_columns,
 )
-from semgraph.io.attempts._people import check_one_person
 from semgraph.io.attempts._reading import Reading, account
-from semgraph.io.attempts._rows import are_summary_names, is_summary
+from semgraph.io.attempts.layout._people import check_one_person
+from semgraph.io.attempts.layout._rows import are_summary_names, is_summary
 from semgraph.io.attempts.plain._long_scores import is_own_maximum, read_outcomes, rival_scores
 from semgraph.io.attempts.plain._long_totals import are_total_rows, check_long_totals
 from semgraph.io.tables._table import Table, map_distinct, plain_name

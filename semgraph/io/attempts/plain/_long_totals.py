@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from semgraph.io.attempts._cells import Cells
-from semgraph.io.attempts._totals import compare
+from semgraph.io.attempts.layout._totals import compare
 from semgraph.io.tables._table import plain_name
 
 _TOTAL_NAMES = {"total", "totalscore", "totalpoints", "totalmarks", "quiztotal", "testtotal"}

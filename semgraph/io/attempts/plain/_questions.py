@@ -15,7 +15,7 @@ import pandas as pd
 
 from semgraph.io.attempts._families import Family, as_argument, numbered_series
 from semgraph.io.attempts._reading import listing
-from semgraph.io.attempts._totals import compare
+from semgraph.io.attempts.layout._totals import compare
 from semgraph.io.attempts.plain._headers import Kind, asks_something, kind_of, may_be_a_topic
 
 #: With fewer rows or values, a question's marks equal the others' sum too often by chance.

@@ -17,9 +17,9 @@ from semgraph.io.attempts._families import (
     shared_name,
 )
 from semgraph.io.attempts._keys import NO_RESPONSE, keyed_questions, unmatched_key
-from semgraph.io.attempts._layout import Layout, Platform, Slot, named_columns
 from semgraph.io.attempts._reading import listing
-from semgraph.io.attempts._rows import Rows, check_one_table, sort_rows
+from semgraph.io.attempts.layout._layout import Layout, Platform, Slot, named_columns
+from semgraph.io.attempts.layout._rows import Rows, check_one_table, sort_rows
 from semgraph.io.attempts.plain._columns import ROW_NUMBERS, usual_columns
 from semgraph.io.attempts.plain._doubts import (
     check_is_wide,

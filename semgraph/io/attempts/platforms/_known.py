@@ -5,7 +5,7 @@ The first declaration that fits a header is taken.
 
 from dataclasses import replace
 
-from semgraph.io.attempts._layout import Columns, Platform
+from semgraph.io.attempts.layout._layout import Columns, Platform
 from semgraph.io.attempts.platforms import _finders as find
 from semgraph.io.attempts.platforms._brightspace import one_row_per_answer
 

@@ -11,9 +11,9 @@ import numpy as np
 from semgraph._core.exceptions import warn
 from semgraph.io._labels import number_repeats
 from semgraph.io.attempts._cells import NUMBER, OUT_OF, Cells, Choices, header_number, is_filled
-from semgraph.io.attempts._layout import Finder, Layout, Platform, Slot, named_columns
 from semgraph.io.attempts._names import USUAL
-from semgraph.io.attempts._rows import Rows, are_summary_names, check_one_table, sort_rows
+from semgraph.io.attempts.layout._layout import Finder, Layout, Platform, Slot, named_columns
+from semgraph.io.attempts.layout._rows import Rows, are_summary_names, check_one_table, sort_rows
 from semgraph.io.attempts.platforms._known import PLATFORMS
 from semgraph.io.tables._table import Table, plain_name
 

@@ -7,10 +7,10 @@ import pandas as pd
 
 from semgraph.io.attempts._identity import check_one_key, read_versions, split_versions
 from semgraph.io.attempts._keys import NO_RESPONSE
-from semgraph.io.attempts._layout import Layout
-from semgraph.io.attempts._marks import read_keys, read_marks, read_texts
-from semgraph.io.attempts._people import describe_rows
 from semgraph.io.attempts._reading import Reading, account
+from semgraph.io.attempts.layout._layout import Layout
+from semgraph.io.attempts.layout._marks import read_keys, read_marks, read_texts
+from semgraph.io.attempts.layout._people import describe_rows
 
 
 def stack(layout: Layout, is_marked: bool = True) -> tuple[pd.DataFrame, Reading]:

@@ -10,8 +10,8 @@ import pandas as pd
 from semgraph._core.cells import BLANKS
 from semgraph.io.attempts._cells import NUMBER, Cells, header_number, is_filled
 from semgraph.io.attempts._keys import NO_RESPONSE, are_right, match_key
-from semgraph.io.attempts._layout import Layout, Slot
-from semgraph.io.attempts._totals import check_totals, compare, stated_maximum
+from semgraph.io.attempts.layout._layout import Layout, Slot
+from semgraph.io.attempts.layout._totals import check_totals, compare, stated_maximum
 from semgraph.io.tables._table import without_point_zero
 
 #: Marks may be shares if this many are above 0, and none is above 1 although its maximum is.

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from semgraph.io.attempts._cells import Cells
-from semgraph.io.attempts._rows import Rows
+from semgraph.io.attempts.layout._rows import Rows
 
 #: Finds a role's columns among the free ones by their cells, where headers are translated.
 Finder = Callable[[Cells, list[int]], list[int]]

@@ -6,8 +6,8 @@ import pandas as pd
 from semgraph._core.cells import BLANKS
 from semgraph._core.exceptions import warn
 from semgraph.io.attempts._cells import Cells, as_strings, is_filled
-from semgraph.io.attempts._layout import Layout
 from semgraph.io.attempts._names import ATTEMPT_NAMES
+from semgraph.io.attempts.layout._layout import Layout
 from semgraph.io.tables._table import Names, plain_name
 
 #: The id of a student who has none, which means nothing in another file.

@@ -8,7 +8,7 @@ import numpy as np
 
 from semgraph._core.exceptions import warn
 from semgraph.io.attempts._cells import NUMBER, header_number
-from semgraph.io.attempts._layout import Layout
+from semgraph.io.attempts.layout._layout import Layout
 
 #: The steps to which people round a total, and platforms a mark.
 _TOTAL_STEPS, _MARK_STEPS = (1, 0.5, 0.25, 0.1, 0.01), (0.1, 0.01)
