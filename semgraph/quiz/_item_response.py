@@ -243,7 +243,7 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
             scale,
             items,
             Students(students, table.by_student(), fit.ability, fit.ability_se),
-            cronbach_alpha(table),
+            cronbach_alpha(table.edges.student, table.edges.question, table.edges.right),
             float(fit.log_likelihood + log_binomial_coefficients(table, fit.curves.trials)),
             n_steps,
         )

@@ -49,15 +49,17 @@ def item_rest_correlation(table: ScoreTable) -> np.ndarray:
     return _ratio(table.by_question(own * rest), scale, 0).clip(-1, 1)
 
 
-def cronbach_alpha(table: ScoreTable) -> float:
+def cronbach_alpha(student: np.ndarray, question: np.ndarray, marks: np.ndarray) -> float:
     """One minus the residual mean square over that of the students (Hoyt's form of alpha).
 
-    In a full table this is Cronbach's formula, and unlike that it allows gaps. It is NaN if there
-    is only one student or question, or if the students' means are all the same.
+    The arrays have an entry for each answer, with students and questions as numbers from 0. In a
+    full table this is Cronbach's formula, and unlike that it allows gaps. It is NaN if there is
+    only one student or question, or if the students' means are all the same.
     """
-    excess, n_answers = _excess(table), table.by_student()
-    n_students, n_questions = np.count_nonzero(n_answers), np.count_nonzero(table.by_question())
-    between = _ratio(table.by_student(excess) ** 2, n_answers, 0).sum()
+    n_answers, n_takers = np.bincount(student), np.bincount(question)
+    excess = marks - _ratio(np.bincount(question, marks), n_takers, 0)[question]
+    n_students, n_questions = np.count_nonzero(n_answers), np.count_nonzero(n_takers)
+    between = _ratio(np.bincount(student, excess) ** 2, n_answers, 0).sum()
     n_free = len(excess) - n_students - n_questions + 1
     if n_free < 1 or between < _NO_VARIANCE:
         return float("nan")

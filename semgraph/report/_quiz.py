@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from semgraph.quiz import ItemResponseModel
+from semgraph.quiz import ItemResponseModel, cronbach_alpha
 from semgraph.report._marks import Gradebook
 
 WRONG_KEY, TOO_FEW = "probably a wrong key", "too few answers"
@@ -34,7 +34,9 @@ class Quiz:
         items = model.items_.reindex(range(marks.n_questions)).fillna({"n": 0, "flag": TOO_FEW})
         students = model.students_.reindex(range(marks.n_students)).fillna({"n": 0})
         items, students = items.astype({"n": int}), students.astype({"n": int})
-        return cls(marks, items, students, model.reliability_, model.cronbach_alpha_)
+        points = (marks.first["share"] * marks.first["maximum"]).to_numpy()
+        alpha = cronbach_alpha(*pairs.to_numpy().T, points)  # on the marks, as a platform has it
+        return cls(marks, items, students, model.reliability_, alpha)
 
     def without_wrong_keys(self) -> Self:
         """The quiz on which to judge students, since a wrong key marks able students down."""

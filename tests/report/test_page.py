@@ -275,3 +275,12 @@ def test_a_bank_is_joined_whatever_the_spelling_and_doubts_are_told(simulate, pa
         page_of(numbered, questions=bank.set_axis(["1", "2", "3", "4"]))
     with pytest.raises(ValueError, match="neighbour's text"):
         page_of(numbered, questions=bank.set_axis(["0", "1", "2", "3"]))
+
+
+def test_alpha_is_that_of_the_marks(simulate, page_of):
+    attempts = simulate(n_questions=8)
+    attempts["max_score"] = np.where(attempts["activity"] == "q3", 10, 1)
+    attempts["score"] *= attempts["max_score"]
+    table = attempts.pivot(index="student", columns="activity", values="score")
+    alpha = 8 / 7 * (1 - table.var().sum() / table.sum(axis=1).var())
+    assert f"may show, is {alpha:.2f}." in page_of(attempts).text("#reliability")
