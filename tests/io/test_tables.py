@@ -188,7 +188,8 @@ def test_a_formula_gives_its_stored_result(file):
 
 def test_choosing_a_sheet(file):
     sheets = {"one": [["text"], ["first"]], "two": [["text"], ["second"]]}
-    assert read_questions(file.workbook(**sheets))["text"].tolist() == ["first"]
+    with pytest.warns(DataWarning, match=r"'one' was read, but \['two'\]"):
+        assert read_questions(file.workbook(**sheets))["text"].tolist() == ["first"]
     assert read_questions(file.workbook(**sheets), sheet="two")["text"].tolist() == ["second"]
     with pytest.raises(
         ValueError, match=r"sheet='three' is not one of the sheets \['one', 'two'\]"

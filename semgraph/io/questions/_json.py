@@ -2,19 +2,22 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from semgraph.io._files import check_limit
+from semgraph.io.questions._columns import usual_names
 from semgraph.io.tables._delimited import MAX_CELLS, MAX_COLUMNS
 from semgraph.io.tables._table import Table, plain_name
 
 _START = re.compile(r'\s*+(?:\{\s*+"|\[\s*+[{"])')
 _SPACE = re.compile(r"\s*+")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # JSON can spell these, but no file can hold them
-_LIST_KEYS = ("questions", "items", "data")
+_LIST_KEYS = ("questions", "items", "data", "results", "records")
+_OPTION_KEYS, _LABEL_KEYS = usual_names("options"), usual_names("label")
+_WORDING_KEYS = ("text", "name", "title", "value")  # of an object that is an option or a tag
 _LONGEST_KEY = 200
 #: Numbers stay as they are written, so that an id keeps every digit.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
@@ -25,9 +28,8 @@ def is_json(text: str) -> bool:
     return bool(_START.match(text))
 
 
-def json_table(text: str, option_keys: Collection[str]) -> Table:
-    """``option_keys`` are the plain names of the keys that hold a question's options."""
-    rows = [dict(_cells(record, option_keys)) for record in _records(text)]
+def json_table(text: str, text_key: str | None) -> Table:
+    rows = [dict(_cells(record)) for record in _records(text, text_key)]
     header = list(dict.fromkeys(key for row in rows for key in row))
     check_limit("columns", len(header), MAX_COLUMNS)
     check_limit("cells", len(rows) * len(header), MAX_CELLS)
@@ -35,12 +37,18 @@ def json_table(text: str, option_keys: Collection[str]) -> Table:
     return Table(header, [], None, lambda _: cells.set_axis(range(len(header)), axis=1))
 
 
-def _records(text: str) -> list[dict[str, Any]]:
+def _records(text: str, text_key: str | None) -> list[dict[str, Any]]:
     records = list(_values(text))
     if len(records) == 1 and isinstance(whole := records[0], dict):
         # One object may be one question, or hold the list of them beside a title.
         if lists := [whole[key] for key in _LIST_KEYS if _is_list_of_objects(whole.get(key))]:
             records = lists[:1]
+        elif key := _unknown_list(whole, text_key):
+            raise ValueError(
+                f"The JSON is one object, with a list under {key!r:.40}. If that list holds the "
+                "questions, rename its key to 'questions'. If the object is one question, pass "
+                "text= with the key of its text."
+            )
         elif all(isinstance(value, dict | list) for value in whole.values()):
             raise ValueError(f"The JSON is one object, with the keys {[*whole][:5]}. {_ADVICE}")
     records = [one for value in records for one in (value if isinstance(value, list) else [value])]
@@ -48,6 +56,13 @@ def _records(text: str) -> list[dict[str, Any]]:
         if not isinstance(record, dict):
             raise ValueError(f"Entry {number} of the JSON is not an object. {_ADVICE}")
     return records
+
+
+def _unknown_list(whole: dict[str, Any], text_key: str | None) -> str | None:
+    """The key of a list of objects, in an object that has no question's text of its own."""
+    lists = [key for key, value in whole.items() if _is_list_of_objects(value)]
+    others = map(plain_name, whole.keys() - lists)
+    return lists[0] if lists and usual_names("text", text_key).isdisjoint(others) else None
 
 
 def _is_list_of_objects(value: Any) -> bool:
@@ -68,24 +83,30 @@ def _values(text: str) -> Iterator[Any]:
         yield value
 
 
-def _cells(record: dict[str, Any], option_keys: Collection[str]) -> Iterator[tuple[str, str]]:
+def _cells(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """The keys of an inner object become columns such as ``question.stem``."""
     for key, value in record.items():
-        if isinstance(value, dict) and plain_name(key) not in option_keys:
+        if isinstance(value, dict) and plain_name(key) not in _OPTION_KEYS:
             entries = {f"{key[:_LONGEST_KEY]}.{inner}": part for inner, part in value.items()}
+            if plain_name(key) in _LABEL_KEYS and (wording := _wording(value)):
+                entries[key] = wording
         else:
             entries = {key: value}
         for name, entry in entries.items():
             texts = _texts(entry)
-            is_options = isinstance(entry, dict | list) and plain_name(name) in option_keys
+            is_options = isinstance(entry, dict | list) and plain_name(name) in _OPTION_KEYS
             yield name, json.dumps(texts) if is_options and texts else " | ".join(texts)
 
 
+def _wording(entry: dict[str, Any]) -> Any:
+    return next((entry[key] for key in _WORDING_KEYS if key in entry), None)
+
+
 def _texts(value: Any) -> list[str]:
-    """A value's texts. Options may be ``{"A": "Mars"}``, or objects with the key "text"."""
+    """A value's texts. Options may be ``{"A": "Mars"}``, or a list of objects."""
     if isinstance(value, dict):
         value = value.get("text", list(value.values()))
     parts = value if isinstance(value, list) else [value]
-    parts = [part.get("text") if isinstance(part, dict) else part for part in parts]
+    parts = [_wording(part) if isinstance(part, dict) else part for part in parts]
     texts = (str(part).lower() if isinstance(part, bool) else part for part in parts)
     return [_NOT_TEXT.sub("\ufffd", text) for text in texts if isinstance(text, str)]

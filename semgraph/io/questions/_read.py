@@ -5,20 +5,26 @@ from typing import Literal
 
 import pandas as pd
 
+from semgraph._core.exceptions import warn
 from semgraph.io._files import Archive, Source, load
 from semgraph.io._labels import merge_spellings
 from semgraph.io.attempts.platforms._known import CANVAS_CLASSIC
 from semgraph.io.attempts.platforms._match import find_slots
+from semgraph.io.questions._columns import USUAL
 from semgraph.io.questions._formats import text_reader
 from semgraph.io.questions._json import is_json, json_table
 from semgraph.io.questions._package import is_xml, read_document, read_package
 from semgraph.io.questions._question import Question, bank_frame, joined_tags
-from semgraph.io.questions._table import USUAL, read_table
+from semgraph.io.questions._table import read_table
 from semgraph.io.questions._tag_sheet import own_questions
+from semgraph.io.questions._workbook import open_bank_sheet
+from semgraph.io.tables._excel import MergedRows
 from semgraph.io.tables._open import open_table
-from semgraph.io.tables._table import Names, Table, known_names, plain_name
+from semgraph.io.tables._table import Names, Table, known_names
 
-_HEADER_CHARACTERS = 2000
+#: What people type for "no label", and what editors call a section until it is renamed.
+_TYPED_PLACEHOLDER = re.compile(r"(?i)n/a|n\.a\.|null|tbd|[-\u2013\u2014?]++")
+_SECTION_PLACEHOLDER = re.compile(r"(?i)(?:new |untitled )?section(?:[ -]?\d++)?")
 
 
 def read_questions(
@@ -50,7 +56,8 @@ def read_questions(
         every question is unlabelled, and with ``id=False`` the questions are numbered from 0.
         In any format, ``label="tags"`` takes the tags, joined by ``" | "``, for the label.
     sheet : str, default=None
-        The sheet of a workbook. By default, it is the first one with the usual column names.
+        The sheet of a workbook. By default, it is the first one with the usual column names, and a
+        warning names any others that have questions.
     encoding : str, default=None
         The encoding of a text file that is not UTF-8 and has no byte-order mark.
     sep : str, default=None
@@ -61,7 +68,8 @@ def read_questions(
         A :class:`~semgraph.DataWarning` lists those that were merged.
     needs_text : bool, default=True
         With ``False``, a table may list questions by id and label alone, and may give a question
-        one row for each of its labels. Those become its ``tags``, and its text may be missing.
+        a row or a column for each of its labels, as a Q-matrix does. Those become its ``tags``,
+        and its text may be missing. A column such as "No." gives the ids if no other does.
 
     Returns
     -------
@@ -90,28 +98,36 @@ def read_questions(
     is_typed = True
     if isinstance(content, Archive) and not content.is_workbook:
         bank, is_typed = _as_asked(read_package(content, encoding), names), False
+        _warn_of_placeholders(bank["label"], _SECTION_PLACEHOLDER)
     elif isinstance(content, str) and is_xml(content):
         bank, is_typed = _as_asked(read_document(content), names), False
     elif isinstance(content, str) and is_json(content):
-        table = json_table(content, USUAL["options"][0].split())
-        bank = read_table(table, names, needs_text)
-    elif isinstance(content, str) and (read := text_reader(content, _has_header(content, text))):
+        bank = read_table(json_table(content, text), names, needs_text)
+    elif isinstance(content, str) and (read := text_reader(content, text)):
         bank = _as_asked(list(read(content)), names)
+    elif sheet is None and (own := own_questions(content)):
+        bank = _from_table(own, names, needs_text)
+    elif isinstance(content, Archive):
+        table, merged_rows = open_bank_sheet(content, names, sheet)
+        bank = _from_table(table, names, needs_text, merged_rows)
     else:
-        own = own_questions(content) if sheet is None else None
-        table = own or open_table(content, known_names(USUAL, names), sheet, sep)
+        table = open_table(content, known_names(USUAL, names), sheet, sep)
         bank = _from_table(table, names, needs_text)
+    if is_typed and label is None:
+        _warn_of_placeholders(bank["label"], _TYPED_PLACEHOLDER)
     if is_typed and merge_labels:
         merged = merge_spellings(bank["label"].dropna())
         bank["label"] = bank["label"].map(lambda label: merged.get(label, label))
     return bank
 
 
-def _has_header(content: str, text: str | None) -> bool:
-    """Whether a column of texts is named above the first brace, which rules GIFT out."""
-    start = re.split(r"[{]|::|//|\$CATEGORY", content[:_HEADER_CHARACTERS], maxsplit=1)[0]
-    text_names = known_names({"text": USUAL["text"]}, {"text": text})
-    return not text_names.isdisjoint(map(plain_name, re.split(r"[,;\t|\r\n]", start)[:-1]))
+def _warn_of_placeholders(labels: pd.Series, placeholder: re.Pattern[str]) -> None:
+    """They stay, since "-" may be the topic of subtraction and "Section 1" that of a book."""
+    if found := list(filter(placeholder.fullmatch, labels.dropna().unique())):
+        warn(
+            f"The labels {found[:10]} were kept, but may only stand for a missing one. If so, "
+            "delete them in the file, or pass label=False to leave every question unlabelled."
+        )
 
 
 def _as_asked(questions: list[Question], names: Names) -> pd.DataFrame:
@@ -127,8 +143,10 @@ def _as_asked(questions: list[Question], names: Names) -> pd.DataFrame:
     return bank.reset_index(drop=True).rename_axis("id") if names["id"] is False else bank
 
 
-def _from_table(table: Table, names: Names, needs_text: bool) -> pd.DataFrame:
+def _from_table(
+    table: Table, names: Names, needs_text: bool, merged: MergedRows | None = None
+) -> pd.DataFrame:
     if names["text"] is None and (slots := find_slots(CANVAS_CLASSIC, table)):
         found = [Question(slot.name, slot.text or "") for slot in slots]
         return _as_asked(found, {**names, "text": None})[["text", "label"]]
-    return read_table(table, names, needs_text)
+    return read_table(table, names, needs_text, merged)

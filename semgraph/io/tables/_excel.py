@@ -5,7 +5,9 @@ import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from decimal import Decimal
 from functools import lru_cache, partial
+from html import escape
 from io import BytesIO
 from itertools import islice
 from typing import Any
@@ -17,45 +19,40 @@ import pandas as pd
 from semgraph.io._files import Archive, check_limit
 from semgraph.io._xml import MAX_TAGS, scan_xml
 from semgraph.io.tables._table import HEAD_ROWS, Table, extent, find_header, fitted, is_header
+from semgraph.text._markup import plain_text
 
 MAX_SHEET_ROWS = 2**20  # Excel's own limit
 MAX_SHEET_CELLS = 20_000_000  # with the empty ones, which take no room in the file
 
 #: How a workbook writes a control character, or the underscore of a text that looks like this.
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
+#: A raised or lowered run of a cell's text: its settings, of which there are 15, and its words.
+_SCRIPT = re.compile(
+    rb"""(vertAlign val=["'](sup|sub)\w++["']\s*+/>(?:\s*+<[^<>]*/>){0,15}+"""
+    rb"\s*+</[\w:]*rPr>\s*+<(?:\w++:)?t\b[^<>]*+>\s*+)([^<]*[^<\s])"
+)
+_MERGED = re.compile(rb"""mergeCell ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})["']""")
+_PADDING_FORMAT = re.compile(r"(0{1,30})(?:\.(0{1,15}))?")
+
+#: For each column's position, the first and last row of each of its merged cells.
+MergedRows = dict[int, dict[int, int]]
 
 
 def open_sheet(archive: Archive, known: Collection[str], sheet: str | None) -> Table:
-    if not archive.is_workbook:
-        raise ValueError(
-            f"The archive holds {len(archive.names)} files, such as {archive.names[:3]}, and is "
-            "not a workbook. Unpack it, and read the table that you want."
-        )
-    book = _Workbook(archive)
-    if sheet is not None and sheet not in book.sheets:
-        raise ValueError(f"sheet={sheet!r} is not one of the sheets {book.sheets}.")
-    tables = []
-    for name in book.sheets if sheet is None else [sheet]:
-        filled = ((i, row) for i, row in enumerate(book.rows(name), 1) if extent(row))
-        if head := dict(islice(filled, HEAD_ROWS)):
-            number = list(head)[find_header(list(head.values()), known)]
-            width = extent(head[number])
-            header, *below = (fitted(row, width) for i, row in head.items() if i >= number)
-            table = Table(header, below, None, partial(_read_sheet, book, name, number, width))
-            if len(head) > 1 and is_header(header, known):
-                return table
-            tables.append((min(len(head), 3) * width, table))
-    if not tables:
-        raise ValueError("The workbook is empty. Export it again.")
-    return max(tables, key=lambda sized: sized[0])[1]  # a cover sheet is narrower than the data
+    return Workbook(archive).find_table(known, sheet)[1]
 
 
-class _Workbook:
+class Workbook:
     """A workbook whose parts have passed the checks on XML."""
 
     def __init__(self, archive: Archive) -> None:
         from openpyxl import load_workbook  # slow to import, and most files are text
 
+        if not archive.is_workbook:
+            raise ValueError(
+                f"The archive holds {len(archive.names)} files, such as {archive.names[:3]}, and "
+                "is not a workbook. Unpack it, and read the table that you want."
+            )
         parts = _checked_parts(archive)
         # openpyxl gives either the results of formulas or their texts, so both may be needed.
         with _reading(), warnings.catch_warnings(action="ignore", category=UserWarning):  # styles
@@ -65,6 +62,42 @@ class _Workbook:
             ]
         sheets = sorted(self._books[0].worksheets, key=lambda s: s.sheet_state != "visible")
         self.sheets = [sheet.title for sheet in sheets]
+
+    def find_table(self, known: Collection[str], sheet: str | None) -> tuple[str, Table]:
+        """The name and table of the given sheet, or else of the first with ``known`` headings."""
+        if sheet is not None and sheet not in self.sheets:
+            raise ValueError(f"sheet={sheet!r} is not one of the sheets {self.sheets}.")
+        tables = {}
+        for name in self.sheets if sheet is None else [sheet]:
+            if table := self.table(name, known):
+                if table.head and is_header(table.header, known):
+                    return name, table
+                tables[name] = table
+        if not tables:
+            raise ValueError("The workbook is empty. Export it again.")
+        return max(tables.items(), key=lambda named: _first_cells(named[1]))
+
+    def table(self, sheet: str, known: Collection[str]) -> Table | None:
+        """A sheet's table, unless it is empty."""
+        filled = ((i, row) for i, row in enumerate(self.rows(sheet), 1) if extent(row))
+        if not (head := dict(islice(filled, HEAD_ROWS))):
+            return None
+        number = list(head)[find_header(list(head.values()), known)]
+        width = extent(head[number])
+        header, *below = (fitted(row, width) for i, row in head.items() if i >= number)
+        return Table(header, below, None, partial(_read_sheet, self, sheet, number, width))
+
+    def merged_rows(self, sheet: str) -> MergedRows:
+        """A table has such a cell only in its first row. Its reader knows if it holds for all."""
+        from openpyxl.utils import column_index_from_string
+
+        merged: MergedRows = {}
+        # In read-only mode, openpyxl has no public way to the merged cells.
+        with _reading(), self._books[0][sheet]._get_source() as source:
+            for letters, first, last in _MERGED.findall(source.read()):
+                column = column_index_from_string(letters.decode()) - 1
+                merged.setdefault(column, {})[int(first)] = int(last)
+        return merged
 
     def rows(self, sheet: str) -> Iterator[list[str]]:
         """A formula gives its stored result or, if it was never calculated, its own text."""
@@ -82,8 +115,13 @@ class _Workbook:
             yield texts
 
 
+def _first_cells(table: Table) -> int:
+    """How many cells a table's first rows have. A cover sheet is narrower than the data."""
+    return (1 + len(table.head[:2])) * len(table.header)
+
+
 def _read_sheet(
-    book: _Workbook, sheet: str, header_row: int, width: int, numeric: Collection[int]
+    book: Workbook, sheet: str, header_row: int, width: int, numeric: Collection[int]
 ) -> pd.DataFrame:
     numbered = enumerate(book.rows(sheet), 1)
     rows = {i: row[:width] for i, row in numbered if i > header_row and row}
@@ -106,8 +144,15 @@ def _checked_parts(archive: Archive) -> bytes:
                 if name.endswith("sharedStrings.xml"):
                     # openpyxl deletes each "x005F_" there, which turns this back into the escape.
                     part = part.replace(b"x005F_", b"x005x005F_F_")
-                checked.writestr(name, part)
+                checked.writestr(name, _SCRIPT.sub(_as_script, part))
     return copy.getvalue()
+
+
+def _as_script(run: re.Match[bytes]) -> bytes:
+    """A raised 2 as "^2", since openpyxl drops the formatting and would make 102 of 10²."""
+    settings, tag, words = run.groups()
+    text = plain_text((b"<%b>%b</%b>" % (tag, words, tag)).decode(errors="replace"))
+    return settings + escape(text, quote=False).encode()
 
 
 def _rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
@@ -131,7 +176,21 @@ def _as_text(cell: Any) -> str:
         return f"{value.total_seconds()} seconds"
     if cell.data_type == "n" and _shows_percent(cell.number_format):
         return f"{100 * value:.12g}%"
+    if cell.data_type == "n" and (padded := _padded(value, cell.number_format)):
+        return padded
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _padded(number: float, number_format: str) -> str | None:
+    """A number with the zeros that its cell shows, as in 007 or 1.10. It is never rounded.
+
+    A whole number gets no decimals, since ids are often formatted along with the marks.
+    """
+    if not (zeros := _PADDING_FORMAT.fullmatch(number_format)):
+        return None
+    whole, _, decimals = f"{Decimal(str(number)):f}".partition(".")
+    padded = whole.zfill(len(zeros[1]) + (number < 0))
+    return f"{padded}.{decimals.ljust(len(zeros[2] or ''), '0')}" if decimals.strip("0") else padded
 
 
 @lru_cache
