@@ -81,6 +81,14 @@ def test_a_table_is_not_mistaken_for_another_format(file):
         assert read_questions(file.text(table))["text"].tolist() == ["Why?"]
 
 
+def test_feedback_under_an_answer_is_not_the_next_question(file):
+    options = "\nA. x\nB. y\nANSWER: A\n"
+    text = f"Why?{options}FEEDBACK: so\nPoints: 2\nHow?{options}\nFeedback: what is it?{options}"
+    with pytest.warns(DataWarning, match=r"starting with \[5, 6\]"):
+        bank = read_questions(file.text(text))
+    assert bank["text"].tolist() == ["Why?", "How?", "Feedback: what is it?"]
+
+
 # Anki
 
 ANKI = """#separator:tab
@@ -104,7 +112,30 @@ def test_anki(file):
             *("#a", "Basic", "Bio > Cells", 'Say "hi" [media: hi.mp3]', "stem cell"),
             ("plants > roots", "easy"),
         ),
-        ("#b", "Cloze", "", "_____ is in _____.", "Oslo | Norway | south _____", ()),
+        ("#b", "Cloze", "", "_____ is in _____.", "Oslo | Norway | south Norway", ()),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fields", "text", "answer"),
+    [
+        ("[$]x[/$] [$$]y[/$$] [latex]$z$[/latex] [$]\tSo", r"\(x\) \[y\] $z$ [$]", "So"),
+        ("Capital? [[type:Back]]\tParis", "Capital?", "Paris"),
+        ("{{c1::image-occlusion:rect:top=.2}}\t<img src=a.png>\tHeart", "[image: a.png] Heart", ""),
+        ("8f3c2a1b9d-ao-1\tHeart\t<img src=a.png>", "Heart [image: a.png]", ""),
+    ],
+)
+def test_markup_of_anki(file, fields, text, answer):
+    bank = read_questions(file.text(f"#separator:tab\n{fields}"))
+    assert rows(bank, "text", "answer") == [(text, answer)]
+
+
+def test_anki_with_named_columns_and_its_own_decks(file):
+    decks = ["Custom Study Session", "Par défaut", "French"]
+    notes = "".join(f"{deck};chien;dog;pets Leech\n" for deck in decks)
+    bank = read_questions(file.text(f"#separator:;\n#columns:Deck;Front;Back;Tags\n{notes}"))
+    assert rows(bank, "label", "text", "tags") == [
+        (label, "chien", ("pets",)) for label in ["", "", "French"]
     ]
 
 
@@ -179,6 +210,11 @@ def test_blackboard_upload(file, mark):
 def test_blackboard_upload_with_a_mistake(file, row, message):
     with pytest.raises(ValueError, match=f"row 4 .*{message}"):
         read_questions(file.text(f"ESS\tWhy?\n\nESS\tHow?\n{row}"))
+
+
+def test_upload_text_with_quotes_from_excel_and_from_an_author(file):
+    text = 'TF\t"Is ""x"" so?"\ttrue\nTF\t"To be" is a verb\ttrue\n'
+    assert read_questions(file.text(text))["text"].tolist() == ['Is "x" so?', '"To be" is a verb']
 
 
 # JSON

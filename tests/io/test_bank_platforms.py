@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from semgraph import DataWarning
 from semgraph.io import read_questions
 
 pytestmark = pytest.mark.filterwarnings("error::semgraph.DataWarning")
@@ -271,3 +272,116 @@ def test_a_pool_in_qti2(file, identifier, label):
         "a.xml": "<assessmentItem><itemBody>Why?</itemBody></assessmentItem>",
     }
     assert column(read_questions(file.zip(members)), "label") == [label]
+
+
+# Plug-ins, placeholders and further markup
+
+
+def test_questions_that_moodle_rescued_or_draws(file):
+    bank = read_questions(
+        quiz(
+            file,
+            category("$course$/top/Questions saved from context Quiz: Week 1."),
+            question("0", kind="random"),
+            question("Why?"),
+            category("$course$/top/Fragen aus Kontext Bio gespeichert./Zellen"),
+            question("Warum?"),
+        )
+    )
+    assert (column(bank, "text"), column(bank, "label")) == (["Why?", "Warum?"], ["", "Zellen"])
+
+
+def part(placeholder, text):
+    return (
+        f"<answers><placeholder><text>{placeholder}</text></placeholder>"
+        f"<subqtext><text>{text}</text></subqtext></answers>"
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "written", "inside", "text", "answer"),
+    [
+        (
+            "stack",
+            "[[comment]]a[[/comment]]Is {@p@} [[1,2]]? [[input:a1]] [[validation:a1]]"
+            "[[feedback:prt1]][[ jsxgraph width='1' ]]b[[/ jsxgraph ]][[comment]]c[[/comment]]",
+            "",
+            "Is {@p@} [[1,2]]? _____",
+            "",
+        ),
+        ("stack", "[[lang code='en,other']]A[[/lang]][[lang code=\"de\"]]B[[/lang]]", "", "A", ""),
+        ("combined", "[[1:numeric:__10__]] or [[b:pmatch]]", "", "_____ or _____", ""),
+        ("gapfill", "A [cat] on a [mat].", "", "A _____ on a _____.", "cat | mat"),
+        ("gapfill", "x[0] is #1#.", "<delimitchars>##</delimitchars>", "x[0] is _____.", "1"),
+        (
+            "formulas",
+            "At {v}: {#a} Then stop.",
+            part("", "When? {_0}") + part("#a", "How far? {_0}{_u}") + part("", "Why?"),
+            "At {v}: How far? _____ Then stop. When? _____ Why?",
+            "",
+        ),
+        ("wordselect", "It [sat].", "<introduction>Verbs?</introduction>", "Verbs? It sat.", "sat"),
+        ("wordselect", "[The cat] [[sat down]].", "", "The cat sat down.", "sat down"),
+    ],
+)
+def test_plugins_of_moodle(file, kind, written, inside, text, answer):
+    bank = read_questions(quiz(file, question(written, inside, kind)))
+    assert (column(bank, "text"), column(bank, "answer")) == ([text], [answer])
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ('a <i class="d-none d-md-inline">wide</i><i class="d-md-none">narrow</i>', "a wide"),
+        ('a<i class="d-none d-sm-block d-lg-none">b</i><i class="d-none d-print-block">c</i>', "a"),
+        ('a<i class="qti-hidden">b</i><i class="qti-visually-hidden">c</i>', "a"),
+        (
+            '<video><source src="@@PLUGINFILE@@/a.mp4">@@PLUGINFILE@@/a.mp4</video> Why?',
+            "[media: a.mp4] Why?",
+        ),
+        ('<audio src="a.mp3">No player</audio> Why?', "[media: a.mp3] Why?"),
+    ],
+)
+def test_what_a_browser_shows(file, markup, text):
+    assert column(read_questions(quiz(file, question(markup))), "text") == [text]
+
+
+def test_tex_in_gift_keeps_the_commands_that_start_like_a_line_break(file):
+    gift = r"::a::[plain]Is \(x \neq \nu\) or $$a\nb$$?\neg. this {=\(\nabla f\) ~no}"
+    bank = read_questions(file.text(gift))
+    assert column(bank, "text") == ["Is \\(x \\neq \\nu\\) or $$a\nb$$?\neg. this"]
+    assert column(bank, "answer") == [r"\(\nabla f\)"]
+
+
+def test_a_section_that_may_never_have_been_named(file):
+    item = '<assessmentItem identifier="{}"><itemBody>Why?</itemBody></assessmentItem>'
+    section = '<assessmentSection title="{}"><assessmentItemRef href="{}.xml"/></assessmentSection>'
+    sections = section.format("Section 1", "a") + section.format("Conic section", "b")
+    members = {f"{name}.xml": item.format(name) for name in "ab"}
+    members["test.xml"] = f"<assessmentTest><testPart>{sections}</testPart></assessmentTest>"
+    with pytest.warns(DataWarning, match=r"labels \['Section 1'\] were kept"):
+        assert column(read_questions(file.zip(members)), "label") == ["Section 1", "Conic section"]
+    assert column(read_questions(file.zip(members), label=False), "label") == ["", ""]
+
+
+def test_a_blackboard_test_that_copies_from_pools(file):
+    def assessment(title, kind, *items):
+        written = "".join(
+            f"<item><itemmetadata><bbmd_asi_object_id>{key}</bbmd_asi_object_id><bbmd_questiontype>"
+            f"{form}</bbmd_questiontype></itemmetadata><presentation><mattext>{text}</mattext>"
+            "</presentation></item>"
+            for key, form, text in items
+        )
+        return (
+            f'<questestinterop><assessment title="{title}"><bbmd_assessmenttype>{kind}'
+            f"</bbmd_assessmenttype><section>{written}</section></assessment></questestinterop>"
+        )
+
+    asked = [("t1", "Essay", "Why?"), ("t2", "Random Block", ""), ("t3", "Essay", "How?")]
+    members = {
+        "res1.dat": assessment("Midterm", "Test", *asked),
+        "res2.dat": assessment("Cells", "Pool", ("c1", "Essay", "Why?")),
+        "res3.dat": assessment("Atoms", "Pool", ("a1", "Essay", "Why?")),
+    }
+    bank = read_questions(file.zip(members))
+    assert bank["label"].fillna("").to_dict() == {"t3": "", "c1": "Cells", "a1": "Atoms"}

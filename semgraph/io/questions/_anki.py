@@ -14,7 +14,18 @@ _SEPARATORS = {"tab": "\t", "pipe": "|", "semicolon": ";", "colon": ":", "comma"
 _CLOZE = re.compile(r"\{\{c[\d,]++::((?:(?!\{\{c\d|\}\}).)*+)\}\}", re.DOTALL)
 _CLOZE_DEPTH = 3  # a deletion may hold others
 _SOUND = re.compile(r"\[sound:([^\[\]]++)\]")
-_DEFAULT_DECK = "Default"
+#: Anki's marks for TeX, with the usual ones. What ``[latex]`` holds has marks of its own.
+_TEX_MARKS = {"$": (r"\(", r"\)"), "$$": (r"\[", r"\]"), "latex": ("", "")}
+_TEX = re.compile(r"\[(\$\$?|latex)\]((?:(?!\[/?(?:\$\$?|latex)\]).)*+)\[/\1\]", re.DOTALL)
+_ANSWER_BOX = re.compile(r"\[\[type:[^\[\]]++\]\]")
+#: The first field of an image occlusion note has its masks, or in the add-on's notes their id.
+_OCCLUSION = re.compile(r"\{\{c\d++::image-occlusion:|^[0-9a-f]{8,}+-(?:ao|oa|aa)-\d++$")
+#: The deck that every collection starts with, in many languages, and that of a custom study.
+_OWN_DECKS = {
+    *("Default", "Standard", "Par défaut", "Predeterminado", "Predefinito", "Padrão", "Domyślna"),
+    *("Per defecte", "Výchozí", "Predvolený", "Privzeto", "По умолчанию", "Типовий"),
+    *("Προεπιλογή", "デフォルト", "系统预置", "Custom Study Session", "Benutzerdefinierte Sitzung"),
+}
 _OWN_TAGS = ("leech", "marked")  # Anki's notes on how a student is doing
 
 
@@ -25,9 +36,9 @@ def is_anki(text: str) -> bool:
 def read_anki(text: str) -> Iterator[Question]:
     """The first field is the question and the second its answer, unless the first has deletions."""
     settings = _settings(text)
-    columns = {role: _column(role, settings) for role in _ROLES if f"{role} column" in settings}
     is_html = settings.get("html", "").lower() != "false"
     separator = _separator(text, settings)
+    columns = _columns(settings, separator)
     body = _without_comments(text, separator)
     if any(columns.values()) and body.strip() and separator not in body:
         raise ValueError(
@@ -36,17 +47,16 @@ def read_anki(text: str) -> Iterator[Question]:
         )
     for _, row in read_rows(body, separator) if body.strip() else ():
         given = {role: row[i] for role, i in columns.items() if i < len(row)}
-        front, back, *_ = [c for i, c in enumerate(row) if i not in columns.values()] + ["", ""]
-        front, deleted = _open_deletions(front)
+        front, answers = _sides([c for i, c in enumerate(row) if i not in columns.values()])
         deck = given.get("deck") or settings.get("deck", "")
         tags = f"{settings.get('tags', '')} {given.get('tags', '')}".split()
         yield Question(
             id=given.get("guid", ""),
             text=_text(front, is_html),
-            label=_path(deck) if deck != _DEFAULT_DECK else "",
-            answers=[_text(answer, is_html) for answer in deleted or [back]],
+            label=_path(deck) if deck not in _OWN_DECKS else "",
+            answers=[_text(answer, is_html) for answer in answers],
             type=given.get("notetype") or settings.get("notetype", ""),
-            tags=[_path(tag) for tag in tags if tag not in _OWN_TAGS],
+            tags=[_path(tag) for tag in tags if tag.lower() not in _OWN_TAGS],
         )
 
 
@@ -60,6 +70,15 @@ def _settings(text: str) -> dict[str, str]:
         if colon:
             settings[name.rstrip().lower()] = value.rstrip('\t,;"').strip() or value[:1]
     return settings
+
+
+def _columns(settings: dict[str, str], separator: str) -> dict[str, int]:
+    """The position of each column that is no field, by its stated number or else by its name."""
+    names = settings.get("columns", "").lower().split(separator)
+    named = {name.strip(): i for i, name in enumerate(names) if name.strip() in _ROLES}
+    return named | {
+        role: _column(role, settings) for role in _ROLES if f"{role} column" in settings
+    }
 
 
 def _column(role: str, settings: dict[str, str]) -> int:
@@ -89,17 +108,32 @@ def _without_comments(text: str, separator: str) -> str:
     return re.sub(pattern, lambda found: found[1] or "", text)
 
 
+def _sides(fields: list[str]) -> tuple[str, list[str]]:
+    """A note's question and its answers."""
+    front, back, third, *_ = [*fields, "", "", ""]
+    if _OCCLUSION.search(front):  # a picture and its heading follow
+        return f"{back} {third}", []
+    front, deleted = _open_deletions(front)
+    return front, deleted or [back]
+
+
 def _open_deletions(field: str) -> tuple[str, list[str]]:
     """A field with a blank for each ``{{c1::answer::hint}}``, and those answers."""
-    answers = []
+    answers: list[str] = []
+    answered = field
     for _ in range(_CLOZE_DEPTH):
-        answers += [deletion.partition("::")[0] for deletion in _CLOZE.findall(field)]
-        field = _CLOZE.sub(BLANK, field)
+        answers += map(_deleted, _CLOZE.finditer(answered))
+        field, answered = _CLOZE.sub(BLANK, field), _CLOZE.sub(_deleted, answered)
     return field, answers
+
+
+def _deleted(deletion: re.Match[str]) -> str:
+    return deletion[1].partition("::")[0]
 
 
 def _text(field: str, is_html: bool) -> str:
     markup = field if is_html else escape(field).replace("\n", "<br>")
+    markup = _TEX.sub(lambda tex: tex[2].join(_TEX_MARKS[tex[1]]), _ANSWER_BOX.sub("", markup))
     return from_html(_SOUND.sub(r'<audio src="\1"></audio>', markup))
 
 

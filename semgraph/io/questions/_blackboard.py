@@ -12,6 +12,8 @@ _WITHOUT_KEY = ("ESS", "SR", "FIL", "OP", "QUIZ_BOWL")
 _TYPES = ("MC", "MA", "TF", "ORD", "MAT", "FIB", "FIB_PLUS", "NUM", "JUMBLED_SENTENCE")
 #: Blackboard takes only tabs, but people keep the file in a spreadsheet.
 _ROW_START = re.compile(rf'"?(?:{"|".join(_TYPES + _WITHOUT_KEY)})"? *([\t,;])', re.IGNORECASE)
+#: A cell as Excel saves one that holds quotes. A stray quote elsewhere leaves it undecoded.
+_SAVED_CELL = re.compile(r'"([^"]*+(?:""[^"]*+)++)"')
 
 
 def is_upload(sample: str) -> bool:
@@ -26,9 +28,14 @@ def read_upload(text: str) -> Iterator[Question]:
         while cells and not cells[-1]:
             cells.pop()
         try:
-            yield _question(kind.upper(), from_html(stem), list(map(from_html, cells)))
+            yield _question(kind.upper(), _text(stem), list(map(_text, cells)))
         except ValueError as error:
             raise ValueError(f"In row {number} of Blackboard's upload text: {error}") from error
+
+
+def _text(cell: str) -> str:
+    saved = _SAVED_CELL.fullmatch(cell)
+    return from_html(saved[1].replace('""', '"') if saved else cell)
 
 
 def _question(kind: str, text: str, cells: list[str]) -> Question:

@@ -26,8 +26,19 @@ _HIDING_STYLE = re.compile(
     r"(?:^|;)\s*+(?:display\s*+:\s*+none|visibility\s*+:\s*+hidden"
     r"|(?:opacity|font-size)\s*+:\s*+0(?:\.0++)?[a-z%]*+)\s*+(?:[;!]|$)"
 )
-_HIDING_CLASSES = {"d-none", "hidden"}
-_SPOKEN_CLASSES = {"accesshide", "screenreader-only", "sr-only", "visually-hidden"}
+_HIDING_CLASSES = {"hidden", "qti-hidden", "qti-display-none"}
+#: How Bootstrap's classes for showing and hiding start, from the widest screen down.
+_DISPLAY_PREFIXES = ("d-xxl-", "d-xl-", "d-lg-", "d-md-", "d-sm-")
+_SPOKEN_CLASSES = {
+    "accesshide",
+    "screenreader-only",
+    "sr-only",
+    "visually-hidden",
+    "qti-visually-hidden",
+}
+#: A player, whose other content shows only in a browser that cannot play its source.
+_PLAYER = re.compile(r"<(video|audio)\b(?:(?!</?(?:video|audio)\b).)*+</\1>", re.I | re.DOTALL)
+_SOURCE = re.compile(rf"<source\s{ATTRIBUTES}>", re.I)
 
 
 def from_html(markup: str) -> str:
@@ -37,6 +48,7 @@ def from_html(markup: str) -> str:
     check_limit("HTML tags in one text", n_tags, MAX_HTML_TAGS)
     if not n_tags and "&" not in markup:
         return " ".join(markup.split())
+    markup = _PLAYER.sub(_first_source, markup)
     has_twins = "aria-hidden" in markup
     markup = _TAG_OR_EQUATION.sub(lambda found: _rewritten(found, has_twins), markup)
     # The wrapper makes it HTML for certain, so that a lone "&lt;" is read as "<".
@@ -53,6 +65,18 @@ def read_attributes(written: str) -> dict[str, str]:
     return {name: value.strip("\"'") for name, value in _ATTRIBUTE.findall(written.lower())}
 
 
+def _first_source(player: re.Match[str]) -> str:
+    return (_SOURCE.search(player[0]) or player)[0]
+
+
+def _has_hiding_class(classes: set[str]) -> bool:
+    """Where that depends on the screen, as with ``d-none d-md-inline``, it is a wide one."""
+    for prefix in _DISPLAY_PREFIXES:
+        if any(name.startswith(prefix) for name in classes):
+            return not classes.isdisjoint({f"{prefix}none", *_HIDING_CLASSES})
+    return not classes.isdisjoint({"d-none", *_HIDING_CLASSES})
+
+
 def _rewritten(found: re.Match[str], has_twins: bool) -> str:
     """An equation as WIRIS's own picture of it, and a hidden element as one that is skipped.
 
@@ -66,6 +90,6 @@ def _rewritten(found: re.Match[str], has_twins: bool) -> str:
     if has_twins and (is_spoken or found["math"] is not None):
         return found[0]
     has_hiding_style = _HIDING_STYLE.search(attributes.get("style", ""))
-    if is_spoken or has_hiding_style or classes & _HIDING_CLASSES or "hidden" in attributes:
+    if is_spoken or has_hiding_style or _has_hiding_class(classes) or "hidden" in attributes:
         return f'<{found["name"]} aria-hidden="true"{found["attributes"]}>'
     return found[0]

@@ -12,6 +12,8 @@ from semgraph.io.questions.moodle._languages import first_language, one_language
 
 _OPTION = re.compile(r"([A-Za-z])[.)]\s*+(.*)")
 _ANSWER = re.compile(r"(?i:answer)\s*+:\s*+([A-Za-z](?:\s*+,\s*+[A-Za-z])*+)(?:[.)].*)?")
+#: What other programs write under the answer. It is no part of the next question.
+_NOTE = re.compile(r"(?i)(?:(?:general )?feedback|explanation|rationale|reference|points?)\s*+:")
 
 #: The lines of a question with their numbers in the file.
 _Lines = list[tuple[int, str]]
@@ -27,14 +29,18 @@ def read_aiken(text: str) -> Iterator[Question]:
     """Empty lines between questions are optional, as in Moodle."""
     pending: _Lines = []
     strays: list[int] = []
+    is_under_answer = False
     for number, line in numbered_lines(text):
         if answer := _ANSWER.fullmatch(line):
             above, stem, options = _split(pending, number)
             strays += [number for number, _ in above]
             yield _question(stem, options, answer[1], number)
-            pending = []
-        elif line:
-            pending.append((number, line))
+            pending, is_under_answer = [], True
+        elif is_under_answer and _NOTE.match(line):
+            strays.append(number)
+        else:
+            pending += [(number, line)] if line else []
+            is_under_answer = False
     if any(_letter(line) == "A" for _, line in pending):
         raise _no_answer(pending[0][0])
     if strays := strays + [number for number, _ in pending]:

@@ -27,6 +27,12 @@ _DEFAULT_ENDS = (
     *(" alapbeállítása", "-ren berezko balioa", "-ren balio lehenetsia"),
     *(" のデフォルト", " デフォルト", " 의 기본설정", "的預設", " এর জন্য পূর্বনির্ধারিত"),
 )
+#: The category to which Moodle moves the questions of a deleted course or quiz that are in use.
+_RESCUED_STARTS = (
+    *("Questions saved from context ", "Questions enregistrées depuis le contexte "),
+    *("Fragen aus Kontext ", "Preguntas guardadas del contexto ", "Questões copiadas do contexto "),
+    *("Frågor sparade från kontexten ", "Soal disimpan dari konteks "),
+)
 #: In "The default category for questions shared in context 'Maths'.", the last two words.
 _NAMED_CONTEXT = re.compile(
     r"""(?:[ck]onte(?:x|ks|st)|контекст)\w*+\s*+['"«„“”](.+)['"»“”]""", re.IGNORECASE
@@ -44,7 +50,9 @@ def category_label(path: str, defaults: Collection[str] = ()) -> str:
     def is_default(name: str) -> bool:
         words = " ".join(name.split())
         return (
-            name in defaults or words.startswith(_DEFAULT_STARTS) or words.endswith(_DEFAULT_ENDS)
+            name in defaults
+            or words.startswith(_DEFAULT_STARTS + _RESCUED_STARTS)
+            or words.endswith(_DEFAULT_ENDS)
         )
 
     return join_path(dropwhile(is_default, _levels(path)))

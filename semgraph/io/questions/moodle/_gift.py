@@ -9,12 +9,18 @@ from semgraph.io.questions._question import BLANK, Question, best_answers, match
 from semgraph.io.questions.moodle._categories import category_label
 from semgraph.io.questions.moodle._languages import first_language, one_language
 from semgraph.io.questions.moodle._xml import formatted
+from semgraph.text._markup import EQUATION
 
 # While a question is taken apart, each escaped character hides as a Unicode noncharacter.
 _ESCAPED = "\\~=#{}:n"
 _HIDDEN = {character: chr(0xFDD0 + i) for i, character in enumerate(_ESCAPED)}
 _SHOWN = str.maketrans("".join(_HIDDEN.values()), _ESCAPED.replace("n", "\n"))
 _ESCAPE = re.compile(rf"\\([{re.escape(_ESCAPED)}])")
+#: The commands of TeX that start as GIFT's line break does, with that start hidden.
+_TEX_COMMAND = re.compile(
+    rf"{_HIDDEN['n']}(?=(?:abla|atural|e|earrow|eg|eq|ewline|exists|i|olimits|onumber|ot|otin|u"
+    r"|cong|[gl]eq|gtr|less|mid|parallel|sim|su[bp]seteq|(?:[lL]eft|[rR]ight)arrow)(?![a-zA-Z]))"
+)
 
 _CATEGORY = "$CATEGORY:"
 _FORMAT = re.compile(r"\s*\[(html|moodle|plain|markdown)\]")
@@ -164,4 +170,5 @@ def _options_and_answers(
 def _text(hidden: str, text_format: str, language: str) -> str:
     if stated := _FORMAT.match(hidden):
         hidden, text_format = hidden[stated.end() :], stated[1]
+    hidden = EQUATION.sub(lambda tex: _TEX_COMMAND.sub(r"\\n", tex[0]), hidden)
     return formatted(one_language(hidden.translate(_SHOWN), language), text_format)

@@ -7,7 +7,8 @@ from semgraph.io.questions._html import ATTRIBUTES, read_attributes
 _BLOCK = re.compile(
     r"\{\s*+mlang\s++([\w\s,-]++)\}((?:(?!\{\s*+mlang\b).)*+)\{\s*+mlang\s*+\}", re.I | re.DOTALL
 )
-_MARKED = re.compile(r"mlang|multilang|<lang\b", re.I)
+_MARKED = re.compile(r"mlang|multilang|<lang\b|\[\[\s*+lang\b", re.I)
+_STACK_TAG = re.compile(r"""\[\[\s*+(?:lang\s++code=["']([\w\s,-]++)["']|/\s*+lang)\s*+\]\]""")
 _SPAN = re.compile(rf"<(/?)(span|lang)\b({ATTRIBUTES})>", re.I)
 _FALLBACK = "other"  # the block for every language that has none of its own
 
@@ -34,7 +35,10 @@ def _languages(block: re.Match[str]) -> list[str]:
 
 
 def _spans_as_blocks(markup: str) -> str:
-    """``<span lang="en" class="multilang">`` as ``{mlang en}``, and its end as ``{mlang}``."""
+    """``<span lang="en" class="multilang">`` as ``{mlang en}``, and its end as ``{mlang}``.
+
+    STACK's ``[[lang code="en"]]`` is such a span too.
+    """
     opened: list[str] = []  # the language of each open span, which most do not have
 
     def rewritten(tag: re.Match[str]) -> str:
@@ -46,4 +50,4 @@ def _spans_as_blocks(markup: str) -> str:
         opened.append(attributes.get("lang", "") if is_marked else "")
         return f"{{mlang {opened[-1]}}}" if opened[-1] else tag[0]
 
-    return _SPAN.sub(rewritten, markup)
+    return _SPAN.sub(rewritten, _STACK_TAG.sub(r"{mlang \1}", markup))

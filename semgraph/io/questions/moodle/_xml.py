@@ -9,6 +9,7 @@ from semgraph.io.questions._html import from_html, from_plain
 from semgraph.io.questions._question import BLANK, Question, best_answers, matching
 from semgraph.io.questions.moodle._categories import category_label, described_default
 from semgraph.io.questions.moodle._languages import first_language, one_language
+from semgraph.io.questions.moodle._plugins import PLUGINS
 
 # An embedded answer, such as {1:MULTICHOICE:=right#feedback~wrong}. A backslash escapes.
 _EMBEDDED = re.compile(r"\{\d*:([A-Z_]+):((?:\\.|[^\\}])*+)\}?", re.DOTALL)
@@ -28,7 +29,7 @@ def read_moodle_xml(quiz: Element) -> Iterator[Question]:
             if default := described_default(path, _text(entry.find("info"))):
                 defaults.add(default)
             label = category_label(path, defaults)
-        else:
+        elif entry.get("type") != "random":  # a quiz's slot, which draws from a category
             _keep_one_language(entry)
             yield _question(entry, label)
 
@@ -69,6 +70,9 @@ def _question(entry: Element, label: str) -> Question:
         credits = [_credit(answer.get("fraction", "0")) for answer in answers]
         is_multiple = entry.findtext("single", "").strip() in ("false", "0") or kind == "ordering"
         right = best_answers(zip(texts, credits, strict=True), is_multiple)
+    if kind in PLUGINS:
+        markup, marked = PLUGINS[kind](markup, entry)
+        right = list(map(from_html, marked)) or right
     title = entry.findtext("name/text", "").strip()
     return Question(
         id=entry.findtext("idnumber", "").strip() or title,

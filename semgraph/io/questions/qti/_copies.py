@@ -1,7 +1,8 @@
 """One question where a course's export has several copies of it.
 
 Canvas writes a question in its bank, again in each quiz that uses it, and once more in that quiz's
-simplified form for other platforms.
+simplified form for other platforms. Blackboard's test keeps no link to a question that it copied
+from a pool.
 """
 
 from dataclasses import replace
@@ -17,6 +18,7 @@ class Holder(IntEnum):
     BANK = 0
     QUIZ = 1
     SIMPLIFIED_QUIZ = 2
+    UNLINKED_QUIZ = 3
 
 
 class Copy(NamedTuple):
@@ -33,6 +35,14 @@ def without_copies(holders: list[list[Copy]]) -> list[Question]:
     A copy whose text or options were edited is another question, under its bank's label.
     """
     placed = [(place, copy) for place, copies in enumerate(holders) for copy in copies]
+    banked = {
+        _content(c.question) for _, c in placed if c.holder == Holder.BANK and c.question.text
+    }
+    placed = [
+        (place, copy)
+        for place, copy in placed
+        if copy.holder != Holder.UNLINKED_QUIZ or _content(copy.question) not in banked
+    ]
     # A simplified quiz gives no origins, but may use the ids of the full one.
     origins = {c.question.id: c.origin for _, c in placed if c.origin != c.question.id}
     labels = {c.origin: c.question.label for _, c in placed if c.holder == Holder.BANK and c.origin}
@@ -52,3 +62,7 @@ def without_copies(holders: list[list[Copy]]) -> list[Question]:
         else question
         for question, origin, _ in kept
     ]
+
+
+def _content(question: Question) -> tuple[str, str, frozenset[str], frozenset[str]]:
+    return question.type, question.text, frozenset(question.options), frozenset(question.answers)

@@ -16,6 +16,8 @@ _BOUNDS = ("vargt", "vargte", "varlt", "varlte")
 _TYPE_FIELDS = ("question_type", "qmd_questiontype", "qmd_itemtype", "cc_profile")
 #: The banks in which Canvas puts questions when nobody has chosen one.
 _DEFAULT_BANKS = ("Unfiled Questions", "Imported Questions")
+#: Blackboard's slots in a test, which draw their questions from a pool.
+_DRAWS = ("Random Block", "Question Set")
 _ORIGIN = "assessment_question_identifierref"  # the id in its bank of a Canvas quiz's question
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -23,7 +25,20 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 def read_qti1(root: Element) -> list[list[Copy]]:
     """The questions of each bank or quiz in a document."""
     holders = list(root) if any(e.tag in ("assessment", "objectbank") for e in root) else [root]
-    return [[_copy(item, label, e.tag) for item, label in _labelled_items(e)] for e in holders]
+    return list(map(_copies, holders))
+
+
+def _copies(element: Element) -> list[Copy]:
+    kind = _blackboard_kind(element)
+    is_bank = element.tag == "objectbank" or kind == "Pool"
+    holder = Holder.BANK if is_bank else Holder.UNLINKED_QUIZ if kind else Holder.QUIZ
+    copies = (_copy(item, label, holder) for item, label in _labelled_items(element))
+    return [copy for copy in copies if copy.question.type not in _DRAWS]
+
+
+def _blackboard_kind(assessment: Element) -> str:
+    """Such as "Pool" or "Test", and empty if Blackboard did not write it."""
+    return assessment.findtext(".//bbmd_assessmenttype", "").strip()
 
 
 def _labelled_items(
@@ -38,8 +53,7 @@ def _labelled_items(
         title = _fields(element.find("qtimetadata")).get("bank_title", "")
         path += (title,) if title not in _DEFAULT_BANKS else ()
     elif element.tag == "assessment":
-        is_pool = element.findtext(".//bbmd_assessmenttype", "").strip() == "Pool"
-        path += (element.get("title", ""),) if is_pool else ()
+        path += (element.get("title", ""),) if _blackboard_kind(element) == "Pool" else ()
         has_topics = not _is_canvas_quiz(element)
         if len(sections := element.findall("section")) == 1:
             children = [e for child in children for e in (child if child in sections else [child])]
@@ -59,11 +73,11 @@ def _is_canvas_quiz(quiz: Element) -> bool:
     return any(quiz.find(mark) is not None for mark in marks)
 
 
-def _copy(item: Element, label: str, holder_tag: str) -> Copy:
+def _copy(item: Element, label: str, holder: Holder) -> Copy:
     fields = _fields(item.find("itemmetadata"))
     question = _question(item, fields, label)
-    if holder_tag == "objectbank":
-        return Copy(question, question.id, Holder.BANK)
+    if holder != Holder.QUIZ:
+        return Copy(question, question.id, holder)
     origin = fields.get(_ORIGIN) or question.id
     return Copy(question, origin, Holder.SIMPLIFIED_QUIZ if "cc_profile" in fields else Holder.QUIZ)
 
