@@ -345,7 +345,7 @@ def test_a_table_of_skills_must_say_whose_they_are(file):
         ("<html><p>Why?<br></html>", "web page"),
         ("<POOL><TITLE/></POOL>", "Blackboard 5"),
         ("Why?\nBecause.\nHow?\nSo.\n", "none of the platforms' formats"),
-        (gzip.compress(b"backup"), "Moodle backup"),
+        (gzip.compress(b"backup", mtime=0), "Moodle backup"),
         ({"moodle_backup.xml": "<a/>", "questions.xml": "<b/>"}, "Moodle backup"),
         ({"collection.anki2": "", "media": ""}, "Anki package"),
         ({"h5p.json": "", "content/content.json": ""}, "H5P"),

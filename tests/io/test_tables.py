@@ -276,3 +276,8 @@ def test_a_percentage_in_a_workbook_is_the_csvs(file, shown, score):
     book.active["B2"].number_format = shown
     book.save(data)
     assert read_attempts(BytesIO(data.getvalue()))["score"].tolist() == [score, 1]
+
+
+def test_a_sheet_for_each_class_is_not_lost_in_silence(file):
+    with pytest.warns(DataWarning, match=r"Only the sheet 'A' was read, but \['B'\]"):
+        read_attempts(file.workbook(A=WIDE, B=WIDE, notes=[["Made on", "Monday"], ["by", "me"]]))

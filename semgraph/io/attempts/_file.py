@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from semgraph.io._files import Source, load
+from semgraph._core.exceptions import warn
+from semgraph.io._files import Archive, Source, load
 from semgraph.io.attempts._cells import Choices
 from semgraph.io.attempts._families import select
 from semgraph.io.attempts._names import USUAL
@@ -20,6 +21,7 @@ from semgraph.io.attempts.platforms._match import header_names, match_platform
 from semgraph.io.attempts.platforms._moodle_responses import with_responses
 from semgraph.io.questions._package import is_xml
 from semgraph.io.questions._tag_sheet import is_tag_sheet
+from semgraph.io.tables._excel import Workbook
 from semgraph.io.tables._open import open_table
 from semgraph.io.tables._table import Table, known_names
 
@@ -46,7 +48,7 @@ def read_file(
     if isinstance(content, str) and is_xml(content):
         raise ValueError("The file is XML, not a table. If it holds questions, use read_questions.")
     try:
-        table = open_table(content, _known_names(choices), sheet)
+        table = _open(content, choices, sheet)
         file = _read_table(table, choices)
     except ValueError as error:
         if isinstance(content, str) and content.lstrip().startswith(_GIFT_STARTS):
@@ -56,17 +58,24 @@ def read_file(
         raise ValueError(f"The table with the columns {table.listing} holds no attempts.")
     if responses is None:
         return file
-    table = open_table(load(responses, encoding), _known_names(choices), None)
+    table = _open(load(responses, encoding), choices, None)
     return _add_responses(file, table, choices)
 
 
-def _known_names(choices: Choices) -> set[str]:
-    return (
-        known_names(USUAL, choices.names)
-        | known_names(_datashop.USUAL, {})
-        | header_names()
-        | {"total"}
-    )
+def _open(content: str | Archive, choices: Choices, sheet: str | None) -> Table:
+    known = known_names(USUAL, choices.names) | known_names(_datashop.USUAL, {})
+    known |= {*header_names(), "total"}
+    if isinstance(content, str) or sheet is not None:
+        return open_table(content, known, sheet)
+    book = Workbook(content)
+    name, table = book.find_table(known, None)
+    own = set(table.header)
+    if alike := [n for n, t in book.other_tables(name, known) if len(own & {*t.header}) > 1]:
+        warn(
+            f"Only the sheet {name!r} was read, but {alike[:10]} may hold results too. Pass sheet= "
+            "to choose one, or copy the rows of all the classes into one sheet."
+        )
+    return table
 
 
 def _read_table(table: Table, choices: Choices) -> File:

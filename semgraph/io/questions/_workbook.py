@@ -12,27 +12,16 @@ from semgraph.io.tables._table import Names, Table, known_names
 
 def open_bank_sheet(archive: Archive, names: Names, sheet: str | None) -> tuple[Table, MergedRows]:
     book = Workbook(archive)
-    name, table = book.find_table(known_names(USUAL, names), sheet)
+    known, texts = known_names(USUAL, names), usual_names("text", names["text"] or None)
+    name, table = book.find_table(known, sheet)
     if sheet is None and not is_tag_sheet(table):  # whose other sheets only quote its questions
-        others = (other for other in book.sheets if other != name)
-        if unread := [other for other in others if _has_questions(book, other, names, table)]:
+        others = book.other_tables(name, known)
+        if unread := [n for n, t in others if t.matching(texts) or t.header == table.header]:
             warn(
                 f"Only the sheet {name!r} was read, but {unread[:10]} may hold questions too. Pass "
                 "sheet= to choose one, or copy their rows into one sheet."
             )
     return table, book.merged_rows(name)
-
-
-def _has_questions(book: Workbook, sheet: str, names: Names, chosen: Table) -> bool:
-    """Whether a sheet has rows under a column of texts, or under the ``chosen`` table's header."""
-    try:
-        table = book.table(sheet, known_names(USUAL, names))
-    except ValueError:  # a fault in another sheet does not stop the chosen one
-        return False
-    if not (table and table.head):
-        return False
-    has_texts = bool(table.matching(usual_names("text", names["text"] or None)))
-    return has_texts or table.header == chosen.header
 
 
 def fill_merged(column: pd.Series, spans: dict[int, int]) -> pd.Series:

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -86,6 +86,13 @@ class Workbook:
         width = extent(head[number])
         header, *below = (fitted(row, width) for i, row in head.items() if i >= number)
         return Table(header, below, None, partial(_read_sheet, self, sheet, number, width))
+
+    def other_tables(self, sheet: str, known: Collection[str]) -> Iterator[tuple[str, Table]]:
+        """The other sheets that have rows under a header. A fault in one stops nothing."""
+        for other in self.sheets:
+            with suppress(ValueError):
+                if other != sheet and (table := self.table(other, known)) and table.head:
+                    yield other, table
 
     def merged_rows(self, sheet: str) -> MergedRows:
         """A table has such a cell only in its first row. Its reader knows if it holds for all."""
