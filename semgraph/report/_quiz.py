@@ -35,7 +35,8 @@ class Quiz:
         students = model.students_.reindex(range(marks.n_students)).fillna({"n": 0})
         items, students = items.astype({"n": int}), students.astype({"n": int})
         points = (marks.first["share"] * marks.first["maximum"]).to_numpy()
-        alpha = cronbach_alpha(*pairs.to_numpy().T, points)  # on the marks, as a platform has it
+        student, question = pairs.to_numpy().T
+        alpha = cronbach_alpha(student, question, points)  # on the marks, as a platform has it
         return cls(marks, items, students, model.reliability_, alpha)
 
     def without_wrong_keys(self) -> Self:

@@ -116,14 +116,15 @@ def _head(text: str, start: int, separator: str) -> list[_Record]:
 
 def _read_text(body: _Body, numeric: Collection[int]) -> pd.DataFrame:
     blocks = list(_blocks(body))
-    n_rows = sum(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) for block in blocks)
+    line_ends = (np.frombuffer(block, np.uint8) == ord("\n") for block in blocks)
+    n_rows = int(sum(map(np.count_nonzero, line_ends)))
     has_quoting = True
     if not all(_quotes_pair_up(block, body.separator) for block in blocks):
         blocks, has_quoting = [b"".join(blocks)], _check_quotes(body)
     if has_quoting and n_rows * body.width > MAX_CELLS:  # a line that ends inside a cell is no row
         quoted = re.finditer(rf"(?<![^{re.escape(body.separator)}\n]){_QUOTED}", body.text)
         n_rows -= sum(cell[1].count("\n") for cell in quoted)
-    check_limit("cells", int(n_rows) * body.width, MAX_CELLS)
+    check_limit("cells", n_rows * body.width, MAX_CELLS)
     has_commas = body.separator == ";" and any(
         re.fullmatch(r"\d+,\d+", row[i]) for row in body.head for i in numeric
     )

@@ -170,6 +170,7 @@ def _are_summaries(
     is_odd, may_be_name = _are_odd(numbers, is_filled), labels.isin(_ALSO_NAMES).to_numpy()
     is_suspect = is_named | is_odd
     is_at_an_end = np.minimum.accumulate(is_suspect) | np.minimum.accumulate(is_suspect[::-1])[::-1]
+    is_at_an_end[_LONGEST_FOOTER:-_LONGEST_FOOTER] = False
     is_suspect &= is_odd | is_at_an_end | ~may_be_name
     is_suspect |= (is_footer := _footer(numbers, ~is_suspect, is_filled))
     is_left, is_open, is_extreme = np.zeros((3, len(labels)), bool)

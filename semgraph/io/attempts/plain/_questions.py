@@ -125,10 +125,16 @@ class Candidates:
             found |= {i} if _is_sum_of_some(rows[i].to_numpy(), rows[parts].to_numpy()) else set()
         return found
 
+    @cached_property
+    def likely_totals(self) -> list[int]:
+        """The columns that are named as totals. Of very many, those with the highest numbers."""
+        named = self.of_kind("total", "grade")
+        return sorted(self.numbers[named].mean().nlargest(_MOST_SUMS).index)
+
     def copies_of(self, total: pd.Series) -> set[int]:
         """The columns that hold the same total on another scale, or more coarsely."""
         values = total.to_numpy()
-        columns = {i: self.numbers[i].to_numpy() for i in self.most_varied + self.of_kind("total")}
+        columns = {i: self.numbers[i].to_numpy() for i in self.most_varied + self.likely_totals}
         return {
             i
             for i, column in columns.items()
@@ -155,7 +161,11 @@ def choose_questions(table: Candidates, given: np.ndarray | None) -> tuple[Choic
     """The choice, and whether a total has confirmed it. The user may have ``given`` one."""
     named = table.of_kind("total", "grade")
     totals = {i for i in named + table.of_kind("subtotal") if not may_be_a_topic(table.names[i])}
-    tried = [([i], table.numbers[i]) for i in named] if given is None else [([], pd.Series(given))]
+    tried = (
+        [([i], table.numbers[i]) for i in table.likely_totals]
+        if given is None
+        else [([], pd.Series(given))]
+    )
     for position, total in tried:
         copies = table.copies_of(total)
         if questions := _summed(table, total, totals | copies | {*position}):
