@@ -17,7 +17,7 @@ def sheet(symbols=LETTERS):
     spelt = dict(zip(LETTERS, symbols, strict=True)) | {"": ""}
     rows = [[s.id, *(spelt[a.chosen] for a in s.answers)] for s in STUDENTS]
     header = ["Student", *(f"Q{a.n}" for a in STUDENTS[0].answers)]
-    return header, ["Key", *(spelt[a.key] for a in STUDENTS[0].answers)], rows
+    return header, ["KEY", *(spelt[a.key] for a in STUDENTS[0].answers)], rows
 
 
 @pytest.mark.parametrize("symbols", [LETTERS, "1234", "0123", ["Red", "2,5", "None", "a b"]])

@@ -196,8 +196,8 @@ def test_a_total_may_be_rounded_and_rescaled_but_not_miss_a_question(seed):
     share = exact.sum(axis=1) / (exact.max() * exact.shape[1])
     totals = [exact.sum(axis=1).round(2), (100 * share).round(), np.floor(100 * share)]
     for total in [*totals, share.round(4), (400 * share).round() / 2]:
-        assert not compare(exact.round(2), total).is_off.any()
-        assert compare(exact.round(2)[:, 1:], total).is_off.any()
+        assert not compare(exact.round(2), total, "%").is_off.any()
+        assert compare(exact.round(2)[:, 1:], total, "%").is_off.any()
 
 
 def test_ids_and_names(table):
@@ -342,7 +342,7 @@ def test_rows_above_the_students(points):
     for name, row in [("", maxima), ("Max", maxima), ("Strand", ["Number", "Shape"] * 3)]:
         assert advice(under(name, row), "summary_rows") == [[2], False]
     with pytest.raises(ValueError, match="marks under their maxima"):
-        read(under("Key", maxima))
+        read(under("KEY", maxima))
 
 
 def test_a_last_row_without_a_total(points):
@@ -404,3 +404,35 @@ def test_parts_tries_and_totals_in_a_long_table():
     totals = [2, 2, 2, 2, 2, 2, 3, 3, 3]
     with pytest.raises(ValueError, match="not add up to 'Total score' for 1 of 3 students"):
         read_attempts(long("score,Total score", RIGHT, totals))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_ordinary_tables_are_not_asked_about(seed):
+    rng = np.random.default_rng(seed)
+    ability, names = (
+        rng.normal(size=(25, 1)),
+        pd.Index([f"s{i}" for i in range(25)], name="Student"),
+    )
+
+    def marks(maxima, ease):
+        chance = 1 / (1 + np.exp(-2 * ability - ease))
+        return pd.DataFrame(rng.binomial(maxima, chance), names, TOPICS[0:8:2] + TOPICS[8:])
+
+    hard = marks([1] * 6, -3)
+    sparse = marks([5] * 6, 0).mask(rng.random((25, 6)) < 0.7).dropna(how="all")
+    for table in (
+        marks([1, 2, 2, 3, 5, 10], 0),
+        marks([4] * 6, 1) + 1,
+        hard.assign(Percent=(100 * hard.mean(axis=1)).round()),
+        sparse.assign(Total=sparse.sum(axis=1)).astype(object).fillna(""),
+    ):
+        assert set(questions(table)) == set(table.columns[:6])
+
+
+def test_a_programs_version_splits_no_question():
+    rows = [
+        ["student", "question", "score", "version"],
+        ["a", "Q1", 1, "2.0.1"],
+        ["b", "Q1", 0, "2.1"],
+    ]
+    assert read_attempts(as_csv(rows))["activity"].tolist() == ["Q1", "Q1"]

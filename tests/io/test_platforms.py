@@ -286,3 +286,23 @@ def test_some_of_a_platforms_questions():
     log = read_attempts(as_csv(rows), questions=["Q. 2", rows[0][-1]])
     assert log["activity"].nunique() == 2
     assert log["score"].notna().all()
+
+
+def test_a_deleted_column_loses_no_question_in_silence():
+    students = make_class(11, 12, 12, is_weighted=False)
+    header, *rows = exports.blackboard_wide(students, in_words)
+
+    def without(name):
+        i = header.index(name)
+        return as_csv([row[:i] + row[i + 1 :] for row in [header, *rows]])
+
+    assert len(read_attempts(without("Question ID 1"))) == 144
+    with pytest.raises(ValueError, match="'Question ID 2' has lost its marks"):
+        read_attempts(without("Auto Score 2"))
+    header, *rows = exports.zipgrade(students, in_words)
+    with pytest.raises(ValueError, match="do not add up"):
+        read_attempts(without("Points3"))
+    rows = [["Surname", "Grade/12.00", *(f"Q. {n} /1.00" for n in range(11))]]
+    rows += [[n, f"{n + 1}.00", *["1.00"] * n, *["0.00"] * (11 - n)] for n in range(7, 12)]
+    with pytest.raises(ValueError, match="do not add up"):
+        read_attempts(as_csv(rows))

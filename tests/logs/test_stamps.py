@@ -7,7 +7,7 @@ from babel.dates import format_date
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semgraph import make_histories
+from semgraph import DataWarning, make_histories
 from semgraph.logs._stamps import read_stamps, stamps_as_floats
 from semgraph.report import write_report
 
@@ -205,6 +205,8 @@ def test_a_stamp_in_another_unit_is_asked_about(stamps, kind, tmp_path):
     with pytest.raises(ValueError, match=r"another size.*one unit.*time_format='number'"):
         make_histories(log)
     with pytest.raises(ValueError, match=r"another size.*one unit.*time=False"):
+        write_report(log.assign(activity=[0, 1, 2] * 2), tmp_path / "report.html")
+    with pytest.warns(DataWarning, match="goes without dates"):  # as nothing was tried again
         write_report(log, tmp_path / "report.html")
     lengths = make_histories(log, time_format="number")[0]["history"].map(len)
     assert lengths.tolist() == [sum(other < stamp for other in stamps) for stamp in stamps]

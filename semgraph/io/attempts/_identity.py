@@ -19,11 +19,11 @@ PLACE = re.compile(r"(?:q|question|item)?[\W_]*\d{1,3}[a-z]?", re.IGNORECASE)
 #: Moodle lists the options after a question's text, in the order in which the student saw them.
 BEFORE_OPTIONS = "\n: "
 _BETWEEN_PARTS = re.compile(r"[:;{}]|->")
-_LONGEST_CODE = 2
+LONGEST_CODE = 2
 
 
 def with_version(question: str, version: str) -> str:
-    word = "version " * (len(version) <= _LONGEST_CODE)
+    word = "version " * (len(version) <= LONGEST_CODE)
     return f"{question} ({word}{version})" if version else question
 
 

@@ -32,8 +32,9 @@ class Platform:
     columns : dict
         The headers of the other columns, between bars, by their role: ``student`` (the first one
         that is filled), ``name`` (joined), ``detail`` (tells namesakes apart), ``time``,
-        ``finished``, ``total``, ``out_of``, ``version`` or ``group``. Of a tuple of such lists or
-        of `Finder` functions, the first that finds something counts.
+        ``finished``, ``total``, ``out_of``, ``version`` or ``group``. Again, any other only helps
+        to know the export. Of a tuple of such lists or of `Finder` functions, the first that finds
+        something counts.
     needs : tuple of str
         The roles, of either kind, that a file must have to be this export.
     in_runs : bool

@@ -219,8 +219,9 @@ def _totals_count_skips(layout: Layout, scores: np.ndarray, maxima: np.ndarray) 
         return False
     if np.isclose(maxima[0].sum(), stated_maximum(layout)):
         return True
-    totals = (layout.rows.students.numbers(i) for i in layout.at.get("total", []))
-    agreements = (compare(np.nan_to_num(scores), total) for total in totals)
+    cells, marks = layout.rows.students, np.nan_to_num(scores)
+    totals = layout.at.get("total", [])
+    agreements = (compare(marks, cells.numbers(i), cells.table.header[i]) for i in totals)
     return any(not found.is_off.any() and found.scale != 1 for found in agreements)
 
 

@@ -37,6 +37,7 @@ _SUMMARY = re.compile(
 )
 #: These are also people's names or initials.
 _ALSO_NAMES = {"count", "key", "marks", "max", "mean", "media", "min", "sd", "soma", "sum", "suma"}
+_ALSO_NAMES |= {f"{first}{last}" for first in ("min", "suma", "soma") for last in ("mark", "marks")}
 #: Rows of maxima, topics and the like stand among the first few, and summaries among the last.
 _LONGEST_HEAD, _LONGEST_FOOTER = 3, 10
 #: An answer sheet may have this share of zeros, in its totals.
@@ -48,8 +49,8 @@ _MOST = 0.75
 #: A number is odd if it is no half mark and the table has it this seldom. A row of odd numbers
 #: stands out if the usual row has under this share of them.
 _SELDOM, _USUAL_ODDS = 3, 0.2
-#: A number is odd too at this many times its column's upper quartile, which a sample shows.
-_FAR, _HIGH, _SAMPLE = 3, 0.75, 1000
+#: A number is odd too at this many times its column's ninth decile, which a sample shows.
+_FAR, _HIGH, _SAMPLE = 3, 0.9, 1000
 
 
 @dataclass(frozen=True)
@@ -89,42 +90,52 @@ def check_one_table(cells: Cells) -> None:
 
 def sort_rows(cells: Cells, who: list[int], answers: list[int]) -> Rows:
     """``who`` are the columns that name a student, and ``answers`` those that may hold answers."""
-    numbers = cells.matrix(answers)
-    is_filled = cells.frame[answers].notna().to_numpy(bool, copy=True)
-    if codes := [str(code) for code in cells.choices.missing]:
-        is_filled &= ~cells.frame[answers].isin(codes).to_numpy(bool)
+    numbers, codes = cells.matrix(answers), [str(code) for code in cells.choices.missing]
+    is_filled = cells.frame[answers].notna().to_numpy(bool)
+    if codes:
+        is_filled = is_filled & ~cells.frame[answers].isin(codes).to_numpy(bool)
     labels, has_id = _labels(cells, who)
-    may_be_name = labels.isin(_ALSO_NAMES).to_numpy()
-
-    def named(pattern: re.Pattern[str]) -> np.ndarray:
-        return map_distinct(labels, pattern.fullmatch).to_numpy(bool) & ~(may_be_name & has_id)
-
-    # In a footer, "Maximum" is the best mark and "Total marks" a sum.
-    is_first, is_named = np.arange(len(labels)) == 0, named(_SUMMARY)
-    is_on_top = np.arange(len(labels)) < min(_LONGEST_HEAD, len(labels) - 1)
-    is_maximum = named(_MAXIMA) & np.where(may_be_name, is_first, is_on_top | ~is_named)
-    for row in np.flatnonzero(is_on_top):
-        written = [cell for cell in cells.frame[answers].iloc[row] if isinstance(cell, str)]
-        is_maximum[row] |= (
-            sum(bool(_WRITTEN_MAXIMUM.match(c)) for c in written) > len(written) * _MOST
-        )
-    is_key = named(_KEY) & (cells.choices.key is not False) & is_filled.any(axis=1)
-    _check_key_row(cells, is_key & may_be_name & ~is_first, numbers[is_filled])
+    labels = labels.mask(has_id & labels.isin(_ALSO_NAMES), "")
     is_left = labels.index.isin(cells.choices.summary_rows or ())
-    is_key, is_maximum = is_key & ~is_left, is_maximum & ~is_left
+    is_key = _are_keys(cells, labels, numbers, answers) & is_filled.any(axis=1) & ~is_left
+    is_maximum = _are_maxima(cells, labels, answers) & ~is_left
     if (rest := ~is_key & ~is_maximum & ~is_left).any():
-        is_unnamed = (labels == "max").to_numpy() & ~has_id
+        is_unnamed = (labels == "max").to_numpy(copy=True)
         if who:
             first = cells.rows(slice(_LONGEST_HEAD)).joined(who, "").fillna("")
             is_unnamed[: len(first)] |= (first.map(plain_name) == "").to_numpy()
-        arrays = is_named[rest], numbers[rest], is_filled[rest]
+        arrays = numbers[rest], is_filled[rest]
         is_left[rest], is_open = _are_summaries(labels[rest], *arrays)
-        is_open |= _may_be_headings(is_unnamed[rest], *arrays[1:]) & ~is_left[rest]
-        ask_about_rows(labels.index[rest][is_open].tolist(), cells.choices)
+        is_open |= _may_be_headings(is_unnamed[rest], *arrays) & ~is_left[rest]
+        ask_about_rows(labels.index[rest][is_open & ~has_id[rest]].tolist(), cells.choices)
+    # A row of maxima that many marks pass is more likely a student called Max Marks.
+    for row in np.flatnonzero(is_maximum)[:1]:
+        if (numbers[rest & ~is_left] > numbers[row]).any(axis=0).sum() > numbers.shape[1] / 2:
+            ask_about_rows([labels.index[row]], cells.choices)
+            is_maximum[row], rest[row] = False, True
     if not (rest & ~is_left).any():
         raise ValueError("The table has only totals or a key under its header, and no students.")
     left = labels.index[is_left].tolist()
     return Rows(cells.rows(rest & ~is_left), cells.rows(is_key), cells.rows(is_maximum), left)
+
+
+def _named(labels: pd.Series, pattern: re.Pattern[str]) -> np.ndarray:
+    return map_distinct(labels, pattern.fullmatch).to_numpy(bool)
+
+
+def _are_maxima(cells: Cells, labels: pd.Series, answers: list[int]) -> np.ndarray:
+    """Rows that are named so, or first rows with cells such as "/5"."""
+    is_maximum = _named(labels, _MAXIMA)
+    for row in np.flatnonzero(is_maximum)[:_LONGEST_FOOTER]:
+        if row >= min(_LONGEST_HEAD, len(labels) - 1):
+            # In a footer, "Maximum" is the best mark, "Total marks" a sum, and Marks a student.
+            is_maximum[row] = not is_summary(labels.iloc[row]) and labels.iloc[row] != "marks"
+    for row in range(min(_LONGEST_HEAD, len(labels) - 1)):
+        written = cells.frame[answers].iloc[row].dropna()
+        is_maximum[row] |= sum(map(bool, map(_WRITTEN_MAXIMUM.match, written))) > _MOST * len(
+            written
+        )
+    return is_maximum
 
 
 def _labels(cells: Cells, who: list[int]) -> tuple[pd.Series, np.ndarray]:
@@ -154,21 +165,28 @@ def _as_labels(column: pd.Series) -> np.ndarray:
     return map_distinct(column, label).to_numpy(object, na_value="")
 
 
-def _check_key_row(cells: Cells, is_open: np.ndarray, numbers: np.ndarray) -> None:
-    """Among marks, which have zeros where answers have none, Key may be a student."""
-    if is_open.any() and (numbers == 0).mean() > _FEW_ZEROS:
-        raise ValueError(
-            f"Row {cells.frame.index[is_open.argmax()]} may hold the key, or a student called Key. "
-            "Move a key to the first row under the header, or pass key=False if there is none."
-        )
+def _are_keys(
+    cells: Cells, labels: pd.Series, numbers: np.ndarray, answers: list[int]
+) -> np.ndarray:
+    """Among marks, which have zeros where answers have none, Key may be a student, but not KEY."""
+    is_key = _named(labels, _KEY) & (cells.choices.key is not False)
+    for row in np.flatnonzero(is_key & (labels == "key"))[:1]:
+        has_digits = cells.frame[answers].iloc[row].dropna().map(str.isdigit).mean() > 0.5
+        has_zeros = (numbers == 0).sum() > _FEW_ZEROS * numbers.size
+        if has_digits and has_zeros and "KEY" not in cells.frame.iloc[row].tolist():
+            raise ValueError(
+                f"Row {labels.index[row]} may hold the key, or a student called Key. Name a key's "
+                "row 'KEY' or 'Answer key', or pass key=False if there is none."
+            )
+    return is_key
 
 
 def _are_summaries(
-    labels: pd.Series, is_named: np.ndarray, numbers: np.ndarray, is_filled: np.ndarray
+    labels: pd.Series, numbers: np.ndarray, is_filled: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which rows are summaries, and which may be."""
     is_odd, may_be_name = _are_odd(numbers, is_filled), labels.isin(_ALSO_NAMES).to_numpy()
-    is_suspect = is_named | is_odd
+    is_suspect = (is_named := _named(labels, _SUMMARY)) | is_odd
     is_at_an_end = np.minimum.accumulate(is_suspect) | np.minimum.accumulate(is_suspect[::-1])[::-1]
     is_at_an_end[_LONGEST_FOOTER:-_LONGEST_FOOTER] = False
     is_suspect &= is_odd | is_at_an_end | ~may_be_name
@@ -181,7 +199,9 @@ def _are_summaries(
         is_sum = _matches(numbers[row], sums, is_named[row] and not may_be_name[row])
         is_extreme[row] = _matches(numbers[row], extremes)
         if is_named[row] and not may_be_name[row]:
-            is_left[row] = is_foreign or is_sum or is_extreme[row]
+            # In a small class, anybody's marks may be unlike the others'.
+            is_unlike = is_foreign and (is_odd[row] or is_at_an_end[row])
+            is_left[row] = is_unlike or is_sum or is_extreme[row]
             is_open[row] = True
         else:
             is_left[row] = is_foreign and is_sum

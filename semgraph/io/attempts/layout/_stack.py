@@ -26,6 +26,9 @@ def stack(layout: Layout, is_marked: bool = True) -> tuple[pd.DataFrame, Reading
         "key": read_keys(layout),
         "text": read_texts(cells, slots, "text"),
     }
+    for j, slot in enumerate(slots):
+        if texts["activity"] is not None and "id" not in slot.at:
+            texts["activity"][:, j] = slot.name
     if is_marked:
         scores, maxima, notes = read_marks(layout, texts["response"], texts["key"])
     else:

@@ -13,8 +13,10 @@ from semgraph.io.attempts.layout._layout import Layout
 #: The steps to which people round a total, and platforms a mark.
 _TOTAL_STEPS, _MARK_STEPS = (1, 0.5, 0.25, 0.1, 0.01), (0.1, 0.01)
 _EXACT = 1e-6
-#: Rounded to whole numbers, a sum with one question too many passes for one rescaled this little.
-_NEARLY_ONE = (0.9, 1.1)
+#: Rounded to whole numbers, a sum that lacks a question passes for one rescaled this little. So
+#: such a total must say in its header that it is a percentage, or what it is out of.
+_NEARLY_ONE = (0.75, 1.33)
+_SAYS_ITS_SCALE = re.compile(r"%|p(?:er|our|or|ro)[cz]ent|pct|(?:/|out of)\s?\d", re.IGNORECASE)
 #: A total that is coarser than one mark shows something only if it has this many values.
 _FEWEST_VALUES = 3
 
@@ -35,7 +37,9 @@ def check_totals(layout: Layout, marks: np.ndarray, maxima: np.ndarray, are_own:
     totals = {i: cells.numbers(i) for i in layout.at.get("total", [])}
     if not (totals := {i: total for i, total in totals.items() if not np.isnan(total).all()}):
         return ""
-    off = {i: compare(marks, total, maxima).is_off for i, total in totals.items()}
+    # A platform rescales its marks along with its total, whatever the header says.
+    said = {i: "" if layout.platform.is_known else cells.table.header[i] for i in totals}
+    off = {i: compare(marks, total, said[i], maxima).is_off for i, total in totals.items()}
     position = min(off, key=lambda i: off[i].sum())
     name, is_off = cells.table.header[position], off[position]
     if not is_off.any():
@@ -69,7 +73,9 @@ def stated_maximum(layout: Layout) -> float:
     return distinct[0] if len(distinct) == 2 else np.nan
 
 
-def compare(marks: np.ndarray, total: np.ndarray, maxima: np.ndarray | None = None) -> Agreement:
+def compare(
+    marks: np.ndarray, total: np.ndarray, header: str = "", maxima: np.ndarray | None = None
+) -> Agreement:
     """How well a matrix of marks explains a total, which may be rounded and on another scale.
 
     The total may also stop at zero, or be a mean or a share of what each student was asked. A row
@@ -77,6 +83,7 @@ def compare(marks: np.ndarray, total: np.ndarray, maxima: np.ndarray | None = No
     """
     n_marks = np.count_nonzero(~np.isnan(marks), axis=1)
     is_judged = ~np.isnan(total) & (n_marks > 0)
+    is_judged &= (total != 0) | (np.nansum(marks, axis=1) != 0)  # which agree on any scale
     is_off = np.zeros(len(total), bool)
     if not is_judged.any():
         return Agreement(is_off, 1.0)
@@ -84,14 +91,14 @@ def compare(marks: np.ndarray, total: np.ndarray, maxima: np.ndarray | None = No
     sums = marks.sum(axis=1)
     is_rounded = ~_are_multiples(marks, 0.5)
     slack = is_rounded.sum(axis=1) * _step(marks[is_rounded], _MARK_STEPS) / 2 + _EXACT
-    divisors = [np.ones(len(sums)), n_marks[is_judged]]
-    if maxima is not None and not np.isnan(maxima).all():
-        divisors.append(np.nansum(maxima[is_judged], axis=1).clip(min=_EXACT))
+    asked = [n_marks, *([] if maxima is None else [np.nansum(maxima, axis=1).clip(min=_EXACT)])]
+    divisors = [np.ones(len(sums)), *(a[is_judged] for a in asked if np.ptp(a[is_judged]))]
+    says_scale = bool(_SAYS_ITS_SCALE.search(header))
     agreements = (
         found
         for divisor in divisors
         for counted in (sums, sums.clip(min=0))
-        for found in _agreements(counted / divisor, slack / divisor, total)
+        for found in _agreements(counted / divisor, slack / divisor, total, says_scale)
     )
     best = next(agreements)
     while best.is_off.any() and (other := next(agreements, None)):
@@ -103,7 +110,9 @@ def compare(marks: np.ndarray, total: np.ndarray, maxima: np.ndarray | None = No
     return Agreement(is_off, best.scale)
 
 
-def _agreements(sums: np.ndarray, slack: np.ndarray, total: np.ndarray) -> Iterator[Agreement]:
+def _agreements(
+    sums: np.ndarray, slack: np.ndarray, total: np.ndarray, says_scale: bool
+) -> Iterator[Agreement]:
     """As the sums are, and then rescaled, with the total rounded to the nearest step or down."""
     step = _step(total, _TOTAL_STEPS)
     yield Agreement(np.abs(total - sums) > step / 2 + slack, 1.0)
@@ -115,7 +124,8 @@ def _agreements(sums: np.ndarray, slack: np.ndarray, total: np.ndarray) -> Itera
         high = ((middle + step / 2)[earns] / (sums - slack)[earns]).min()
         scale = float((low + high) / 2 if low <= high else np.median(middle[earns] / sums[earns]))
         is_telling = scale > step or len(np.unique(total)) >= _FEWEST_VALUES
-        if scale > 0 and is_telling and not (step == 1 and _NEARLY_ONE[0] < scale < _NEARLY_ONE[1]):
+        is_doubtful = step == 1 and _NEARLY_ONE[0] < scale < _NEARLY_ONE[1] and not says_scale
+        if scale > 0 and is_telling and not is_doubtful:
             yield Agreement(np.abs(middle - scale * sums) > step / 2 + scale * slack, scale)
 
 

@@ -17,8 +17,8 @@ from semgraph.io.tables._table import Table
 _ENOUGH_IDS, _LARGEST_USUAL_MARK = 8, 100
 #: Options are single digits, and so many cells of marks would have a zero among them.
 _LARGEST_OPTION, _ENOUGH_CELLS = 9, 12
-#: Options that count from zero are known by Cronbach's alpha, which is at least this high, and this
-#: much higher, when the commonest one is taken for the key. That needs enough students.
+#: With enough students, Cronbach's alpha overrules that. It is at least the first figure for marks,
+#: or for options when the commonest is taken for the key, and then higher by the second.
 _RELIABLE, _GAIN, _ENOUGH_STUDENTS = 0.5, 0.35, 20
 
 
@@ -83,14 +83,15 @@ def check_not_options(marks: pd.DataFrame, header: list[str]) -> None:
         return
     if digits.max() <= 1 or digits.min() == digits.max():
         return
+    # Able students agree on an option, which is no higher than the others.
+    commonest = marks.mode().iloc[0].to_numpy()
+    as_options, as_marks = _alpha(values == commonest), _alpha(np.nan_to_num(values))
+    is_measured = len(marks) >= _ENOUGH_STUDENTS
     if digits.min() == 0:
-        if len(marks) < _ENOUGH_STUDENTS or marks.shape[1] == 1:
+        if not is_measured or as_options < max(_RELIABLE, as_marks + _GAIN):
             return
-        # Able students agree on an option, which is no higher than the others.
-        commonest = marks.mode().iloc[0].to_numpy()
-        as_options = _alpha(values == commonest)
-        if as_options < _RELIABLE or as_options < _alpha(np.nan_to_num(values)) + _GAIN:
-            return
+    elif is_measured and as_marks >= max(_RELIABLE, as_options):
+        return
     raise ValueError(
         f"The digits in {listing([header[i] for i in marks], 4)} may be marks, or the options that "
         "students chose. For options, pass key= or add a first row named KEY. For marks, pass "
@@ -118,4 +119,4 @@ def check_not_marks(rows: Rows, keyed: list[int]) -> None:
 def _alpha(marks: np.ndarray) -> float:
     """Cronbach's."""
     n, spread = marks.shape[1], marks.sum(axis=1).var()
-    return n / (n - 1) * (1 - marks.var(axis=0).sum() / spread) if spread else 0
+    return n / (n - 1) * (1 - marks.var(axis=0).sum() / spread) if spread and n > 1 else 0

@@ -15,7 +15,13 @@ from semgraph.io.attempts._cells import (
     merge_skill_rows,
     read_skills,
 )
-from semgraph.io.attempts._identity import PLACE, check_one_key, read_versions, split_versions
+from semgraph.io.attempts._identity import (
+    LONGEST_CODE,
+    PLACE,
+    check_one_key,
+    read_versions,
+    split_versions,
+)
 from semgraph.io.attempts._names import (
     ATTEMPT_NAMES,
     FULL_NAMES,
@@ -31,7 +37,7 @@ from semgraph.io.attempts.layout._people import check_one_person
 from semgraph.io.attempts.layout._rows import are_summary_names, is_summary
 from semgraph.io.attempts.plain._long_scores import is_own_maximum, read_outcomes, rival_scores
 from semgraph.io.attempts.plain._long_totals import are_total_rows, check_long_totals
-from semgraph.io.tables._table import Table, map_distinct, plain_name
+from semgraph.io.tables._table import Table, map_distinct, plain_name, without_point_zero
 from semgraph.logs._durations import read_seconds
 
 _SMALLEST_EPOCH = 1e8  # seconds from 1970 to 1973: smaller numbers are no dates
@@ -102,6 +108,8 @@ def _find_columns(table: Table, choices: Choices) -> dict[str, int]:
     unasked = {role for role in ("group", "version") if choices.names[role] is None}
     names = {role: name for role, name in choices.names.items() if role not in unasked}
     at = table.find_all({**USUAL, **{r: (" ".join(n),) for r, n in _HINTS.items()}}, names)
+    if {"time", "quiz"} <= at.keys() and table.plain_header[at["quiz"]] == "week":
+        del at["quiz"]  # beside stamps, it is the calendar's
     if "response" not in at or choices.key is False:  # alone, "key" may be a database's
         at.pop("key", None)
     can_mark = "response" in at and ("key" in at or choices.key)
@@ -138,7 +146,7 @@ def _tell_apart(log: pd.DataFrame, cells: Cells, at: dict[str, int]) -> bool:
     def varies(role: str) -> bool:
         return role in at and cells[at[role]].groupby(activities, observed=True).nunique().max() > 1
 
-    if has_versions := bool(asked or varies("version")):
+    if has_versions := bool(asked or (varies("version") and _is_printed(cells, at))):
         log["activity"] = split_versions(log["activity"], read_versions(cells[at["version"]]))
     elif role := next(filter(varies, ("part", "quiz")), None):
         # Every quiz that numbers its own questions has the first number.
@@ -152,6 +160,17 @@ def _tell_apart(log: pd.DataFrame, cells: Cells, at: dict[str, int]) -> bool:
     if "key" in log:
         check_one_key(log)
     return has_versions
+
+
+def _is_printed(cells: Cells, at: dict[str, int]) -> bool:
+    """A printed version has a short name such as B, unlike a program's, and a student has one."""
+    versions = cells[at["version"]]
+    if any(len(name) > LONGEST_CODE for name in without_point_zero([*versions.cat.categories])):
+        return False
+    return (
+        "student" in at
+        and versions.groupby(cells[at["student"]], observed=True).nunique().max() == 1
+    )
 
 
 def _clock_column(table: Table, at: dict[str, int]) -> int | None:

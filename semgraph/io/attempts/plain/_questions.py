@@ -20,6 +20,8 @@ from semgraph.io.attempts.plain._headers import Kind, asks_something, kind_of, m
 
 #: With fewer rows or values, a question's marks equal the others' sum too often by chance.
 _ENOUGH_ROWS, _FEWEST_VALUES = 8, 3
+#: A total is there in this share of the rows. In a few, a question may equal a sum by chance.
+_FULL = 0.9
 #: A total has more distinct values than a question, so only so many columns are tried as one.
 _MOST_TRIED = 6
 #: So many are tried as the subtotal of a section or a topic.
@@ -30,6 +32,8 @@ _MOST_SOLVED_COLUMNS, _MOST_SOLVED_ROWS = 400, 2000
 _BEYOND, _FAR = 1.5, 3
 #: A column is also odd with this many times the usual number of distinct values.
 _MANY_VALUES = 2
+#: Marks reach down to this fraction of the best, and minutes or heights seldom do.
+_LOW = 10
 #: Most questions are out of the same if this share of them, and at least three, have one best mark.
 _MOST = 0.6
 
@@ -101,18 +105,24 @@ class Candidates:
         return found if len(found) >= len(self.ordinary) / 2 else []
 
     @cached_property
+    def is_full(self) -> pd.Series:
+        """Which columns have enough rows to be a sum: those of nearly all who have any number."""
+        is_filled = self.numbers.dropna(how="all").notna()
+        return (is_filled.mean() >= _FULL) & (is_filled.sum() >= _ENOUGH_ROWS)
+
+    @cached_property
     def most_varied(self) -> list[int]:
         """The columns that may be totals under a name that is not known."""
         n_values = self.numbers[[i for i in self.ordinary if i not in self.members]].nunique()
-        likely = n_values[n_values >= _FEWEST_VALUES].nlargest(_MOST_TRIED).index.tolist()
-        return likely if len(self.numbers) >= _ENOUGH_ROWS else []
+        n_values = n_values[self.is_full[n_values.index]]
+        return n_values[n_values >= _FEWEST_VALUES].nlargest(_MOST_TRIED).index.tolist()
 
     @cached_property
     def sums(self) -> set[int]:
         """The columns that are the sum of some others, whatever their names."""
         is_main = len(self.series) >= self.numbers.shape[1] / 2
-        outside = self.numbers.columns.difference(self.series if is_main else [])
-        if len(self.numbers) < _ENOUGH_ROWS or self.numbers.shape[1] > _MOST_SOLVED_COLUMNS:
+        outside = self.numbers.columns[self.is_full].difference(self.series if is_main else [])
+        if self.numbers.shape[1] > _MOST_SOLVED_COLUMNS:
             return set()
         rows, found = self.numbers.head(_MOST_SOLVED_ROWS).fillna(0), set[int]()
         means, n_values = rows.mean(), rows[outside].nunique()
@@ -138,7 +148,7 @@ class Candidates:
         return {
             i
             for i, column in columns.items()
-            if not compare(values[:, None], column).is_off.any()
+            if not compare(values[:, None], column, self.header[i]).is_off.any()
             or not compare(column[:, None], values).is_off.any()
         }
 
@@ -151,8 +161,9 @@ class Candidates:
     def add_up(self, questions: list[int], total: pd.Series) -> float:
         """The scale on which these columns add up to the total, or 0 if they do not."""
         marks = self.numbers[questions].to_numpy()
+        header = self.header[total.name] if total.name in self.numbers else ""
         for rows in (slice(_MOST_SOLVED_ROWS // 10), slice(None)):  # most fail on the first rows
-            if (found := compare(marks[rows], total.to_numpy()[rows])).is_off.any():
+            if (found := compare(marks[rows], total.to_numpy()[rows], header)).is_off.any():
                 return 0
         return found.scale
 
@@ -161,12 +172,8 @@ def choose_questions(table: Candidates, given: np.ndarray | None) -> tuple[Choic
     """The choice, and whether a total has confirmed it. The user may have ``given`` one."""
     named = table.of_kind("total", "grade")
     totals = {i for i in named + table.of_kind("subtotal") if not may_be_a_topic(table.names[i])}
-    tried = (
-        [([i], table.numbers[i]) for i in table.likely_totals]
-        if given is None
-        else [([], pd.Series(given))]
-    )
-    for position, total in tried:
+    tried = [([i], table.numbers[i]) for i in table.likely_totals]
+    for position, total in tried if given is None else [([], pd.Series(given))]:
         copies = table.copies_of(total)
         if questions := _summed(table, total, totals | copies | {*position}):
             # The total cannot show whether it counts a question on which nobody scored.
@@ -257,11 +264,8 @@ def _without_strays(table: Candidates, summed: list[int] | None, left: set[int])
     likely = summed or [i for i in table.declared or table.ordinary if i not in table.sums]
     doubtful = set() if summed or table.declared else _outliers(table, likely)
     # What only ever takes marks away, such as a penalty for lateness, is no question.
-    doubtful |= {
-        i
-        for i in likely
-        if table.numbers[i].min() < 0 >= table.numbers[i].max() and i not in table.members
-    }
+    lone = table.numbers[[i for i in likely if i not in table.members]]
+    doubtful.update(lone.columns[(lone.min() < 0) & (lone.max() <= 0)])
     questions = set(likely) - doubtful
     beyond = _BEYOND * np.fmax(table.numbers[likely].max(axis=None), 1)
     for i in table.numbers.columns.difference([*likely, *left, *table.sums]):
@@ -288,9 +292,14 @@ def _outliers(table: Candidates, columns: list[int]) -> set[int]:
         return set()
     usual = best.mode().max()
     is_shared = (best == usual).sum() >= max(_FEWEST_VALUES, _MOST * len(best))
-    limit = usual if is_shared else _FAR * best.quantile(0.5, "lower")
-    n_values = table.numbers[columns].nunique()
-    is_odd = (best > limit) | (n_values > _MANY_VALUES * max(n_values.median(), _ENOUGH_ROWS / 2))
+    if is_shared:
+        return set(best.index[best > usual]) - table.stated
+    # Where the maxima are mixed, a large question still has its zeros, and no gulf below it.
+    n_values, levels = table.numbers[columns].nunique(), np.unique(best)
+    is_large = best > _FAR * best.quantile(0.5, "lower")
+    is_large |= n_values > _MANY_VALUES * max(n_values.median(), _ENOUGH_ROWS / 2)
+    below_gulf = min(levels[:-1][levels[1:] > _FAR * levels[:-1]], default=np.inf)
+    is_odd = is_large & ((table.numbers[columns].min() > best / _LOW) | (best > below_gulf))
     return set(best.index[is_odd]) - table.stated
 
 

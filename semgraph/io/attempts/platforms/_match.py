@@ -73,6 +73,10 @@ def find_slots(platform: Platform, table: Table) -> list[Slot]:
     found = _in_runs(platform, header) if platform.in_runs else _by_name(platform, header, table)
     needed = "mark" if "mark" in platform.family else "response"
     slots = [_slot(platform, columns) for columns in found if needed in columns]
+    unmarked = [columns for columns in found if needed not in columns and len(columns) > 2]
+    if slots and unmarked and "total" not in platform.columns:  # so no checksum would notice
+        column = table.header[min(i for i, _ in unmarked[0].values())]
+        raise ValueError(f"In {platform.name}, the question of {column!r} has lost its marks.")
     slots.sort(key=lambda slot: slot.at[needed])
     names = number_repeats([slot.name for slot in slots])
     return [replace(slot, name=name) for slot, name in zip(slots, names, strict=True)]
