@@ -25,7 +25,7 @@ class FittedBank(Record):
     ``smoothing_weight``. It ``is_fresh`` until the bank grows.
     """
 
-    VERSION: ClassVar[int] = 1
+    VERSION: ClassVar[int] = 2
 
     bank: Bank
     labels: RowLabels | None = None

@@ -236,7 +236,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         n_rows = new.vectors.shape[0]
         given = RowLabels.blank(n_rows) if y is None else read_labels(y, self.unlabeled, earlier)
         check_length(given.is_labelled, n_rows, "y")
-        check_not_swapped(given, new.texts, n_rows, earlier.classes)
+        check_not_swapped(given, new.questions and new.questions.stems, n_rows, earlier.classes)
         labels = earlier.declaring(_declared(classes), fix=True).extended(given)
         settings = self._settings(labels)
         bank = add_rows(fitted.bank, new, ids, settings)

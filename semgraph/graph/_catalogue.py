@@ -172,5 +172,6 @@ def _read(activities: Any) -> tuple[np.ndarray, Any]:
         if not holds_texts(activities):
             return ids, activities.set_axis(range(activities.shape[1]), axis=1)
         _warn_of_unnamed_ids(activities)
-        activities = join_columns(activities)
+        if set(activities) != {"text", "options"}:
+            activities = join_columns(activities)
     return ids, check_texts(activities, "activities")

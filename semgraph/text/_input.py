@@ -1,7 +1,7 @@
-"""Recognising and checking a column of texts."""
+"""Recognising and checking a column of texts, or a frame of stems and options."""
 
 from collections.abc import Iterator, Mapping, Set
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,16 +10,33 @@ from sklearn.utils import Tags
 
 from semgraph._core.ids import name_row
 from semgraph.text._markup import plain_text
+from semgraph.text._options import Options, read_options, whole_characters, whole_question
 
 #: Beyond this a text is a whole document, of which a model would read under a thousandth.
 MAX_CHARACTERS = 1_000_000
+
+
+class Questions(NamedTuple):
+    """Each row's stem, and its options, of which it may have none."""
+
+    stems: list[str]
+    options: list[Options]
+
+    def whole(self) -> list[str]:
+        """One text per row, as an embedder reads it."""
+        return list(map(whole_question, self.stems, self.options))
+
+
+def has_options(X: Any) -> bool:
+    """Whether ``X`` is a frame with the columns ``text`` and ``options``."""
+    return {"text", "options"} <= set(getattr(X, "columns", ()))
 
 
 def holds_texts(X: Any) -> bool:
     """Whether ``X`` is meant as texts, well formed or not, rather than as vectors."""
     if sparse.issparse(X):
         return False
-    if isinstance(X, str | bytes | Iterator | Mapping | Set):
+    if isinstance(X, str | bytes | Iterator | Mapping | Set) or has_options(X):
         return True
     if isinstance(X, list | tuple):
         rows = (row if isinstance(row, list | tuple) else [row] for row in X)
@@ -40,7 +57,20 @@ def _is_blank_column(values: Any) -> bool:
     )
 
 
+def check_questions(X: Any, name: str = "X") -> Questions:
+    """From one column of texts, or from a frame's columns ``text`` and ``options``."""
+    if has_options(X):
+        return Questions(_check_column(X["text"], name), list(map(read_options, X["options"])))
+    stems = _check_column(X, name)
+    return Questions(stems, [()] * len(stems))
+
+
 def check_texts(X: Any, name: str = "X") -> list[str]:
+    """One text per row of ``X``, which includes any options."""
+    return check_questions(X, name).whole()
+
+
+def _check_column(X: Any, name: str) -> list[str]:
     """Return a list, array, Series or one-column frame of texts as a list."""
     if isinstance(X, str | bytes):
         raise TypeError(
@@ -55,8 +85,9 @@ def check_texts(X: Any, name: str = "X") -> list[str]:
         )
     if values.shape[1:] not in [(), (1,)]:
         raise ValueError(
-            f"{name} must be one column of texts; got shape {values.shape}. "
-            "Select the text column, or use a ColumnTransformer."
+            f"{name} must be one column of texts, or a frame with the columns 'text' and "
+            f"'options'; got shape {values.shape}. Select the text column, or use a "
+            "ColumnTransformer."
         )
     if not len(values):
         raise ValueError(f"{name} is empty; it needs at least one text.")
@@ -75,8 +106,7 @@ def check_texts(X: Any, name: str = "X") -> list[str]:
             f"{name_row(X, texts.index(longest))}, and the limit is {MAX_CHARACTERS:,}. A model "
             "reads only the first few hundred words, so shorten it or split it."
         )
-    # Half of an emoji, as JavaScript leaves when it cuts a string, becomes "?".
-    return [text.encode(errors="replace").decode() for text in texts]
+    return list(map(whole_characters, texts))
 
 
 def tag_as_embedder(tags: Tags) -> Tags:
@@ -89,7 +119,13 @@ def tag_as_embedder(tags: Tags) -> Tags:
 
 
 def join_columns(table: pd.DataFrame, with_names: bool = False) -> pd.Series:
-    """One text per row from the columns that are not blank, such as stem, options and answer."""
+    """One text per row from the columns that are not blank, such as stem, options and answer.
+
+    The options are sorted, unless the columns go ``with_names`` to a reader that may have to
+    find the answer "B" among them.
+    """
+    if "options" in table and not with_names:
+        table = table.assign(options=[sorted(read_options(cell)) for cell in table["options"]])
 
     def write(cell: Any) -> str:
         if isinstance(cell, list | tuple | np.ndarray):

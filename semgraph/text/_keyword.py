@@ -228,7 +228,8 @@ class KeywordEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimat
         return self._make("embedder").fit(keywords)
 
     def _read(self, X: Any) -> list[str]:
-        if len(getattr(X, "columns", [])) < 2:
+        columns = set(getattr(X, "columns", []))
+        if len(columns) < 2 or columns == {"text", "options"}:
             return check_texts(X)
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X.to_dict(as_series=False))
         # A language model is helped by the fields' names, which would be noise as keywords.

@@ -35,7 +35,8 @@ class QuestionEmbedder(SentenceEmbedder):
     text, with equations as TeX. A vector joins a language model's reading of the text to a
     sketch of its spelling, which tells apart what the model cannot: formulas, symbols and rare
     words. Different texts never share a vector. The first and last sentences of a long text
-    count extra, so that a question is not lost behind its reading passage.
+    count extra, so that a question is not lost behind its reading passage. Options are read with
+    their stem, and their order makes no difference.
 
     Parameters
     ----------
@@ -106,7 +107,7 @@ class QuestionEmbedder(SentenceEmbedder):
 
         Parameters
         ----------
-        X : list, array, Series or one-column frame of str
+        X : texts, or DataFrame with the columns ``text`` and ``options``
             Questions, as plain text or HTML.
         y : None
             Ignored.
@@ -132,7 +133,7 @@ class QuestionEmbedder(SentenceEmbedder):
 
         Parameters
         ----------
-        X : list, array, Series or one-column frame of str
+        X : texts, or DataFrame with the columns ``text`` and ``options``
             Questions, as plain text or HTML.
 
         Returns

@@ -13,7 +13,7 @@ from sklearn.utils.validation import validate_data
 
 from semgraph._core.arrays import join_blocks
 from semgraph._core.state import Record, immutable
-from semgraph.text._input import check_texts, holds_texts
+from semgraph.text._input import Questions, check_questions, holds_texts
 from semgraph.text._question import QuestionEmbedder
 from semgraph.text._sentence import SentenceEmbedder
 from semgraph.text._vectors import Vectors, to_dense, unit_blocks, unit_rows
@@ -30,10 +30,10 @@ _ARRAY_CHECKS = {
 
 
 class Input(NamedTuple):
-    """The rows of ``X`` as vectors, and their texts if they came as texts."""
+    """The rows of ``X`` as vectors, and their questions if they came as texts."""
 
     vectors: Vectors
-    texts: list[str] | None
+    questions: Questions | None
 
 
 @immutable
@@ -54,15 +54,21 @@ class VectorReader(Record):
     def fit(cls, X: Any, y: Any, embedder: Any) -> tuple[Self, Input]:
         """A reader for rows like ``X``, and their unit vectors. Texts fit ``embedder``."""
         if holds_texts(X):
-            texts = check_texts(X)
-            vectors = check_array(_fit_transform(embedder, texts, y), **_ARRAY_CHECKS)
-            reader = cls(embedder, vectors.shape[1], sparse.issparse(vectors))
-            return reader, Input(unit_rows(vectors, X), texts)
+            return cls.fit_questions(check_questions(X), y, embedder, X)
         seen = BaseEstimator()  # scikit-learn notes the features on an estimator
         vectors = validate_data(seen, _without_na(X), **_ARRAY_CHECKS)
         width, names = vectors.shape[1], getattr(seen, "feature_names_in_", None)
         reader = cls(None, width, sparse.issparse(vectors), width, names)
         return reader, Input(unit_rows(vectors, X), None)
+
+    @classmethod
+    def fit_questions(
+        cls, questions: Questions, y: Any, embedder: Any, source: Any = None
+    ) -> tuple[Self, Input]:
+        """`fit` on checked questions. An error names its row as ``source`` does."""
+        vectors = check_array(_fit_transform(embedder, questions.whole(), y), **_ARRAY_CHECKS)
+        reader = cls(embedder, vectors.shape[1], sparse.issparse(vectors))
+        return reader, Input(unit_rows(vectors, source), questions)
 
     @property
     def learns_from_texts(self) -> bool:
@@ -72,8 +78,8 @@ class VectorReader(Record):
 
     def read(self, X: Any, estimator: Any) -> Input:
         """The unit vectors of ``X``, which was given to ``estimator``."""
-        vectors, texts = self._read_unscaled(X, estimator)
-        return Input(unit_rows(vectors, X), texts)
+        vectors, questions = self._read_unscaled(X, estimator)
+        return Input(unit_rows(vectors, X), questions)
 
     def map(self, function: Callable[[Vectors], np.ndarray], X: Any, estimator: Any) -> np.ndarray:
         """``function`` of the unit vectors of ``X``, which it is given in blocks."""
@@ -84,23 +90,23 @@ class VectorReader(Record):
     def _read_unscaled(self, X: Any, estimator: Any) -> Input:
         name = type(estimator).__name__
         if holds_texts(X):
-            texts = check_texts(X)
+            questions = check_questions(X)
             embedder = estimator.embedder if self.embedder is None else self.embedder
             if embedder is None:
                 raise ValueError(
                     f"X holds texts, but {name} was fitted on vectors and cannot know which "
                     "model made them. Pass vectors, or set embedder= to that model."
                 )
-            vectors = check_array(embedder.transform(texts), **_ARRAY_CHECKS)
+            vectors = check_array(embedder.transform(questions.whole()), **_ARRAY_CHECKS)
         else:
-            texts = None
+            questions = None
             vectors = validate_data(estimator, _without_na(X), reset=False, **_ARRAY_CHECKS)
         if vectors.shape[1] != self.width:
             raise ValueError(
                 f"X gives vectors of width {vectors.shape[1]}, but {name} was fitted on vectors "
                 f"of width {self.width}.{self._width_advice}"
             )
-        return Input(sparse.csr_array(vectors) if self.is_sparse else to_dense(vectors), texts)
+        return Input(sparse.csr_array(vectors) if self.is_sparse else to_dense(vectors), questions)
 
     @property
     def _width_advice(self) -> str:

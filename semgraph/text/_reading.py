@@ -29,18 +29,23 @@ class Reading(NamedTuple):
 
 def read_question(text: str) -> Reading:
     """Markup, spacing and the marks around equations make no difference to a reading."""
-    plain = normalize("NFC", _INVISIBLE.sub("", plain_text(text)))
-    plain = EQUATION.sub(lambda found: found[found.lastindex or 0].strip(), plain)
-    plain = plain.strip() or text
-    identity = _one_line(plain)
+    plain = visible_text(text)
+    identity = one_line(plain)
     if _CODE_BLOCK.search(plain):  # where indentation has a meaning
         identity += str([len(indent.expandtabs(4)) for indent in _INDENT.findall(plain)])
     # A picture's address tells questions apart, but says little of their topic.
-    content = _one_line(MEDIA.sub(" ", plain)) or identity
+    content = one_line(MEDIA.sub(" ", plain)) or identity
     return Reading(identity, _weigh_parts(content))
 
 
-def _one_line(text: str) -> str:
+def visible_text(text: str) -> str:
+    """Without markup, invisible characters and the marks around equations."""
+    plain = normalize("NFC", _INVISIBLE.sub("", plain_text(text)))
+    plain = EQUATION.sub(lambda found: found[found.lastindex or 0].strip(), plain)
+    return plain.strip() or text
+
+
+def one_line(text: str) -> str:
     return " ".join(text.split())
 
 

@@ -93,7 +93,7 @@ class SentenceEmbedder(TransformerMixin, Estimator[PinnedModel]):
 
         Parameters
         ----------
-        X : list, array, Series or one-column frame of str
+        X : texts, or DataFrame with the columns ``text`` and ``options``
             Texts.
         y : None
             Ignored.
@@ -113,7 +113,7 @@ class SentenceEmbedder(TransformerMixin, Estimator[PinnedModel]):
 
         Parameters
         ----------
-        X : list, array, Series or one-column frame of str
+        X : texts, or DataFrame with the columns ``text`` and ``options``
             Texts.
 
         Returns

@@ -22,7 +22,7 @@ def describe_communities(
             "community": bank.communities.ids,
             "size": np.bincount(groups),
             **({} if labels is None else _label_mixes(labels, groups)),
-            "words": distinctive_words(texts.tolist(), groups, n_words),
+            "words": distinctive_words(bank.rows.questions.whole(), groups, n_words),
             "central_ids": [bank.rows.ids[rows].tolist() for rows in central],
             "central_texts": [[text for text in texts[rows] if text] for rows in central],
         }

@@ -114,8 +114,8 @@ def build_bank(
     is_given = settings.affinity == "precomputed"
     if is_given and holds_texts(X):
         raise ValueError("With affinity='precomputed', X must be a graph, not texts.")
-    reader, (vectors, texts) = VectorReader.fit(X, y, embedder)
-    rows = BankRows.empty().extended(vectors.shape[0], ids, texts)
+    reader, (vectors, questions) = VectorReader.fit(X, y, embedder)
+    rows = BankRows.empty().extended(vectors.shape[0], ids, questions)
     if is_given:
         reader = replace(reader, is_sparse=True)
         index: Any = GivenGraph.read(check_array(X, accept_sparse="csr"))
@@ -134,7 +134,7 @@ def build_bank(
 def add_rows(bank: Bank, new: Input, ids: Any, settings: BankSettings) -> Bank:
     """With more rows, which form new communities or join the commonest among their neighbours."""
     before, communities = bank.index, bank.communities
-    rows = bank.rows.extended(new.vectors.shape[0], ids, new.texts)
+    rows = bank.rows.extended(new.vectors.shape[0], ids, new.questions)
     index, earlier = extend(before, new.vectors)
     voters = earlier.first(before.n_neighbors)
     joined = communities.place(index.vectors[before.n_nodes :], voters, settings.min_similarity)
@@ -162,7 +162,7 @@ def keep_rows(bank: Bank, kept: np.ndarray, settings: BankSettings, y: Any = Non
     """Rebuilt from the ``kept`` rows, whose labels are ``y``. Nothing remembers the others."""
     reader, rows = bank.reader, bank.rows.only(kept)
     if _embedder_follows(reader, rows):
-        reader, (vectors, _) = VectorReader.fit(rows.texts.tolist(), y, clone(reader.embedder))
+        reader, (vectors, _) = VectorReader.fit_questions(rows.questions, y, clone(reader.embedder))
     else:
         vectors = bank.index.vectors[bank.index.node_of_row[kept]]
     index = NeighborIndex.build(vectors, settings.n_neighbors, settings.search)

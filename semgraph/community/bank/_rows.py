@@ -1,6 +1,5 @@
-"""The ids and texts of a bank's rows."""
+"""The ids, texts and options of a bank's rows."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,25 +8,34 @@ import pandas as pd
 from semgraph._core.ids import check_ids, check_spellings, find, id_keys, name_row
 from semgraph._core.labels import check_length
 from semgraph._core.state import State, immutable
+from semgraph.text._input import Questions
 
 
 @immutable
 class BankRows:
     """``keys`` are hashes of the ids as written, so 7 and "7" name the same row.
 
-    A row that came as a vector has the text ``None``. ``next_id`` only ever rises.
+    A row that came as a vector has the text ``None``, and a row without ``options`` has ``None``
+    there. ``next_id`` only ever rises.
     """
 
     ids: np.ndarray
     keys: np.ndarray
     texts: np.ndarray
+    options: np.ndarray
     next_id: int
 
     @classmethod
     def empty(cls) -> Self:
-        return cls(np.empty(0, np.int64), np.empty(0, np.uint64), np.empty(0, object), 0)
+        nothing = np.empty(0, object)
+        return cls(np.empty(0, np.int64), np.empty(0, np.uint64), nothing, nothing, 0)
 
-    def extended(self, n_rows: int, ids: Any, texts: list[str] | None) -> Self:
+    @property
+    def questions(self) -> Questions:
+        """A row that came as a vector has an empty stem."""
+        return Questions([text or "" for text in self.texts], [cell or () for cell in self.options])
+
+    def extended(self, n_rows: int, ids: Any, questions: Questions | None) -> Self:
         new = self.next_id + np.arange(n_rows) if ids is None else check_ids(ids)
         check_length(new, n_rows, "ids")
         keys = id_keys(new)
@@ -43,11 +51,15 @@ class BankRows:
         if ids is not None and isinstance(new[0], str) != isinstance(everyone[0], str):
             check_spellings(everyone.tolist(), "the bank's ids", numbers_only=True)
         numbers = [int(i) for i in new.tolist() if not isinstance(i, str) or i.isdecimal()]
-        new_texts = np.array(texts, object) if texts else np.full(n_rows, None)
+        texts = options = np.full(n_rows, None)
+        if questions is not None:
+            texts = np.array(questions.stems, object)
+            options = np.fromiter((cell or None for cell in questions.options), object, n_rows)
         return type(self)(
             everyone,
             np.concatenate([self.keys, keys]),
-            np.concatenate([self.texts, new_texts]),
+            np.concatenate([self.texts, texts]),
+            np.concatenate([self.options, options]),
             max([self.next_id, *(number + 1 for number in numbers if number < 2**62)]),
         )
 
@@ -65,11 +77,15 @@ class BankRows:
         return positions
 
     def only(self, kept: np.ndarray) -> Self:
-        return replace(self, ids=self.ids[kept], keys=self.keys[kept], texts=self.texts[kept])
+        columns = (self.ids, self.keys, self.texts, self.options)
+        ids, keys, texts, options = (column[kept] for column in columns)
+        return type(self)(ids, keys, texts, options, self.next_id)
 
     def to_state(self) -> State:
-        return {"ids": self.ids, "texts": self.texts, "next_id": self.next_id}
+        return {"ids": self.ids, "texts": self.texts, "options": self.options, "next_id": self.next_id}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(state["ids"], id_keys(state["ids"]), state["texts"], state["next_id"])
+        ids = state["ids"]
+        options = state.get("options", np.full(len(ids), None))  # version 1 had none
+        return cls(ids, id_keys(ids), state["texts"], options, state["next_id"])

@@ -1,0 +1,53 @@
+"""A question's options, and the one text that they make with its stem."""
+
+import html
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+
+from semgraph.text._markup import plain_text
+from semgraph.text._reading import one_line, visible_text
+
+Options = tuple[str, ...]
+
+
+def split_options(cell: str) -> Options:
+    """A JSON list, or texts between bars or on their own lines."""
+    if cell.startswith('["'):
+        with suppress(ValueError, RecursionError):
+            return tuple(map(str, json.loads(cell)))
+    separator = next((mark for mark in (" | ", "\n") if mark in cell), "|")
+    return tuple(filter(None, map(str.strip, cell.split(separator))))
+
+
+def read_options(cell: Any) -> Options:
+    """The options in a cell, without any blank ones. A mapping's keys are their letters."""
+    if isinstance(cell, str):
+        cell = split_options(cell)
+    elif isinstance(cell, Mapping):
+        cell = cell.values()
+    elif not isinstance(cell, Iterable):
+        cell = [cell]
+    written = (str(option) for option in cell if pd.isna(option) is not True)
+    return tuple(whole_characters(option) for option in written if option.strip())
+
+
+def whole_characters(text: str) -> str:
+    """Half of an emoji, as JavaScript leaves when it cuts a string, becomes "?"."""
+    return text.encode(errors="replace").decode()
+
+
+def whole_question(stem: str, options: Options) -> str:
+    """The stem, and on the next line its options, sorted so that their order does not matter.
+
+    On training rows of OpenStax, this did better than any sum of separate vectors.
+    """
+    if not options:
+        return stem
+    # Each part has its own markup: one may be HTML while another asks about a tag.
+    ordered = sorted(map(visible_text, options), key=lambda option: (one_line(option), option))
+    whole = f"{visible_text(stem)}\n{'; '.join(ordered)}"
+    return whole if plain_text(whole) == whole else f"<pre>{html.escape(whole, quote=False)}</pre>"
