@@ -1,5 +1,7 @@
 """Tagging five banks, from texts and from MiniLM's vectors, beside linear baselines."""
 
+import json
+
 import numpy as np
 import pandas as pd
 from common import CACHE, embed, openstax, report, run, seconds
@@ -27,6 +29,14 @@ def read_set(folder, name):
     else:
         table = pd.read_csv(folder / name / "questions.csv")
     return [table[table.split == "train"], table[table.split != "train"]]
+
+
+def whole_questions(table):
+    """A bank's ``text`` and ``options``, of which only OpenStax has any."""
+    cells = table["options"] if "options" in table else pd.Series("[]", table.index)
+    return table[["text"]].assign(
+        options=[json.loads(c) if isinstance(c, str) else c for c in cells]
+    )
 
 
 def exact_kernel_ridge(X, y, X_test):

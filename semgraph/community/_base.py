@@ -214,29 +214,43 @@ class BankEstimator(CommunityEstimator[FittedBank]):
         return describe_communities(fitted.bank, fitted.labels, n_words, n_examples)
 
     @available_if(builds_own_graph)
-    def near_duplicates(self, min_similarity: float = 0.95) -> pd.DataFrame:
+    def near_duplicates(self, min_similarity: float | str = "auto") -> pd.DataFrame:
         """Group the bank's rows that say nearly the same.
+
+        Questions that share a stem, but not their pictures or most of their options, are never
+        grouped.
 
         Parameters
         ----------
-        min_similarity : float, default=0.95
-            Rows this similar share a group, and so do chains of such rows.
+        min_similarity : float or "auto", default="auto"
+            Rows this similar share a group, and so do chains of such rows. ``"auto"`` is 0.95,
+            and also finds texts that differ by a typing error, and rewordings.
 
         Returns
         -------
         duplicates : DataFrame
             The rows that have a near-duplicate, largest ``group`` first, with their ``id``,
             ``label`` (classifiers only), ``community`` and ``text``. ``similarity`` is to the
-            nearest other row of the group. ``kind`` is ``"same text"`` if another has that text
-            apart from markup and spacing, else ``"same but for numbers"``, else ``"similar"``.
-            A row that was given as a vector is the ``"same vector"`` or ``"similar"``.
+            nearest other row of the group. ``kind`` is ``"same text"`` if another has that stem
+            and those options apart from markup, spacing and the options' order. Otherwise it is
+            ``"same but for a letter"``, ``"same but for numbers"`` or ``"similar"``, and a row
+            that was given as a vector may be the ``"same vector"``. ``original`` is the id of
+            the first row that has this text, give or take a letter.
         """
-        check_number("min_similarity", min_similarity, 0, 1, closed=True)
+        if min_similarity != "auto":
+            check_number("min_similarity", min_similarity, 0, 1, closed=True)
         fitted = self._fitted
-        index, texts = fitted.bank.index, fitted.bank.rows.texts
-        rows, groups, similarities, kinds = find_duplicates(index, texts, min_similarity)
-        table = fitted.table(rows).assign(similarity=similarities, kind=kinds)
-        table.insert(0, "group", groups)
+        bank = fitted.bank
+        found = find_duplicates(
+            bank.index,
+            bank.rows.questions,
+            min_similarity,
+            embed=lambda stems: bank.reader.read(stems, self).vectors,
+        )
+        table = fitted.table(found.rows).assign(
+            similarity=found.similarities, kind=found.kinds, original=bank.rows.ids[found.originals]
+        )
+        table.insert(0, "group", found.groups)
         return table
 
     @available_if(builds_own_graph)

@@ -54,12 +54,12 @@ def _cross_validate(clf: LeidenClassifier, bank: BankToTag, groups: pd.Series) -
     """Hide a fifth of the labels at a time. Duplicates share a group, and are hidden together."""
     codes, distinct = pd.factorize(groups)
     folds = np.random.default_rng(0).permutation(len(distinct))[codes] % _N_FOLDS
-    texts, labels = bank.questions["text"], clf.to_frame()["label"]
+    texts, labels = bank.questions[["text", "options"]], clf.to_frame()["label"]
     n_right, n_hidden = 0.0, 0
     for fold in range(_N_FOLDS):
         if n_hidden < _ENOUGH_HIDDEN:
             rows = np.flatnonzero(folds == fold)
             blind = copy(clf).relabel(rows, [None] * len(rows))
-            n_right += len(rows) * blind.score(texts[rows], labels[rows])
+            n_right += len(rows) * blind.score(texts.iloc[rows], labels[rows])
             n_hidden += len(rows)
     return Accuracy(n_right / n_hidden, n_hidden, True)

@@ -33,8 +33,17 @@ class BankToTag:
 
     @cached_property
     def questions(self) -> pd.DataFrame:
-        """``id``, ``text`` and ``label``, as given, indexed from 0."""
-        return self.as_read[["text", "label"]].reset_index().astype({"id": str})
+        """``id``, ``text``, ``options``, ``answer`` and ``label``, as given, indexed from 0."""
+        table = self.as_read.reindex(columns=["text", "options", "answer", "label"])
+        table["options"] = [cell if isinstance(cell, tuple) else () for cell in table["options"]]
+        return table.reset_index().astype({"id": str})
+
+    @cached_property
+    def shown(self) -> pd.DataFrame:
+        """The `questions`, without ``options`` or ``answer`` if none has any."""
+        table = self.questions
+        is_used = {"options": any(table["options"]), "answer": table["answer"].notna().any()}
+        return table.drop(columns=[name for name in is_used if not is_used[name]])
 
     @cached_property
     def is_labelled(self) -> pd.Series:

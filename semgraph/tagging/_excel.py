@@ -21,7 +21,7 @@ _INSTRUCTIONS = [
     "Write a path as 'Algebra > Lines'{tags}.",
     "A suggestion counts as a label only once you copy it into the column 'label'.",
     "On the sheet 'labels', you may add labels that no question has yet, and describe any label.",
-    "The next workbook keeps the ids, texts and labels, and the descriptions of labels. "
+    "The next workbook keeps the ids, questions and labels, and the descriptions of labels. "
     "Everything else is worked out again, so your own notes and columns stay in this one.",
 ]
 _YELLOW = "#FFF2B3"
@@ -32,7 +32,7 @@ _FILTER_BUTTON = 4
 _NUMBER_FORMATS = {
     **dict.fromkeys([*CONFIDENCE, "suspicion", "similarity"], "0%"),
     # As text, since Excel would turn a typed 1.10 into 1.1, and 3/4 into a date.
-    **dict.fromkeys(["id", "label", "description"], "@"),
+    **dict.fromkeys(["id", "options", "answer", "label", "description"], "@"),
     "label_next": '"TRUE";"TRUE";"FALSE"',  # LibreOffice would show 1
 }
 _EXAMPLE_CHARACTERS = 500  # the sheets after the first show the start of a long text
@@ -50,7 +50,7 @@ def as_workbook(tagged: Tagged) -> bytes:
         "topics": tagged.topics,
     }
     for name, table in findings.items():
-        _refuse_typing(_add_sheet(book, name, table.map(_shortened)), table)
+        _refuse_typing(_add_sheet(book, name, table.map(_excerpt)), table)
     _add_sheet(book, "labels", tagged.labels)
     mark = tagged.bank.tag_separator
     tags = f", and several tags as 'fractions{mark or USUAL_SEPARATOR}ratios'" * (mark is not False)
@@ -120,6 +120,7 @@ def _refuse_typing(sheet: Worksheet, table: pd.DataFrame) -> None:
     sheet.data_validation(1, 0, max(len(table), 1), table.shape[1] - 1, rule)
 
 
-def _shortened(cell: Any) -> Any:
+def _excerpt(cell: Any) -> Any:
+    cell = "\n".join(cell) or None if isinstance(cell, tuple) else cell
     is_long = isinstance(cell, str) and len(cell) > _EXAMPLE_CHARACTERS
     return f"{cell[:_EXAMPLE_CHARACTERS]}…" if is_long else cell

@@ -26,6 +26,8 @@ def summarise(tagged: Tagged) -> Iterator[str]:
         f"{_counted(tagged.duplicates['group'].nunique(), 'group')} of duplicates and "
         f"{_counted(len(tagged.topics), 'topic')}."
     )
+    if n_conflicts := tagged.duplicates.filter(["key_conflicts_with"]).count().sum():
+        yield f"{n_conflicts:,} copies disagree on the right answer. See the column 'note'."
 
 
 def _about_accuracy(tagged: Tagged) -> Iterator[str]:

@@ -11,6 +11,7 @@ import pandas as pd
 from semgraph.community import LeidenClassifier
 from semgraph.tagging._accuracy import Accuracy, estimate_accuracy
 from semgraph.tagging._bank import BankToTag
+from semgraph.tagging._keys import conflicting_keys
 from semgraph.text import QuestionEmbedder
 
 #: The columns of the best suggestion and of the next two.
@@ -44,7 +45,7 @@ def tag(
         label_texts=bank.label_texts, path_separator=" > ", unlabeled=None, embedder=embedder
     )
     with step("Comparing the questions"):
-        clf.fit(bank.questions["text"], bank.labels)
+        clf.fit(bank.questions[["text", "options"]], bank.labels)
     with step("Suggesting labels"):
         suggestions = _suggestions(clf, bank)
         to_label = clf.next_to_label(n_to_label)["id"]
@@ -55,7 +56,7 @@ def tag(
         groups = duplicates["group"].reindex(bank.questions.index)
         groups = groups.fillna(-bank.questions.index.to_series())  # the others stand alone
         accuracy = estimate_accuracy(clf, bank, suggestions["confidence"], groups)
-    questions = bank.questions.join(suggestions).assign(
+    questions = bank.shown.join(suggestions).assign(
         suggested=suggestions["suggested"].map(bank.cell, na_action="ignore"),
         label_next=pd.Series(True, to_label, object),
         note=_notes(to_label, suspects, duplicates),
@@ -77,7 +78,7 @@ def _suggestions(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
     if not _can_choose(clf):
         return table
     if bank.tag_separator:
-        best = clf.review(bank.questions["text"])
+        best = clf.review(bank.questions[["text", "options"]])
         n_chosen = best["label"].map(len)
         ranked = clf.suggest_labels(n=int(n_chosen.max()) + 2)
         ranked["rank"] -= n_chosen.to_numpy()[ranked["query"]] - 1  # the chosen tags rank first
@@ -95,17 +96,19 @@ def _suggestions(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
 def _suspects(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
     """Indexed by the bank's rows, the worst first."""
     if not (_can_choose(clf) and bank.is_labelled.any()):
-        return bank.questions[:0].assign(suggested=None, suspicion=None)
+        return bank.shown[:0].assign(suggested=None, suspicion=None)
     found = clf.suspect_labels().set_index("id")
     suggested = found["suggested"].map(bank.cell)
-    return bank.questions.loc[found.index].assign(suggested=suggested, suspicion=found["suspicion"])
+    return bank.shown.loc[found.index].assign(suggested=suggested, suspicion=found["suspicion"])
 
 
 def _duplicates(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
     """Indexed by the bank's rows, the largest group first."""
     found = clf.near_duplicates().set_index("id")
-    table = bank.questions.loc[found.index].join(found[["kind", "similarity"]])
+    table = bank.shown.loc[found.index].join(found[["kind", "similarity"]])
     table.insert(0, "group", found["group"] + 1)
+    if "answer" in table:
+        table["key_conflicts_with"] = conflicting_keys(bank.questions, found["original"])
     return table.rename_axis(None)
 
 
@@ -149,5 +152,9 @@ def _notes(to_label: pd.Series, suspects: pd.DataFrame, duplicates: pd.DataFrame
     notes += [
         (row, f"Duplicate: group {group}, {kind}.")
         for row, group, kind in duplicates[["group", "kind"]].itertuples()
+    ]
+    notes += [
+        (row, f"Conflicting keys: its copy {other} has another answer.")
+        for row, other in duplicates.get("key_conflicts_with", pd.Series()).dropna().items()
     ]
     return pd.DataFrame(notes, columns=["row", "note"]).groupby("row")["note"].agg(" ".join)

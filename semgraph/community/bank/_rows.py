@@ -82,7 +82,12 @@ class BankRows:
         return type(self)(ids, keys, texts, options, self.next_id)
 
     def to_state(self) -> State:
-        return {"ids": self.ids, "texts": self.texts, "options": self.options, "next_id": self.next_id}
+        return {
+            "ids": self.ids,
+            "texts": self.texts,
+            "options": self.options,
+            "next_id": self.next_id,
+        }
 
     @classmethod
     def from_state(cls, state: State) -> Self:

@@ -4,6 +4,7 @@ A spreadsheet runs a CSV's ``=A1`` and turns its ``007`` into 7, so such cells g
 before them. It holds 32,767 characters in a cell, so a longer text goes on in further columns.
 """
 
+import json
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from semgraph.io.questions._label_names import described, label_rows
 from semgraph.io.tables._excel import MAX_SHEET_ROWS
 from semgraph.io.tables._open import open_table
 from semgraph.io.tables._table import Table, map_distinct
+from semgraph.text._options import split_options
 
 #: Only the CSV form has this column, which so marks its apostrophes even in a workbook.
 _CSV_COLUMN = "topic_words"
@@ -36,6 +38,8 @@ _AT_RISK = re.compile(
     rf"(?:[\d\s.,:/%()+\-$€£¥]|(?<=\d)[et](?=[\d+\-])|(?<![^\W\d])(?:{_MONTH}|[ap]m))++",
     re.IGNORECASE | re.DOTALL,
 )
+#: These columns may hold more than a cell can.
+_LONG_COLUMNS = ("text", "options", "answer")
 _CELL_UNITS = 32_767  # of UTF-16, in which a character takes one or two
 _PIECE = 16_000
 _MORE = "…"  # ends a piece and starts the next, so that no space is trimmed from either
@@ -92,11 +96,15 @@ def unguard(cell: str) -> str:
 def encode_tag_sheet(table: pd.DataFrame) -> pd.DataFrame:
     """A table of suggestions as cells that :func:`read_questions` gets back from a spreadsheet.
 
-    The rest of an overlong text goes into the columns ``text_2``, ``text_3`` and so on. In the CSV
-    form, which has the column ``topic_words``, a cell that would be changed gets an apostrophe.
+    Each option has a line of its cell. The rest of an overlong text goes into the columns
+    ``text_2``, ``text_3`` and so on. In the CSV form, which has the column ``topic_words``, a cell
+    that would be changed gets an apostrophe.
     """
-    pieces = pd.DataFrame([_pieces(text) for text in table["text"]], table.index)
-    table = table.assign(**{_piece_column(i): cells for i, cells in pieces.items()})
+    if "options" in table:
+        table = table.assign(options=table["options"].map(_options_cell))
+    for name in filter(table.__contains__, _LONG_COLUMNS):
+        pieces = pd.DataFrame([_pieces(cell) for cell in table[name]], table.index)
+        table = table.assign(**{_piece_column(name, i): cells for i, cells in pieces.items()})
     if _CSV_COLUMN in table:
         return table.map(lambda cell: guard(cell) if isinstance(cell, str) else cell)
     check_limit("rows for one sheet", len(table) + 1, MAX_SHEET_ROWS)
@@ -108,21 +116,30 @@ def restore_cells(table: Table) -> pd.DataFrame:
     cells = table.cells().astype(object)
     if table.separator or _CSV_COLUMN in table.header:
         cells = cells.apply(map_distinct, function=unguard)
-    names = filter(table.header.__contains__, map(_piece_column, range(len(table.header))))
-    columns = [table.header.index(name) for name in names]
-    for column in columns[1:]:
-        text = cells[columns[0]].str.removesuffix(_MORE)
-        whole = text + cells[column].fillna("").astype(str).str.removeprefix(_MORE)
-        cells[columns[0]] = whole.where(cells[column].notna(), cells[columns[0]])
+    for name in _LONG_COLUMNS:
+        names = (_piece_column(name, i) for i in range(len(table.header)))
+        columns = [table.header.index(piece) for piece in names if piece in table.header]
+        for column in columns[1:]:
+            start = cells[columns[0]].str.removesuffix(_MORE)
+            whole = start + cells[column].fillna("").astype(str).str.removeprefix(_MORE)
+            cells[columns[0]] = whole.where(cells[column].notna(), cells[columns[0]])
     return cells
 
 
-def _piece_column(i: int) -> str:
-    return f"text_{i + 1}" if i else "text"
+def _options_cell(options: tuple[str, ...]) -> str | None:
+    """One option a line, or else a JSON list, if lines would not be read back as they are."""
+    lines = "\n".join(options)
+    is_safe = split_options(lines) == options
+    return (lines or None) if is_safe else json.dumps(options, ensure_ascii=False)
 
 
-def _pieces(text: str) -> list[str]:
-    if len(text.encode("utf-16-le")) // 2 < _CELL_UNITS:  # with room for an apostrophe
+def _piece_column(name: str, i: int) -> str:
+    return f"{name}_{i + 1}" if i else name
+
+
+def _pieces(text: str | None) -> list[str | None]:
+    # There must be room for an apostrophe.
+    if not isinstance(text, str) or len(text.encode("utf-16-le")) // 2 < _CELL_UNITS:
         return [text]
     pieces = [f"{_MORE}{text[i : i + _PIECE]}{_MORE}" for i in range(0, len(text), _PIECE)]
     return [pieces[0][1:], *pieces[1:-1], pieces[-1][:-1]]

@@ -1,0 +1,55 @@
+"""Copies of a question that do not agree on its right answer."""
+
+from collections.abc import Iterator
+from string import ascii_lowercase
+from typing import NamedTuple
+
+import pandas as pd
+
+from semgraph.text import readable_text
+
+
+class _Key(NamedTuple):
+    """The right ``answers`` among the ``options``, without their markup and case."""
+
+    answers: frozenset[str]
+    options: tuple[str, ...]
+
+
+def conflicting_keys(questions: pd.DataFrame, originals: pd.Series) -> pd.Series:
+    """By row, the id of a copy that has another key. Copies have one of the ``originals``."""
+    return pd.Series(dict(_conflicts(questions, originals)), dtype=object)
+
+
+def _conflicts(questions: pd.DataFrame, originals: pd.Series) -> Iterator[tuple[int, str]]:
+    keyed = questions.loc[originals.index].dropna(subset="answer")
+    for _, copies in keyed.groupby(originals):
+        keys = list(map(_read_key, copies["answer"], copies["options"]))
+        id_of_key = dict(zip(keys, copies["id"], strict=True))
+        for row, key in zip(copies.index, keys, strict=True):
+            if rival := next((other for other in id_of_key if _conflict(key, other)), None):
+                yield row, id_of_key[rival]
+
+
+def _read_key(answer: str, options: tuple[str, ...]) -> _Key:
+    """A letter that is no option itself stands for the option at its place."""
+    options = tuple(map(_plain, options))
+    meanings = dict(zip(ascii_lowercase, options, strict=False)) | {o: o for o in options}
+    answers = map(_plain, str(answer).split(" | "))
+    return _Key(frozenset(meanings.get(answer, answer) for answer in answers), options)
+
+
+def _conflict(one: _Key, other: _Key) -> bool:
+    if not one.options:  # each lists some of the ways to write the answer
+        return one.answers.isdisjoint(other.answers)
+    # An answer that is not among the other's options may be the same one, mistyped.
+    is_comparable = (
+        one.options == other.options
+        or one.answers.issubset(other.options)
+        or other.answers.issubset(one.options)
+    )
+    return is_comparable and one.answers != other.answers
+
+
+def _plain(text: str) -> str:
+    return readable_text(text).casefold()
