@@ -32,11 +32,29 @@ def banking(options):
             theirs = seconds(lambda: peer.predict(rows), repeats)
             report(f"predict {len(rows)} rows, s", spent, name, theirs)
     predicted = ours.predict(X_test)
+    report("accuracy", np.mean(predicted == y_test), "SVC", svc.score(X_test, y_test))
     report("macro-F1", macro_f1(y_test, predicted), "SVC", macro_f1(y_test, svc.predict(X_test)))
     confidence = ours.predict_proba(X_test).max(axis=1)
     report("calibration error", calibration_error(predicted == y_test, confidence))
     paper = LeidenClassifier(readout="majority").fit(X, y)
     report("macro-F1, majority read-out", macro_f1(y_test, paper.predict(X_test)))
+
+
+def large_banks(options):
+    """The first 4,000 of OpenTrivia's shuffled rows are the test, and the rest are the bank."""
+    table = pd.read_csv(options.data / "opentrivia" / "questions.csv")
+    order = np.random.RandomState(0).permutation(len(table))
+    X_test, X = np.split(embed(table.text)[order], [4000])
+    y_test, y = np.split(table.label.to_numpy(str)[order], [4000])
+    for n in (5900, 6500, 12_000, 24_000, len(y)):
+        models = [LeidenClassifier(), KNeighborsClassifier(15, weights="distance")]
+        ours, knn = (model.fit(X[:n], y[:n]).score(X_test, y_test) for model in models)
+        report(f"{n} rows: accuracy", ours, "KNN", knn)
+    ours, knn = (seconds(lambda: model.predict(X_test)) for model in models)
+    report(f"{n} rows: predict {len(X_test)}, s", ours, "KNN", knn)
+    table = models[0].review(X_test)
+    is_right = (table["label"] == y_test).to_numpy()
+    report(f"{n} rows: calibration error", calibration_error(is_right, table["confidence"]))
 
 
 def one_text(options):
@@ -85,4 +103,4 @@ def subjects(options):
 
 
 if __name__ == "__main__":
-    run(__doc__, banking, one_text, subjects)
+    run(__doc__, banking, large_banks, one_text, subjects)

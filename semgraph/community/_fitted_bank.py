@@ -74,10 +74,17 @@ class FittedBank(Record):
         return join(vectors, self.bank.smoothing.of_nodes(index, nodes), self.smoothing_weight)
 
     def scores(self, vectors: Vectors) -> np.ndarray:
-        return self.labelled()[1].readout.scores(self.features(vectors), self.communities)
+        return self._scores(vectors, self.features(vectors))
 
     def node_scores(self, nodes: np.ndarray) -> np.ndarray:
-        return self.labelled()[1].readout.scores(self.node_features(nodes), self.communities)
+        return self._scores(self.bank.index.vectors[nodes], self.node_features(nodes))
+
+    def _scores(self, vectors: Vectors, features: Vectors) -> np.ndarray:
+        model = self.labelled()[1]
+        scores = model.readout.scores(features, self.communities)
+        if model.local is None:
+            return scores
+        return model.local.corrected(scores, vectors, self.bank.index, self.communities)
 
     def top_scores(self, vectors: Vectors) -> np.ndarray | None:
         if self.model is None:

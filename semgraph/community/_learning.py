@@ -16,11 +16,8 @@ from semgraph.community.labels._examples import Examples, Update
 from semgraph.community.labels._label_model import ReadoutSettings, TrainingSet, fit_model
 from semgraph.community.labels._label_texts import LabelTexts
 from semgraph.community.labels._row_labels import RowLabels
-from semgraph.community.ridge._kernel import kernel_sharpness
+from semgraph.community.ridge._kernel import kernel_sharpness, sharpness_sample
 from semgraph.text._vectors import stack
-
-#: The kernel's sharpness is measured on about this many nodes.
-_SHARPNESS_SAMPLE = 2000
 
 
 def learn_labels(
@@ -54,10 +51,11 @@ def learn_new_rows(
     if not is_new.any() or labels.is_labelled.sum() >= REFRESH_GROWTH * before.n_learnt:
         return refit()
     known = partial(_examples_with_texts, fitted, labels.is_labelled & ~is_new)
+    new, columns = _examples(fitted, is_new), encode(earlier.classes, labels.classes)
     readout = model.readout.updated(
         Update(
-            new=_examples(fitted, is_new),
-            columns=encode(earlier.classes, labels.classes),
+            new=new,
+            columns=columns,
             communities=bank.communities,
             earlier=None if before.smoothing_weight else known,
             n_prototypes=settings.n_prototypes,
@@ -67,7 +65,9 @@ def learn_new_rows(
         return refit()
     totals = labels.totals + _described(before.label_texts, labels).sum(axis=0)
     weights = class_weights(settings.class_weight, labels.classes, totals)
-    return replace(fitted, model=replace(model, readout=readout, weights=weights))
+    nodes = np.unique(bank.index.node_of_row[is_new])
+    local = model.local and model.local.extended(nodes, new, readout, bank.communities, columns)
+    return replace(fitted, model=replace(model, readout=readout, weights=weights, local=local))
 
 
 def prepare_training(fitted: FittedBank) -> TrainingSet:
@@ -76,11 +76,9 @@ def prepare_training(fitted: FittedBank) -> TrainingSet:
     examples = _examples_with_texts(fitted, labels.is_labelled)
     nodes = np.unique(index.node_of_row[labels.is_labelled])
     groups = originals(index, nodes) if index.IS_SEARCHABLE else nodes
-    sample = np.arange(0, index.n_nodes, max(1, index.n_nodes // _SHARPNESS_SAMPLE))
-    gamma = kernel_sharpness(fitted.node_features(sample))
-    return TrainingSet(
-        examples, nodes, groups, fitted.communities, gamma, 1 - fitted.smoothing_weight
-    )
+    gamma = kernel_sharpness(fitted.node_features(sharpness_sample(index.n_nodes)))
+    softness, searchable = 1 - fitted.smoothing_weight, index if index.IS_SEARCHABLE else None
+    return TrainingSet(examples, nodes, groups, fitted.communities, gamma, softness, searchable)
 
 
 def _examples(fitted: FittedBank, is_wanted: np.ndarray) -> Examples:

@@ -16,6 +16,7 @@ from semgraph._core.threads import workers
 from semgraph.graph._cells import cell_neighbors
 from semgraph.graph._edges import symmetrise, upper_triangle
 from semgraph.graph._neighbors import Neighbors, exact_neighbors
+from semgraph.graph._probing import BUDGET, probed_neighbors
 from semgraph.text._vectors import Vectors
 
 #: Above this many distinct dense vectors, ``search="auto"`` is approximate.
@@ -156,6 +157,22 @@ class NeighborIndex(Record):
             found.put(known, self.lists_with_self(nodes[known]).first(k))
         found.put(~known, exact_neighbors(queries[~known], self.vectors, k))
         return Neighbors(found.indices, found.similarities.clip(-1, 1))
+
+    def nearest_among(
+        self, queries: Vectors, k: int, nodes: np.ndarray, groups: np.ndarray, centres: Vectors
+    ) -> Neighbors:
+        """The ``k`` of some ``nodes`` that are nearest each query.
+
+        Among many, only the nearest groups are searched. ``groups`` has every node's place in
+        ``centres``.
+        """
+        if self.search == "auto" and not sparse.issparse(queries) and len(nodes) > BUDGET:
+            ends = np.bincount(groups[nodes], minlength=len(centres)).cumsum()
+            members = np.split(nodes[np.argsort(groups[nodes], kind="stable")], ends[:-1])
+            return probed_neighbors(queries, self.vectors, members, centres, k)
+        vectors = self.vectors if len(nodes) == self.n_nodes else self.vectors[nodes]
+        places, similarities = exact_neighbors(queries, vectors, k)
+        return Neighbors(np.append(nodes, -1)[places], similarities)
 
     def nearest_rows(self, queries: Vectors, k: int) -> Neighbors:
         """The ``k`` rows nearest each query, or all rows if there are fewer."""

@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from semgraph._core.arrays import row_blocks
 from semgraph.community._fitted_bank import FittedBank
 from semgraph.community._learning import prepare_training
 from semgraph.community.bank._copies import is_copy
 from semgraph.community.labels._folds import deal_folds
+from semgraph.community.labels._label_model import correct_held_out, held_out_scores
 from semgraph.graph._index import NeighborIndex
 
 #: A neighbour's vote is ``exp(this · similarity)``, so one that is 0.1 nearer counts e times more.
@@ -16,6 +18,7 @@ _VOTE_SHARPNESS = 10
 _RARITY = 0.035
 #: ... or if a label or a tag that the row lacks is at least this probable.
 _CERTAINTY = 0.85
+_FOLDS_AT_ONCE = 10
 
 
 def find_suspects(fitted: FittedBank) -> pd.DataFrame:
@@ -26,9 +29,12 @@ def find_suspects(fitted: FittedBank) -> pd.DataFrame:
     voters = _voters(index, training.nodes)
     shares = sparse.diags_array(1 / training.examples.sizes.clip(min=1)) @ training.examples.counts
     found = [(np.empty(0, np.int64), by_row[:0].toarray() > 0, np.empty(0))]
-    for fold in deal_folds(training.examples.counts, training.groups):
-        scores = model.readout.held_out_scores(training.examples, fold, training.communities)
-        place, rows = index.rows_of(training.nodes[fold])
+    folds = deal_folds(training.examples.counts, training.groups)
+    for some in row_blocks(len(folds), _FOLDS_AT_ONCE):
+        scores = held_out_scores(model.readout, training, folds[some])
+        scores = correct_held_out(model.local, training, folds[some], scores)
+        held = np.concatenate(folds[some])
+        place, rows = index.rows_of(training.nodes[held])
         place, rows = place[labels.is_labelled[rows]], rows[labels.is_labelled[rows]]
         given = by_row[rows].toarray() > 0
         probabilities = model.probabilities(scores)[place]
@@ -37,8 +43,8 @@ def find_suspects(fitted: FittedBank) -> pd.DataFrame:
         is_fair = ~given[:, labels.totals == 1].any(axis=1)
         is_suspect = is_fair & (chosen != given).any(axis=1)
         is_suspect &= _is_contradicted(probabilities, given, labels.has_tags)
-        votes = (voters[fold] @ shares[: len(training.nodes)]).toarray()[place]
-        support = (votes + probabilities * (2 - voters[fold].sum(axis=1)[place, None])) / 2
+        votes = (voters[held] @ shares[: len(training.nodes)]).toarray()[place]
+        support = (votes + probabilities * (2 - voters[held].sum(axis=1)[place, None])) / 2
         suspicion = _suspicion(support, given, labels.has_tags)
         is_suspect &= suspicion > 0
         found.append((rows[is_suspect], chosen[is_suspect], suspicion[is_suspect]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,8 +17,10 @@ from semgraph.community.labels._majority_readout import MajorityReadout
 from semgraph.community.labels._row_labels import RowLabels
 from semgraph.community.ridge._exact_ridge import ExactRidge, exact_limit
 from semgraph.community.ridge._kernel import PENALTY, softness
+from semgraph.community.ridge._local_ridge import LocalRidge, are_tangled
 from semgraph.community.ridge._nystroem_ridge import NystroemRidge
 from semgraph.community.ridge._prototypes import choose_prototypes
+from semgraph.graph._index import NeighborIndex
 
 #: Calibration and thresholds come from about this many examples.
 _HELD_OUT_EXAMPLES = 2000
@@ -63,12 +65,16 @@ class HeldOut(Record):
 
 @immutable
 class LabelModel:
-    """A read-out, and how its scores become probabilities. ``weights`` multiply those."""
+    """A read-out, and how its scores become probabilities. ``weights`` multiply those.
+
+    In a large bank, the scores have a ``local`` correction.
+    """
 
     readout: Readout
     calibration: LabelCalibration | TagCalibration
     weights: np.ndarray
     held_out: HeldOut
+    local: LocalRidge | None = None
 
     @property
     def silence_weight(self) -> float:
@@ -88,6 +94,7 @@ class LabelModel:
             "coefficients": self.calibration.coefficients,
             "weights": self.weights,
             "held_out": self.held_out.to_state(),
+            "local": self.local and self.local.to_state(),
         }
 
     @classmethod
@@ -97,14 +104,17 @@ class LabelModel:
             _CALIBRATIONS[state["calibration"]](state["coefficients"]),
             state["weights"],
             HeldOut.from_state(state["held_out"]),
+            LocalRidge.from_state(state["local"]) if state.get("local") else None,
         )
 
 
-class TrainingSet(NamedTuple):
+@immutable
+class TrainingSet:
     """All that a fit reads. The first ``examples`` are ``nodes``, in ``groups`` of near-copies.
 
     Any others describe labels, and are never left out. ``gamma`` is the kernel's sharpness.
-    Few labels must reach further, so the kernel has at most this ``softness``.
+    Few labels must reach further, so the kernel has at most this ``softness``. Rows that
+    are kept, and can be searched, have an ``index``.
     """
 
     examples: Examples
@@ -113,10 +123,14 @@ class TrainingSet(NamedTuple):
     communities: Communities
     gamma: float
     softness: float = 1.0
+    index: NeighborIndex | None = None
 
 
-def fit_readout(training: TrainingSet, settings: ReadoutSettings) -> Readout:
-    """The read-out that the settings ask for. The kernel is exact if it can be."""
+def fit_readout(training: TrainingSet, settings: ReadoutSettings, unseen: np.ndarray) -> Readout:
+    """The read-out that the settings ask for. The kernel is exact if it can be.
+
+    No prototype is made from the ``unseen`` examples, unless all are prototypes.
+    """
     examples = training.examples
     if settings.readout == "majority":
         return MajorityReadout.fit(examples, training.communities)
@@ -125,19 +139,28 @@ def fit_readout(training: TrainingSet, settings: ReadoutSettings) -> Readout:
     gamma = factor * training.gamma
     if len(examples) <= exact_limit(settings.n_prototypes):
         return ExactRidge.fit(examples, gamma, alpha)
-    prototypes = choose_prototypes(examples, settings.n_prototypes)
+    prototypes = choose_prototypes(examples, settings.n_prototypes, unseen)
     return NystroemRidge.fit(examples, prototypes, gamma, alpha)
 
 
 def fit_model(training: TrainingSet, labels: RowLabels, settings: ReadoutSettings) -> LabelModel:
     """Fit a read-out, and calibrate it on what it says of examples that it is not shown."""
-    examples, readout = training.examples, fit_readout(training, settings)
+    examples = training.examples
     folds = deal_folds(examples.counts, training.groups, _HELD_OUT_EXAMPLES)
     # With no labelled row, the labels' texts are left out instead, to show how scores are spread.
     folds = folds or deal_folds(examples.counts, np.arange(len(examples)))
     sample = np.concatenate(folds)
-    scores = np.vstack([readout.held_out_scores(examples, f, training.communities) for f in folds])
+    needs_local = _needs_local(training, settings)
+    # A prototype gives its examples' labels away, which flatters them where labels are tangled.
+    readout = fit_readout(training, settings, sample if needs_local else sample[:0])
+    scores, local = held_out_scores(readout, training, folds), None
     shares = examples.counts[sample].toarray() / examples.sizes[sample, None]
+    if needs_local and training.index is not None:
+        accuracy = float(shares[np.arange(len(sample)), scores.argmax(axis=1)].mean())
+        local = LocalRidge.empty(training.index, accuracy).extended(
+            training.nodes, examples, readout, training.communities, np.empty(0, np.int64)
+        )
+        scores = correct_held_out(local, training, folds, scores)
     totals = examples.counts.sum(axis=0)
     kind = TagCalibration if labels.has_tags else LabelCalibration
     calibration = kind.fit(scores[:, totals > 0], shares[:, totals > 0], totals[totals > 0])
@@ -147,4 +170,28 @@ def fit_model(training: TrainingSet, labels: RowLabels, settings: ReadoutSetting
     measures = (scores.max(axis=1), verdict.doubt, verdict.confidence, errors)
     is_node = sample < len(training.nodes)
     held_out = HeldOut(training.nodes[sample[is_node]], *(measure[is_node] for measure in measures))
-    return LabelModel(readout, calibration, weights, held_out)
+    return LabelModel(readout, calibration, weights, held_out, local)
+
+
+def _needs_local(training: TrainingSet, settings: ReadoutSettings) -> bool:
+    """A stated number of prototypes is a bound on the cost, so it gets no local correction."""
+    is_auto = settings.readout == "kernel" and settings.n_prototypes == "auto"
+    is_large = len(training.nodes) > exact_limit("auto") and training.index is not None
+    return is_auto and is_large and are_tangled(training.examples, training.groups)
+
+
+def held_out_scores(readout: Readout, training: TrainingSet, folds: list[np.ndarray]) -> np.ndarray:
+    """The scores of the examples of some folds, each of which is left out in turn."""
+    examples, communities = training.examples, training.communities
+    return np.vstack([readout.held_out_scores(examples, fold, communities) for fold in folds])
+
+
+def correct_held_out(
+    local: LocalRidge | None, training: TrainingSet, folds: list[np.ndarray], scores: np.ndarray
+) -> np.ndarray:
+    """The `held_out_scores` with any local correction."""
+    if local is None or (index := training.index) is None:
+        return scores
+    nodes = [training.nodes[fold] for fold in folds]
+    vectors = index.vectors[np.concatenate(nodes)]
+    return local.corrected(scores, vectors, index, training.communities, nodes)

@@ -8,6 +8,8 @@ from semgraph.text._vectors import Vectors
 #: Two typical rows have a kernel of ``exp(−this)``. It was chosen, like the constants below, on
 #: held-out training rows of five banks.
 _TYPICAL_EXPONENT = 2.5
+#: The kernel's sharpness is measured on about this many nodes.
+_SHARPNESS_SAMPLE = 2000
 #: The automatic penalty, for the kernel at its sharpest.
 PENALTY = 0.15
 #: A few broad labels have winding borders, which need a sharp kernel. Many labels have few rows
@@ -24,12 +26,21 @@ _LOWEST_EXPONENT = -60
 
 def kernel(vectors: Vectors, others: Vectors, gamma: float) -> np.ndarray:
     """``exp(γ·(cos − 1))`` between two sets of unit vectors."""
-    block = cosines(vectors, others)
+    return kernel_of(cosines(vectors, others), gamma)
+
+
+def kernel_of(block: np.ndarray, gamma: float) -> np.ndarray:
+    """The kernel of these cosines, in their place."""
     block -= 1
     block *= gamma
     if 2 * gamma > -_LOWEST_EXPONENT:
         block.clip(min=_LOWEST_EXPONENT, out=block)
     return np.exp(block, out=block)
+
+
+def sharpness_sample(n_nodes: int) -> np.ndarray:
+    """The nodes to measure `kernel_sharpness` on."""
+    return np.arange(0, n_nodes, max(1, n_nodes // _SHARPNESS_SAMPLE))
 
 
 def kernel_sharpness(vectors: Vectors) -> float:

@@ -1,5 +1,8 @@
 """A bounded set of points that stands for a large labelled bank."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
@@ -14,12 +17,18 @@ _LEAST_BUDGET = 1200
 _MOST_WORK = 6e10
 
 
-def choose_prototypes(examples: Examples, budget: int | str) -> Vectors:
+def choose_prototypes(
+    examples: Examples, budget: int | str, unseen: Sequence[int] | np.ndarray = ()
+) -> Vectors:
     """Centroids of the communities split by label, then the examples that those fit worst.
 
     Every label gets a prototype, even past the ``budget``. An automatic budget has room for the
-    centroids and for each example that they get wrong, so tangled labels get more.
+    centroids and for each example that they get wrong, so tangled labels get more. The
+    ``unseen`` examples count only for labels that have no others.
     """
+    is_seen = ~np.isin(np.arange(len(examples)), unseen)
+    is_seen |= examples.counts @ (is_seen @ examples.counts == 0) > 0
+    examples = replace(examples, counts=sparse.diags_array(1.0 * is_seen) @ examples.counts)
     is_auto = budget == "auto"
     most = max(_LEAST_BUDGET, int((_MOST_WORK / len(examples)) ** 0.5)) if is_auto else int(budget)
     centroids, labels = label_centroids(examples, most)
@@ -27,6 +36,7 @@ def choose_prototypes(examples: Examples, budget: int | str) -> Vectors:
     if n_spare <= 0:
         return centroids
     margins = _margins(examples.vectors, commonest_labels(examples.counts), centroids, labels)
+    margins[~is_seen] = np.inf
     if is_auto:
         n_spare = min(n_spare, max(_LEAST_BUDGET - len(labels), int((margins < 0).sum())))
     hardest = np.argsort(margins, kind="stable")[:n_spare]

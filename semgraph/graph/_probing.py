@@ -1,0 +1,61 @@
+"""New vectors' approximate neighbours, from the few groups whose centres are nearest."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from semgraph._core.arrays import row_blocks
+from semgraph._core.threads import workers
+from semgraph.graph._neighbors import Neighbors, cosines, top_k
+
+#: A query visits the nearest groups until it has seen this many vectors. Among 39,000 of
+#: OpenTrivia's, in their communities, that finds 96% of the 32 nearest.
+BUDGET = 8000
+_BLOCK_ROWS, _BLOCK_ENTRIES = 512, 2**23
+
+
+def probed_neighbors(
+    queries: np.ndarray, vectors: np.ndarray, members: list[np.ndarray], centres: np.ndarray, k: int
+) -> Neighbors:
+    """Each query's ``k`` nearest among the ``members``, which are positions in ``vectors``.
+
+    Which groups a query visits depends on that query alone.
+    """
+    sizes = np.array([len(group) for group in members])
+    found = Neighbors.empty(len(queries), k)
+
+    def search_block(rows: slice) -> None:
+        order = np.argsort(-cosines(queries[rows], centres), axis=1)
+        found.put(rows, _visit(queries[rows], vectors, members, order, sizes[order], k))
+
+    block_rows = np.clip(_BLOCK_ENTRIES // (BUDGET + sizes.max()), 1, _BLOCK_ROWS)
+    with workers() as pool:
+        list(pool.map(search_block, row_blocks(len(queries), block_rows)))
+    return found
+
+
+def _visit(
+    queries: np.ndarray,
+    vectors: np.ndarray,
+    members: list[np.ndarray],
+    order: np.ndarray,
+    sizes: np.ndarray,
+    k: int,
+) -> Neighbors:
+    """Lay each query's products out in a row, group after group, and keep the largest."""
+    starts = sizes.cumsum(axis=1) - sizes
+    visitor, turn = np.nonzero((starts < BUDGET) & (sizes > 0))
+    group, start = order[visitor, turn], starts[visitor, turn]
+    width = int((start + sizes[visitor, turn]).max())
+    products = np.full((len(queries), width), -np.inf, np.float32)
+    flat = visitor * width + start
+    by_group = np.argsort(group, kind="stable")
+    for visits in np.split(by_group, np.flatnonzero(np.diff(group[by_group])) + 1):
+        hosts = members[group[visits[0]]]
+        runs = sliding_window_view(products.ravel(), len(hosts), writeable=True)
+        runs[flat[visits]] = queries[visitor[visits]] @ vectors[hosts].T
+    places, similarities = top_k(products, k)
+    places = places + width * np.arange(len(queries))[:, None]
+    visit = np.searchsorted(flat, places, "right") - 1
+    firsts = np.cumsum([0, *map(len, members)])
+    indices = np.concatenate(members).take(firsts[group[visit]] + places - flat[visit], mode="clip")
+    return Neighbors(np.where(np.isinf(similarities), -1, indices), similarities)
