@@ -65,12 +65,15 @@ _SHORT_NAMES = {
 }
 
 
-def predicted_targets(estimator: Any, default: list[Any]) -> list[Any]:
-    """The names of the columns that an estimator predicts, through any search or pipeline."""
+def final_step(estimator: Any) -> Any:
+    """The estimator that predicts, inside any searches and pipelines."""
     estimator = getattr(estimator, "best_estimator_", estimator)
-    if isinstance(estimator, Pipeline):
-        return predicted_targets(estimator[-1], default)
-    return getattr(estimator, "target_names_", default)
+    return final_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
+
+
+def predicted_targets(estimator: Any, default: list[Any]) -> list[Any]:
+    """The names of the columns that an estimator predicts."""
+    return getattr(final_step(estimator), "target_names_", default)
 
 
 @dataclass(eq=False)

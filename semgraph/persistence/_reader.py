@@ -15,6 +15,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 import semgraph
 from semgraph._core.estimator import Estimator
 from semgraph._core.state import State
+from semgraph.evaluation._label_scorer import LabelScorer
 from semgraph.evaluation._metrics import TargetScorer
 from semgraph.persistence._foreign import put_back
 from semgraph.persistence._writer import PLAIN_TYPES, SETTINGS
@@ -41,6 +42,7 @@ class Reader:
             "path": lambda path: Path(path),
             "requests": _build_requests,
             "scorer": TargetScorer,
+            "label scorer": LabelScorer,
             "estimator": build_estimator,
             "skops": self._foreign,
         }

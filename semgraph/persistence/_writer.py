@@ -16,6 +16,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 import semgraph
 from semgraph._core.estimator import Estimator
+from semgraph.evaluation._label_scorer import LabelScorer
 from semgraph.evaluation._metrics import TargetScorer
 from semgraph.persistence._foreign import take_out
 
@@ -62,6 +63,8 @@ class Writer:
             return self._record("path", path=value.as_posix())
         if isinstance(value, MetadataRequest):
             return self._requests(value)
+        if isinstance(value, LabelScorer):
+            return self._record("label scorer", scoring=value.scoring)
         if isinstance(value, TargetScorer):
             return self._record("scorer", target=value.target, metric=value.metric, sign=value.sign)
         return self._estimator(value) if _is_public_estimator(value) else self._foreign(value)
@@ -144,6 +147,14 @@ def _is_public_estimator(value: Any) -> bool:
 
 def _is_written_here(value: Any) -> bool:
     """Whether skops would fail on ``value``, or tie the file to a system or a private name."""
-    kinds = (PurePath, MetadataRequest, TargetScorer, pd.Series, pd.DataFrame, pd.Index)
+    kinds = (
+        PurePath,
+        MetadataRequest,
+        LabelScorer,
+        TargetScorer,
+        pd.Series,
+        pd.DataFrame,
+        pd.Index,
+    )
     is_data = isinstance(value, kinds) or value is pd.NA or _is_column(value)
     return is_data or _is_public_estimator(value)
