@@ -35,7 +35,7 @@ def whole_questions(table):
     """A bank's ``text`` and ``options``, of which only OpenStax has any."""
     cells = table["options"] if "options" in table else pd.Series("[]", table.index)
     return table[["text"]].assign(
-        options=[json.loads(c) if isinstance(c, str) else c for c in cells]
+        options=[tuple(json.loads(c) if isinstance(c, str) else c) for c in cells]
     )
 
 
@@ -53,6 +53,22 @@ def from_texts(options):
         clf = LeidenClassifier(embedder=QuestionEmbedder(cache_dir=CACHE))
         accuracy = clf.fit(train.text, train.label).score(test.text, test.label)
         report(f"{name}, the defaults (on {clf.embedder_.model_})", accuracy)
+
+
+def with_options(options):
+    table = openstax(options.data)
+    chapters = table.book + " " + table.chapter.astype(str)
+    tasks = {
+        "subjects": (table.subject, table.split == "train"),
+        "chapters": (chapters, np.random.RandomState(0).rand(len(table)) < 0.75),
+    }
+    for name, (y, train) in tasks.items():
+        clf = LeidenClassifier(embedder=QuestionEmbedder(cache_dir=CACHE))
+        whole, stems = (
+            clf.fit(X[train], y[train]).score(X[~train], y[~train])
+            for X in (whole_questions(table), table.text)
+        )
+        report(f"OpenStax's {name}, with options", whole, "stems alone", stems)
 
 
 def linear_baselines(options):
@@ -118,6 +134,7 @@ if __name__ == "__main__":
     run(
         __doc__,
         from_texts,
+        with_options,
         linear_baselines,
         on_vectors,
         end_to_end,

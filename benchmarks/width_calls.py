@@ -86,6 +86,7 @@ def on_a_bank(X, y, new, new_y):
     yield from methods(clf, "predict predict_proba transform explain", many, new)
     yield from methods(clf, "novelty_score review", many, new)
     yield from methods(clf, "score", many, new, new_y)
+    yield "evaluation.label_scorer", partial(sg.evaluation.label_scorer(), clf, new, new_y), many
     yield from methods(clf, "predict explain review", one, new[:1], remark=", one row")
     yield from methods(clf, "get_feature_names_out", one)
     yield from methods(clf, "discover", density, new)
@@ -95,7 +96,7 @@ def on_a_bank(X, y, new, new_y):
     yield change(clf, "remove", refit, [0])
     yield from methods(clf, "describe near_duplicates suspect_labels", refit)
     yield from methods(clf, "to_frame", refit)
-    yield from methods(clf, "suggest_labels", many, new)
+    yield from methods(clf, "suggest_labels label_reach", many, new)
     yield from storage(clf)
 
     few = np.where(np.arange(len(y)) < 200, y.astype(object), None)

@@ -152,7 +152,7 @@ def edit(path, old, new):
     ("old", "new", "message"),
     [
         (b'"node_of_row"', b'"renamed"', "lacks the part 'node_of_row'"),
-        (b'"values": [1, {', b'"values": [99, {', "version 99, from a newer semgraph"),
+        (b'"values": [2, {', b'"values": [99, {', "version 99, from a newer semgraph"),
         (b"LeidenClassifier", b"save", "no estimator called 'save'"),
         (b'"alpha"', b'"omega"', "no parameter 'omega'"),
     ],

@@ -1,6 +1,12 @@
 """The commands' arguments. An option has the name of the reader's keyword that it sets."""
 
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from argparse import (
+    SUPPRESS,
+    ArgumentParser,
+    ArgumentTypeError,
+    BooleanOptionalAction,
+    RawDescriptionHelpFormatter,
+)
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -62,6 +68,12 @@ def _add_tag(parser: ArgumentParser) -> None:
         default=DEFAULT_ASK,
         metavar="N",
         help="how many questions to mark for labelling (default: 50)",
+    )
+    parser.add_argument(
+        "--in-order",
+        action=BooleanOptionalAction,
+        help="neighbouring questions tend to share their labels, as in a bank that was written "
+        "lecture by lecture; a workbook remembers this",
     )
     labels = parser.add_argument_group("labels")
     labels.add_argument(

@@ -30,7 +30,9 @@ def run(options: Namespace) -> Iterator[str]:
     with step("Reading the questions"):
         bank = read_bank(options.file, **{name: getattr(options, name) for name in _KEYWORDS})
     cache_dir = None if options.no_cache else _usable_cache(options.cache_dir)
-    tagged = tag(bank, n_to_label=options.ask, cache_dir=cache_dir, step=step)
+    tagged = tag(
+        bank, n_to_label=options.ask, in_order=options.in_order, cache_dir=cache_dir, step=step
+    )
     with step(f"Writing {out}"):
         write_tags(tagged, out)
     yield from summarise(tagged)
@@ -72,6 +74,7 @@ def _next_arguments(options: Namespace, bank: BankToTag, out: Path) -> list[obje
         "--cache-dir": options.cache_dir,
     }
     switches = {
+        "--in-order": options.in_order,
         "--no-tag-separator": separator is False,
         "--no-merge-labels": not options.merge_labels,
         "--no-cache": options.no_cache,

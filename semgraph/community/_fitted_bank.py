@@ -2,18 +2,20 @@
 
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
 
 from semgraph._core.arrays import row_blocks
-from semgraph._core.state import Record, immutable
+from semgraph._core.state import Record, State, immutable
 from semgraph.community.bank._bank import Bank
 from semgraph.community.bank._smoothing import join
 from semgraph.community.labels._label_model import LabelModel
 from semgraph.community.labels._label_texts import LabelTexts
+from semgraph.community.labels._reach import Reach
 from semgraph.community.labels._row_labels import RowLabels
+from semgraph.community.order._runs import Runs, find_runs
 from semgraph.text._vectors import BLOCK_ROWS, Vectors
 
 
@@ -22,7 +24,8 @@ class FittedBank(Record):
     """A bank, and for a classifier its ``labels`` and, once there are any, the ``model`` of them.
 
     The model was fitted on ``n_learnt`` labelled rows, and reads vectors that are smoothed at
-    ``smoothing_weight``. It ``is_fresh`` until the bank grows.
+    ``smoothing_weight``. It ``is_fresh`` until the bank grows. Labels that were given in only a
+    part of the bank have a limited ``reach``.
     """
 
     VERSION: ClassVar[int] = 2
@@ -34,6 +37,7 @@ class FittedBank(Record):
     smoothing_weight: float = 0.0
     n_learnt: int = 0
     is_fresh: bool = True
+    reach: Reach | None = None
 
     reader = property(attrgetter("bank.reader"))
     communities = property(attrgetter("bank.communities"))
@@ -43,6 +47,17 @@ class FittedBank(Record):
     def row_labels(self) -> RowLabels:
         """The labels of a classifier, which always has them."""
         return cast(RowLabels, self.labels)
+
+    @cached_property
+    def is_known(self) -> np.ndarray:
+        """Which nodes have a labelled row."""
+        index = self.bank.index
+        return np.bincount(index.node_of_row, self.row_labels.is_labelled, index.n_nodes) > 0
+
+    @cached_property
+    def runs(self) -> Runs:
+        """How the labels lie along the bank's rows."""
+        return find_runs(self.bank.sections, self.row_labels)
 
     @cached_property
     def review_limits(self) -> dict[tuple[float, float], Any]:
@@ -91,6 +106,10 @@ class FittedBank(Record):
             return None
         blocks = row_blocks(vectors.shape[0], BLOCK_ROWS)
         return np.concatenate([self.scores(vectors[rows]).max(axis=1) for rows in blocks])
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return super().from_state({"reach": None} | state)  # which version 1 lacks
 
     def table(self, rows: np.ndarray) -> pd.DataFrame:
         """The ``id``, ``label`` (for a classifier), ``community`` and ``text`` of some rows."""

@@ -15,9 +15,16 @@ from semgraph.community.labels._class_weight import class_weights
 from semgraph.community.labels._examples import Examples, Update
 from semgraph.community.labels._label_model import ReadoutSettings, TrainingSet, fit_model
 from semgraph.community.labels._label_texts import LabelTexts
+from semgraph.community.labels._reach import Reach
 from semgraph.community.labels._row_labels import RowLabels
 from semgraph.community.ridge._kernel import kernel_sharpness, sharpness_sample
+from semgraph.graph._index import spread
 from semgraph.text._vectors import stack
+
+#: The mean confidence of this many unlabelled nodes is good to about 0.01.
+_UNLABELLED_SAMPLE = 500
+#: A batch of this many unlabelled rows, and this share of the bank, may be out of reach.
+_MANY_UNLABELLED, _MUCH_UNLABELLED = 20, 0.02
 
 
 def learn_labels(
@@ -33,7 +40,10 @@ def learn_labels(
     fitted = FittedBank(bank, labels, label_texts, None, weight, n_labelled)
     if not len(labels.codes) and label_texts is None:
         return fitted
-    return replace(fitted, model=fit_model(prepare_training(fitted), labels, settings))
+    training = prepare_training(fitted)
+    return replace(
+        fitted, model=fit_model(training, labels, settings), reach=_measure_reach(training)
+    )
 
 
 def learn_new_rows(
@@ -46,6 +56,9 @@ def learn_new_rows(
         return refit()
     fitted = replace(before, bank=bank, labels=labels, is_fresh=False)
     is_new = labels.is_labelled & (np.arange(bank.index.n_rows) >= before.bank.index.n_rows)
+    n_unlabelled = bank.index.n_rows - before.bank.index.n_rows - is_new.sum()
+    if n_unlabelled >= max(_MANY_UNLABELLED, _MUCH_UNLABELLED * bank.index.n_rows):
+        fitted = replace(fitted, reach=_measure_reach(prepare_training(fitted)))
     if not is_new.any() and len(labels.classes) == len(earlier.classes):
         return fitted
     if not is_new.any() or labels.is_labelled.sum() >= REFRESH_GROWTH * before.n_learnt:
@@ -74,11 +87,24 @@ def prepare_training(fitted: FittedBank) -> TrainingSet:
     """The labelled nodes and the labels' texts, as the read-out sees them."""
     index, labels = fitted.bank.index, fitted.row_labels
     examples = _examples_with_texts(fitted, labels.is_labelled)
-    nodes = np.unique(index.node_of_row[labels.is_labelled])
+    nodes = np.flatnonzero(fitted.is_known)
     groups = originals(index, nodes) if index.IS_SEARCHABLE else nodes
     gamma = kernel_sharpness(fitted.node_features(sharpness_sample(index.n_nodes)))
-    softness, searchable = 1 - fitted.smoothing_weight, index if index.IS_SEARCHABLE else None
-    return TrainingSet(examples, nodes, groups, fitted.communities, gamma, softness, searchable)
+    softness = 1 - fitted.smoothing_weight
+    training = TrainingSet(examples, nodes, groups, fitted.communities, gamma, softness)
+    if not index.IS_SEARCHABLE:
+        return training
+    others = spread(np.flatnonzero(~fitted.is_known), _UNLABELLED_SAMPLE)
+    return replace(
+        training, index=index, unlabelled=fitted.node_features(others) if len(others) else None
+    )
+
+
+def _measure_reach(training: TrainingSet) -> Reach | None:
+    if training.index is None:
+        return None
+    parts = (training.communities, training.nodes, training.groups, training.examples)
+    return Reach.fit(training.index, *parts)
 
 
 def _examples(fitted: FittedBank, is_wanted: np.ndarray) -> Examples:

@@ -1,5 +1,6 @@
 """Classification from the communities of the semantic graph."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -13,8 +14,9 @@ from sklearn.utils.metaestimators import available_if
 from semgraph._core.estimator import fitted_attribute
 from semgraph._core.labels import check_labels, check_length
 from semgraph._core.pairing import check_pairing
-from semgraph._core.parameters import check_count, check_number
+from semgraph._core.parameters import check_count, check_number, check_option
 from semgraph.community._base import BankEstimator, builds_own_graph
+from semgraph.community._beliefs import Beliefs, believe_each, believe_own
 from semgraph.community._fitted_bank import FittedBank
 from semgraph.community._learning import learn_labels, learn_new_rows
 from semgraph.community._predictions import (
@@ -24,7 +26,7 @@ from semgraph.community._predictions import (
     predict_probabilities,
 )
 from semgraph.community.audit._review import review_rows
-from semgraph.community.audit._suggestions import rank_labels, rows_to_label, suggest_for_bank
+from semgraph.community.audit._suggestions import rank_labels, rows_to_label
 from semgraph.community.audit._suspects import find_suspects
 from semgraph.community.bank._bank import (
     Bank,
@@ -93,10 +95,14 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
     path_separator : str, default=None
         Reads labels as paths, such as ``"course > chapter > lesson"`` with ``" > "``.
     unlabeled : label, "auto" or None, default="auto"
-        A value that marks a row of ``y`` as unlabelled, as ``None``, NaN and ``""`` always do.
+        A value that marks a row of ``y`` as unlabelled, as ``None``, NaN and blanks always do.
         With ``"auto"``, -1 is an error unless the labels are just ±1, since it has two meanings:
         pass ``-1`` if it marks such rows, and ``None`` if it is a label. An empty list of tags
         teaches that no tag fits, unless this is ``[]``.
+    in_order : bool, default=False
+        States that neighbouring rows tend to share their labels, as in a bank that was written
+        lecture by lecture. That informs :meth:`next_to_label`, and what :meth:`suggest_labels`
+        and :meth:`review` say of the bank's own rows. It never changes :meth:`predict`.
     embedder : transformer, default=None
         Turns texts into vectors. ``None`` means ``QuestionEmbedder()``.
     random_state : int, RandomState or None, default=0
@@ -125,6 +131,9 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         ``indices`` and ``similarities`` of the nearest to each, itself first.
     resolution_ : float
         The resolution that was used.
+    order_weight_ : float
+        How much the order of the rows counts with ``in_order``, from 0 to 1. It is 0 if adjacent
+        rows are not alike, or the labels cut across the order.
     embedder_ : transformer or None
         The fitted embedder, if ``X`` held texts.
 
@@ -139,6 +148,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
 
     classes_ = fitted_attribute("labels.ordered_classes")
     class_counts_ = fitted_attribute("labels.ordered_totals")
+    order_weight_ = fitted_attribute("runs.weight")
 
     def __init__(
         self,
@@ -157,6 +167,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         label_texts: Any = None,
         path_separator: str | None = None,
         unlabeled: Any = "auto",
+        in_order: bool = False,
         embedder: Any = None,
         random_state: Any = 0,
     ) -> None:
@@ -174,6 +185,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         self.label_texts = label_texts
         self.path_separator = path_separator
         self.unlabeled = unlabeled
+        self.in_order = in_order
         self.embedder = embedder
         self.random_state = random_state
 
@@ -185,8 +197,8 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
             The rows.
         y : array-like of shape (n_samples,) or (n_samples, n_tags), default=None
-            Their labels: strings or whole numbers, with ``None``, NaN or ``""`` for a row that
-            has none yet. For several tags, give a list or a set per row, or an indicator matrix.
+            Their labels: strings or whole numbers, with ``None`` or NaN for a row that has
+            none yet. For several tags, give a list or a set per row, or an indicator matrix.
             ``None`` leaves every row unlabelled.
         ids : array-like of shape (n_samples,), default=None
             Strings or whole numbers that name the rows. By default, a running number that is
@@ -212,8 +224,8 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
             The rows to add.
         y : array-like of shape (n_samples,) or (n_samples, n_tags), default=None
-            Their labels: strings or whole numbers, with ``None``, NaN or ``""`` for a row that
-            has none yet. For several tags, give a list or a set per row, or an indicator matrix.
+            Their labels: strings or whole numbers, with ``None`` or NaN for a row that has
+            none yet. For several tags, give a list or a set per row, or an indicator matrix.
             ``None`` leaves every row unlabelled.
         classes : array-like of shape (n_classes,), default=None
             Fixes ``classes_``, and makes any other label an error from then on. Without it,
@@ -376,7 +388,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
             ``confidence``. The last two are missing while the bank has no labels.
         """
         check_count("n", n, minimum=0)
-        return rows_to_label(self._fitted, n)
+        return rows_to_label(self._fitted, n, self.in_order)
 
     def suggest_labels(self, X: Any = None, n: int = 3) -> pd.DataFrame:
         """List each row's most probable labels.
@@ -396,24 +408,42 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         """
         check_count("n", n)
         fitted = self._fitted
-        if X is None:
-            return suggest_for_bank(fitted, n)
-        return rank_labels(fitted, fitted.reader.read(X, self).vectors, n)
+        table = rank_labels(fitted, self._believe(fitted, X), n)
+        return table.assign(query=fitted.bank.rows.ids[table["query"]]) if X is None else table
 
-    @available_if(builds_own_graph)
-    def review(
-        self, X: Any, *, max_error: float = 0.05, false_alarm_rate: float = 0.05
-    ) -> pd.DataFrame:
-        """Label every row, and flag those that a person should check.
+    def label_reach(self, X: Any = None) -> np.ndarray:
+        """Estimate the probability that some labelled row has each row's topic.
 
-        A row is ``"novel"`` if its :meth:`novelty_score` says that it is far from everything. It
-        is ``"ambiguous"`` if a second label is more than half as probable as the first, and
-        closer than is usual. Of the others, the least confident are ``"uncertain"``.
+        It is 1 unless the labels were given in only a part of the bank, or ``in_order`` shows
+        sections without any. It is a factor in every ``confidence`` and suggested ``probability``.
 
         Parameters
         ----------
-        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features)
-            The rows.
+        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features), default=None
+            The rows. By default, all the bank's own.
+
+        Returns
+        -------
+        reach : ndarray of shape (n_samples,)
+            From 0 to 1.
+        """
+        return np.concatenate([block.reach for block in self._believe(self._fitted, X)])
+
+    @available_if(builds_own_graph)
+    def review(
+        self, X: Any = None, *, max_error: float = 0.05, false_alarm_rate: float = 0.05
+    ) -> pd.DataFrame:
+        """Label every row, and flag those that a person should check.
+
+        A row is ``"novel"`` if its :meth:`novelty_score` says that it is far from everything, or
+        its :meth:`label_reach` is below a half. It is ``"ambiguous"`` if a second label is more
+        than half as probable as the first, and closer than is usual. Of the others, the least
+        confident are ``"uncertain"``.
+
+        Parameters
+        ----------
+        X : texts, or {array-like, sparse matrix} of shape (n_samples, n_features), default=None
+            The rows. By default, all the bank's own.
         max_error : float, default=0.05
             The share of the rows without a flag that may be wrong. With 1, none is uncertain.
         false_alarm_rate : float, default=0.05
@@ -424,13 +454,15 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         -------
         review : DataFrame
             ``label``, its probability as ``confidence``, ``novelty``, ``needs_review`` and
-            ``reason`` (empty if not flagged). It has the index of a pandas ``X``.
+            ``reason`` (empty if not flagged). It has the index of a pandas ``X``, and without ``X``
+            the ids.
         """
         check_number("max_error", max_error, 0, 1, closed=True)
         check_number("false_alarm_rate", false_alarm_rate, 0, 1)
         fitted = self._fitted
-        queries = fitted.reader.read(X, self).vectors
-        table = review_rows(fitted, queries, false_alarm_rate, max_error)
+        table = review_rows(fitted, self._believe(fitted, X), false_alarm_rate, max_error)
+        if X is None:
+            return table.set_axis(pd.Index(fitted.bank.rows.ids, name="id"))
         return table.set_axis(X.index) if isinstance(X, pd.Series | pd.DataFrame) else table
 
     @available_if(builds_own_graph)
@@ -452,9 +484,15 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
             fitted = self._relearn(fitted, fitted.bank, fitted.row_labels)
         return find_suspects(fitted)
 
+    def _believe(self, fitted: FittedBank, X: Any) -> Iterator[Beliefs]:
+        if X is None:
+            return believe_own(fitted, self.in_order)
+        return believe_each(fitted, fitted.reader.read(X, self).vectors)
+
     def _fit_bank(self, X: Any, y: Any, ids: Any, classes: Any, is_whole: bool) -> FittedBank:
         readout = ReadoutSettings.of(self)
         check_separator(self.path_separator)
+        check_option("in_order", self.in_order, [True, False])
         check_pairing(X=X, y=y, ids=ids)
         names, texts = read_label_texts(self.label_texts, self.path_separator)
         labels = RowLabels.blank(0, self.path_separator).declaring(_declared(classes), fix=True)

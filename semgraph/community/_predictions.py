@@ -8,7 +8,9 @@ from scipy import sparse
 
 from semgraph._core.arrays import row_blocks
 from semgraph._core.labels import check_length
+from semgraph.community._beliefs import believe
 from semgraph.community._fitted_bank import FittedBank
+from semgraph.community.labels._calibration import diluted
 from semgraph.community.labels._paths import Level
 from semgraph.community.labels._row_labels import MATRICES, RowLabels
 from semgraph.text._vectors import BLOCK_ROWS, Vectors
@@ -16,8 +18,10 @@ from semgraph.text._vectors import BLOCK_ROWS, Vectors
 
 def predict_probabilities(fitted: FittedBank, cut: Level | None, vectors: Vectors) -> np.ndarray:
     """One column per class, or per name of the ``cut``."""
-    labels, model = fitted.labelled()
-    probabilities = model.probabilities(fitted.scores(vectors))
+    labels, beliefs = fitted.row_labels, believe(fitted, vectors)
+    probabilities = beliefs.probabilities
+    if fitted.reach is not None and not labels.has_tags:
+        probabilities = diluted(probabilities, beliefs.reach, fitted.labelled()[1].weights > 0)
     if cut is None:
         return probabilities[:, labels.order]
     return cut.combine(probabilities, np.maximum if labels.has_tags else np.add)

@@ -41,6 +41,11 @@ def distinct(vectors: Vectors) -> tuple[Vectors, np.ndarray, np.ndarray]:
     return vectors[first], hashes, places
 
 
+def spread(nodes: np.ndarray, n: int) -> np.ndarray:
+    """At most ``n`` of some nodes. Their order is as good as random, so this is a fair sample."""
+    return nodes[np.linspace(0, len(nodes) - 1, min(n, len(nodes))).astype(np.int64)]
+
+
 def link(vectors: Vectors, k: int, search: str) -> Neighbors:
     """Each vector's ``k`` nearest others."""
     n = vectors.shape[0]

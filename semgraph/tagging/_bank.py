@@ -10,6 +10,7 @@ import pandas as pd
 
 from semgraph import DataWarning
 from semgraph.io import merge_spellings, read_label_names, read_questions, read_tag_notes
+from semgraph.tagging._order import Order, remembered_order
 from semgraph.tagging._separators import (
     USUAL_SEPARATOR,
     Separator,
@@ -24,12 +25,14 @@ class BankToTag:
     """The frame ``as_read`` by `read_questions`, and what its labels mean.
 
     ``labels`` has each row's label, or with a ``tag_separator`` its tuple of tags, or ``None``.
+    A workbook that was written before remembers its ``order``.
     """
 
     as_read: pd.DataFrame
     labels: list[Any]
     label_texts: dict[str, str]
     tag_separator: Separator
+    order: Order | None = None
 
     @cached_property
     def questions(self) -> pd.DataFrame:
@@ -106,7 +109,7 @@ def read_bank(
     merged = [tuple(dict.fromkeys(spelling.get(tag, tag) for tag in row)) for row in given]
     labels = [(row if separator else row[0]) if row else None for row in merged]
     label_texts = {spelling.get(name, name): text for name, text in label_texts.items()}
-    return BankToTag(found, labels, label_texts, separator)
+    return BankToTag(found, labels, label_texts, separator, notes and remembered_order(read_me))
 
 
 def _tags_say_more(found: pd.DataFrame) -> bool:

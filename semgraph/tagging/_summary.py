@@ -2,12 +2,29 @@
 
 from collections.abc import Iterator
 
-from semgraph.tagging._accuracy import MIN_LABELLED, Accuracy
+from semgraph.tagging._accuracy import MIN_LABELLED, Accuracy, NoEstimate
+from semgraph.tagging._order import Order
 from semgraph.tagging._separators import describe_separator
 from semgraph.tagging._tables import Tagged
 
 #: Where more of the labels than this have one question, further ones are probably still unseen.
 _MANY_LONE_LABELS = 0.25
+_WORTH_SAYING = 0.05
+_WHY_NOT = {
+    NoEstimate.FEW_LABELS: [
+        "There are too few labels to estimate the accuracy, so check every suggestion.",
+        f"An estimate needs {MIN_LABELLED} distinct labelled questions, and recurring labels.",
+    ],
+    NoEstimate.UNSEEN_LABELS: [
+        "There are too few labels to estimate the accuracy, so check every suggestion.",
+        "Many labels have one question so far, and others are probably still missing.",
+    ],
+    NoEstimate.UNREACHED: ["So there is no estimate of the accuracy. Label the marked rows first."],
+    NoEstimate.BUNCHED: [
+        "There is no estimate of the accuracy, because many of the labels are bunched in one part "
+        "of the bank. The confidences may be too high until more of the marked rows have labels."
+    ],
+}
 
 
 def summarise(tagged: Tagged) -> Iterator[str]:
@@ -20,6 +37,8 @@ def summarise(tagged: Tagged) -> Iterator[str]:
     )
     if bank.tag_separator is not None:
         yield describe_separator(bank.tag_separator)
+    if tagged.order.value:
+        yield tagged.order.value
     yield from _about_accuracy(tagged)
     yield (
         f"Found {_counted(len(tagged.suspects), 'suspect label')}, "
@@ -32,12 +51,16 @@ def summarise(tagged: Tagged) -> Iterator[str]:
 
 def _about_accuracy(tagged: Tagged) -> Iterator[str]:
     accuracy, counts = tagged.accuracy, tagged.labels["labelled"]
+    if tagged.unreached >= _WORTH_SAYING:
+        yield (
+            f"The labels do not reach about {min(tagged.unreached, 0.99):.0%} of the unlabelled "
+            "questions, which may well have other topics."
+        )
     if len(counts) < 2:
         yield "There are too few labels to suggest any, or to estimate accuracy. Two are needed."
         return
-    if accuracy is None:
-        yield "There are too few labels to estimate the accuracy, so check every suggestion."
-        yield f"An estimate needs {MIN_LABELLED} distinct labelled questions, and recurring labels."
+    if isinstance(accuracy, NoEstimate):
+        yield from _WHY_NOT[accuracy]
         return
     strictly = " in every tag" * bool(tagged.bank.tag_separator)
     if accuracy.were_hidden:
@@ -45,7 +68,8 @@ def _about_accuracy(tagged: Tagged) -> Iterator[str]:
     else:
         basis = f"judged by the confidence for {_counted(accuracy.n_rows, 'unlabelled question')}"
     yield f"Estimated accuracy{strictly}: {accuracy.share:.0%}, {basis}."
-    if not accuracy.were_hidden and (counts == 1).mean() > _MANY_LONE_LABELS:
+    is_rough = not accuracy.were_hidden and tagged.order is not Order.USED
+    if is_rough and (counts == 1).mean() > _MANY_LONE_LABELS:
         yield "That is rough: many labels have one question so far, and others may be missing."
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 import pandas as pd
 
 from semgraph.community import LeidenClassifier
-from semgraph.tagging._accuracy import Accuracy, estimate_accuracy
+from semgraph.tagging._accuracy import Accuracy, NoEstimate, estimate_accuracy
 from semgraph.tagging._bank import BankToTag
 from semgraph.tagging._keys import conflicting_keys
+from semgraph.tagging._order import Order, judge_order
 from semgraph.text import QuestionEmbedder
 
 #: The columns of the best suggestion and of the next two.
@@ -21,7 +22,10 @@ CONFIDENCE = ["confidence", "confidence_2", "confidence_3"]
 
 @dataclass(frozen=True)
 class Tagged:
-    """A bank, the sheets about it, and the estimated accuracy if there is one."""
+    """A bank, the sheets about it, and the estimated accuracy if there is one.
+
+    ``unreached`` is the share of the unlabelled questions that the labels do not reach.
+    """
 
     bank: BankToTag
     questions: pd.DataFrame
@@ -29,20 +33,32 @@ class Tagged:
     duplicates: pd.DataFrame
     topics: pd.DataFrame
     labels: pd.DataFrame
-    accuracy: Accuracy | None
+    accuracy: Accuracy | NoEstimate
+    unreached: float
+    order: Order
 
 
 def tag(
     bank: BankToTag,
     *,
     n_to_label: int,
+    in_order: bool | None = None,
     cache_dir: Path | None,
     step: Callable[[str], AbstractContextManager[object]],
 ) -> Tagged:
-    """Fit a classifier and tabulate what it says. Each stage runs inside ``step(its name)``."""
+    """Fit a classifier and tabulate what it says. Each stage runs inside ``step(its name)``.
+
+    Unless ``in_order`` says otherwise, a workbook is in order if it was last time.
+    """
+    if in_order is None:
+        in_order = bank.order is not None and bank.order.is_stated
     embedder = QuestionEmbedder(cache_dir=cache_dir)
     clf = LeidenClassifier(
-        label_texts=bank.label_texts, path_separator=" > ", unlabeled=None, embedder=embedder
+        label_texts=bank.label_texts,
+        path_separator=" > ",
+        unlabeled=None,
+        in_order=in_order,
+        embedder=embedder,
     )
     with step("Comparing the questions"):
         clf.fit(bank.questions[["text", "options"]], bank.labels)
@@ -55,15 +71,20 @@ def tag(
     with step("Estimating the accuracy"):
         groups = duplicates["group"].reindex(bank.questions.index)
         groups = groups.fillna(-bank.questions.index.to_series())  # the others stand alone
-        accuracy = estimate_accuracy(clf, bank, suggestions["confidence"], groups)
+        unreached = _unreached(clf, bank)
+        accuracy = estimate_accuracy(clf, bank, suggestions["confidence"], unreached, groups)
+        # A workbook that kept no positions may have been sorted, even by its own suggestions.
+        order = judge_order(clf, bank.order is not Order.UNKNOWN and not bank.is_labelled.all())
     questions = bank.shown.join(suggestions).assign(
         suggested=suggestions["suggested"].map(bank.cell, na_action="ignore"),
         label_next=pd.Series(True, to_label, object),
         note=_notes(to_label, suspects, duplicates),
         topic_number=topics["topic_number"].loc[clf.communities_].to_numpy(),
     )
+    if order is not Order.UNKNOWN:
+        questions["position"] = questions.index + 1
     labels = _labels(clf, bank, suggestions["suggested"])
-    return Tagged(bank, questions, suspects, duplicates, topics, labels, accuracy)
+    return Tagged(bank, questions, suspects, duplicates, topics, labels, accuracy, unreached, order)
 
 
 def _can_choose(clf: LeidenClassifier) -> bool:
@@ -78,7 +99,7 @@ def _suggestions(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
     if not _can_choose(clf):
         return table
     if bank.tag_separator:
-        best = clf.review(bank.questions[["text", "options"]])
+        best = clf.review()
         n_chosen = best["label"].map(len)
         ranked = clf.suggest_labels(n=int(n_chosen.max()) + 2)
         ranked["rank"] -= n_chosen.to_numpy()[ranked["query"]] - 1  # the chosen tags rank first
@@ -91,6 +112,12 @@ def _suggestions(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:
         table[SUGGESTED[rank - 1]] = rows["label"]
         table[CONFIDENCE[rank - 1]] = rows["probability"]
     return table
+
+
+def _unreached(clf: LeidenClassifier, bank: BankToTag) -> float:
+    if bank.is_labelled.all() or not bank.is_labelled.any():
+        return 0.0
+    return 1 - float(clf.label_reach()[~bank.is_labelled].mean())
 
 
 def _suspects(clf: LeidenClassifier, bank: BankToTag) -> pd.DataFrame:

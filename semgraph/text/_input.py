@@ -29,7 +29,8 @@ class Questions(NamedTuple):
 
 def has_options(X: Any) -> bool:
     """Whether ``X`` is a frame with the columns ``text`` and ``options``."""
-    return {"text", "options"} <= set(getattr(X, "columns", ()))
+    names = [name for name in getattr(X, "columns", ()) if isinstance(name, str)]
+    return "text" in names and "options" in names
 
 
 def holds_texts(X: Any) -> bool:

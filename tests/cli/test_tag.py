@@ -98,6 +98,23 @@ def test_the_estimate_allows_for_labels_that_are_still_unseen(semgraph, bank):
     assert "That is rough" in result.out
 
 
+def test_a_high_estimate_is_withheld_while_new_labels_keep_turning_up(semgraph):
+    twice = ["apple", "volcano", "violin", "sonnet", "glacier", "comet"]
+    once = ["camel", "piano", "bridge", "desert", "magnet", "tulip", "opera", "chess", "wheat"]
+    stems = ["Describe a {}.", "Why do people like the {}?", "Where would you look for a {}?"]
+    stems += ["Write a short story in which a {} appears.", "How old is the oldest {}?"]
+    rows = [
+        (stem.format(thing), thing if (i + j) % 5 <= (thing in twice) else None)
+        for i, stem in enumerate(stems)
+        for j, thing in enumerate(twice + once)
+    ]
+    bank = pd.DataFrame(rows, columns=["text", "label"]).sample(frac=1, random_state=0)
+    bank.to_csv("bank.csv", index=False)
+    out = semgraph("tag bank.csv").out
+    assert "still missing" in out
+    assert "%" not in out
+
+
 def test_copies_do_not_flatter_the_estimate(semgraph, bank):
     noise = bank.assign(label=np.random.default_rng(0).permutation(bank["label"]))
     pd.concat([noise] * 3).to_csv("bank.csv", index=False)

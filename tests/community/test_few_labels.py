@@ -15,7 +15,7 @@ from toys import topics, unit
 
 from semgraph import DataWarning, LeidenClassifier, LeidenClustering, SentenceEmbedder, load, save
 from semgraph.community.audit import _suggestions
-from semgraph.community.audit._coverage import Coverage
+from semgraph.community.audit._coverage import Coverage, choose_cover
 from semgraph.community.bank._smoothing import Smoothing
 from semgraph.graph._index import NeighborIndex
 
@@ -131,7 +131,7 @@ def test_lazy_choices_are_the_greedy_ones():
     closeness = np.exp(coverage.gamma * (coverage.points @ coverage.points.T - 1))
     covered, expected = closeness[:, :3].max(axis=1), []
     np.testing.assert_allclose(coverage.covered_by(np.arange(3)), covered, atol=1e-5)
-    found = coverage.choose(10, need, covered, np.arange(90))
+    found = choose_cover(coverage.neighbors, coverage.closeness, 10, need, covered, np.arange(90))
     for _ in range(10):
         expected.append((np.maximum(closeness, covered) @ need).argmax())
         covered = np.maximum(covered, closeness[expected[-1]])

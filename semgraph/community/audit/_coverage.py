@@ -46,35 +46,42 @@ class Coverage:
         nearest = exact_neighbors(self.points, _points(self.index, self.smoothing, nodes), 1)
         return np.exp(self.gamma * (nearest.similarities[:, 0] - 1))
 
-    def choose(
-        self, n: int, need: np.ndarray, covered: np.ndarray, groups: np.ndarray
-    ) -> list[int]:
-        """Places in ``nodes``, each adding most to ``Σ need · covered`` when its turn comes.
 
-        At most one is taken from each of the ``groups``, and none from the group -1.
-        """
-        covered, taken = covered.copy(), {-1}
-        chosen: list[int] = []
+def choose_cover(
+    neighbors: np.ndarray,
+    closeness: np.ndarray,
+    n: int,
+    need: np.ndarray,
+    covered: np.ndarray,
+    groups: np.ndarray,
+) -> list[int]:
+    """Places that each add most to ``Σ need · covered`` when their turn comes.
 
-        def gains(places: int | slice) -> np.ndarray:
-            reached = self.neighbors[places]
-            return np.vecdot((self.closeness[places] - covered[reached]).clip(0), need[reached])
+    A place covers its ``neighbors`` by its ``closeness`` to them.
+    At most one is taken from each of the ``groups``, and none from the group -1.
+    """
+    covered, taken = covered.copy(), {-1}
+    chosen: list[int] = []
 
-        # A gain can only fall, so an outdated one that is still the largest is the only one due.
-        queue = list(zip((-gains(slice(None))).tolist(), range(len(groups)), strict=True))
-        heapq.heapify(queue)
-        while queue and len(chosen) < n:
-            _, place = heapq.heappop(queue)
-            if groups[place] in taken:
-                continue
-            entry = (-float(gains(place)), place)
-            if queue and entry > queue[0]:
-                heapq.heappush(queue, entry)
-                continue
-            chosen.append(place)
-            taken.add(groups[place])
-            np.maximum.at(covered, self.neighbors[place], self.closeness[place])
-        return chosen
+    def gains(places: int | slice) -> np.ndarray:
+        reached = neighbors[places]
+        return np.vecdot((closeness[places] - covered[reached]).clip(0), need[reached])
+
+    # A gain can only fall, so an outdated one that is still the largest is the only one due.
+    queue = list(zip((-gains(slice(None))).tolist(), range(len(groups)), strict=True))
+    heapq.heapify(queue)
+    while queue and len(chosen) < n:
+        _, place = heapq.heappop(queue)
+        if groups[place] in taken:
+            continue
+        entry = (-float(gains(place)), place)
+        if queue and entry > queue[0]:
+            heapq.heappush(queue, entry)
+            continue
+        chosen.append(place)
+        taken.add(groups[place])
+        np.maximum.at(covered, neighbors[place], closeness[place])
+    return chosen
 
 
 def _points(index: NeighborIndex, smoothing: Smoothing, nodes: np.ndarray) -> np.ndarray:

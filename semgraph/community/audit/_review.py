@@ -1,53 +1,61 @@
 """Which predictions and which labels a person should look at."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from semgraph._core.arrays import row_blocks
+from semgraph.community._beliefs import Beliefs
 from semgraph.community._fitted_bank import FittedBank
 from semgraph.community.audit._novelty import measure_novelty, novelty_thresholds, remoteness
 from semgraph.community.labels._label_model import HeldOut
 from semgraph.graph._index import MIN_WIDTH
-from semgraph.text._vectors import BLOCK_ROWS, Vectors
 
 #: A row is ambiguous only if its second label is at least this share as probable as its first.
 _LEAST_DOUBT = 0.5
+#: A row is novel if the labels are less likely than this to reach it.
+_REACHED = 0.5
 #: How sure the held-out rows must make us that a threshold keeps its promise.
 _ASSURANCE = 0.9
 #: The probabilities are taken at about their word once well over this many rows were held out.
 _TRUSTED_FROM = 20
+#: The calibration's own caution guards against few rows too. Up to this much would count twice.
+_OVERLAP = 0.025
 
 
 def review_rows(
-    fitted: FittedBank, queries: Vectors, false_alarm_rate: float, max_error: float
+    fitted: FittedBank, beliefs: Iterable[Beliefs], false_alarm_rate: float, max_error: float
 ) -> pd.DataFrame:
     """The table of ``review``."""
-    index, (labels, model) = fitted.bank.index, fitted.labelled()
     if (settings := (false_alarm_rate, max_error)) not in fitted.review_limits:
         fitted.review_limits[settings] = _limits(fitted, *settings)
-    max_novelty, max_remoteness, max_doubt, min_confidence = fitted.review_limits[settings]
-    parts = []
-    for rows in row_blocks(queries.shape[0], BLOCK_ROWS):
-        scores = fitted.scores(queries[rows])
-        chosen, confidence, doubt = model.judge(scores, labels)
-        parts.append(
-            (labels.cells_of(chosen, labels.classes), confidence, doubt, scores.max(axis=1))
-        )
-    predicted, confidence, doubt, top_scores = map(np.concatenate, zip(*parts, strict=True))
-    nearest = index.nearest_nodes(queries, MIN_WIDTH)
-    novelty = measure_novelty(nearest.similarities, model, top_scores)
+    limits = fitted.review_limits[settings]
+    tables = (_review_block(fitted, block, limits, max_error) for block in beliefs)
+    return pd.concat(tables, ignore_index=True)
+
+
+def _review_block(
+    fitted: FittedBank, beliefs: Beliefs, limits: tuple[float, ...], max_error: float
+) -> pd.DataFrame:
+    max_novelty, max_remoteness, max_doubt, min_confidence = limits
+    labels, model = fitted.labelled()
+    chosen, confidence, doubt = beliefs.verdict(fitted)
+    nearest = fitted.bank.index.nearest_nodes(beliefs.vectors, MIN_WIDTH)
+    novelty = measure_novelty(nearest.similarities, model, beliefs.top_scores)
     is_ambiguous = doubt > max_doubt
     # A border between two labels raises the novelty too, without being far from anything.
     is_far = remoteness(nearest.similarities) > max_remoteness
-    is_novel = (novelty > max_novelty) & (is_far | ~is_ambiguous)
-    is_uncertain = confidence < min_confidence
+    is_novel = (novelty > max_novelty) & (is_far | ~is_ambiguous) | (beliefs.reach < _REACHED)
+    # Held-out rows speak only for texts that the labels reach, so any other doubt counts in full.
+    is_uncertain = confidence < (1 - max_error if beliefs.follow_order else min_confidence)
+    is_uncertain |= beliefs.reach < 1 - max_error
     reason = np.select(
         [is_novel, is_ambiguous, is_uncertain], ["novel", "ambiguous", "uncertain"], ""
     )
     return pd.DataFrame(
         {
-            "label": predicted,
+            "label": labels.cells_of(chosen, labels.classes),
             "confidence": confidence,
             "novelty": novelty,
             "needs_review": reason != "",
@@ -64,11 +72,13 @@ def _limits(fitted: FittedBank, false_alarm_rate: float, max_error: float) -> tu
     usual_doubt = np.quantile(doubts, 1 - false_alarm_rate) if len(doubts) else 1
     # Labels that every labelled row has seem certain, whatever the unlabelled rows are about.
     is_lone = (labels.totals == labels.is_labelled.sum()).all() and not labels.is_labelled.all()
-    confidence = least_confidence(model.held_out, max_error, not is_lone)
+    confidence = least_confidence(model.held_out, max_error, not is_lone, model.calibration.caution)
     return novel, remote, max(float(usual_doubt), _LEAST_DOUBT), confidence
 
 
-def least_confidence(held_out: HeldOut, max_error: float, is_calibrated: bool = True) -> float:
+def least_confidence(
+    held_out: HeldOut, max_error: float, is_calibrated: bool = True, caution: float = 0.0
+) -> float:
     """The confidence from which on predictions are wrong at most ``max_error`` of the time.
 
     If the model ``is_calibrated``, each row of confidence ``1 − max_error`` keeps that promise. The
@@ -84,6 +94,7 @@ def least_confidence(held_out: HeldOut, max_error: float, is_calibrated: bool = 
     at_worst = betaincinv(errors + 1, (n_accepted - errors).clip(min=1e-9), _ASSURANCE)
     is_safe = np.maximum(expected, at_worst) <= max_error
     trusted = 1 - max_error ** (1 + _TRUSTED_FROM / (_TRUSTED_FROM + len(held_out.nodes)))
+    trusted *= 1 - min(caution, _OVERLAP)
     is_refuted = (confidences >= trusted) & (errors > max_error * n_accepted + 1)
     at_most = confidences[is_refuted].max(initial=trusted)
     at_most = at_most if is_calibrated or max_error == 1 else np.inf

@@ -17,6 +17,7 @@ from semgraph.community.bank._partition import inherit_ids, partition
 from semgraph.community.bank._precomputed import GivenGraph
 from semgraph.community.bank._rows import BankRows
 from semgraph.community.bank._smoothing import Smoothing
+from semgraph.community.order._sections import Sections
 from semgraph.graph._growth import extend
 from semgraph.graph._index import NeighborIndex, distinct
 from semgraph.text._input import holds_texts
@@ -97,6 +98,10 @@ class Bank(Record):
     def coverage(self) -> Coverage:
         """Kept here so that rounds of labelling share it."""
         return Coverage.of(self.index, self.smoothing, np.arange(self.index.n_nodes))
+
+    @cached_property
+    def sections(self) -> Sections:
+        return Sections.of(self.index.vectors, self.index.node_of_row)
 
     @property
     def community_of_row(self) -> np.ndarray:

@@ -1,6 +1,7 @@
 """From a read-out's scores to probabilities, and from those to a choice of labels."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -52,6 +53,13 @@ _UNSEEN_LOG_ODDS = 2.3
 _LONE_POWER = 0.15
 #: Folds lack a row of each label, so with n rows per label the slopes are raised by this over √n.
 _MISSING_ROW_GAIN = 0.45
+#: A few held-out rows cannot show how often a hard bank's surest suggestions are wrong. This was
+#: the least factor at which those of 90% were right 85% of the time on every training set.
+_CAUTION = 0.5
+#: Up to this, a higher probability stays a higher one.
+_MOST_CAUTION = 0.3
+#: The caution is whole once this share of the bank is unlabelled.
+_MUCH_UNLABELLED = 1 / 3
 
 
 @immutable
@@ -60,11 +68,13 @@ class LabelCalibration:
 
     ``ε = sigmoid(c + d·max s)`` is the chance of a surprise, such as a label that the bank has
     not seen. The logarithm suits noisy labels, where scores are nearly probabilities already.
+    Then ``caution·(max p)²`` of the probability is spread evenly.
     """
 
     NAME: ClassVar[str] = "label"
 
     coefficients: np.ndarray
+    caution: float = 0.0
 
     @classmethod
     def fit(cls, scores: np.ndarray, shares: np.ndarray, totals: np.ndarray) -> Self:
@@ -79,10 +89,21 @@ class LabelCalibration:
         weights = np.where(is_lone, (1 - lone_share) ** _LONE_POWER, 1)
         return cls(np.append(slopes, _fit_surprise(scores, shares, slopes, weights, lone_share)))
 
+    def cautious(self, held_out: np.ndarray, unlabelled: np.ndarray, share: float) -> Self:
+        """For a bank with this ``share`` unlabelled, given the scores of both kinds of row."""
+        ones = np.ones(held_out.shape[1])
+        doubts = [
+            1 - self.probabilities(s, ones).max(axis=1).mean() for s in (held_out, unlabelled)
+        ]
+        caution = _CAUTION * doubts[0] * doubts[1] * min(1, share / _MUCH_UNLABELLED)
+        return replace(self, caution=min(float(caution), _MOST_CAUTION))
+
     def probabilities(self, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
         a, b, c, d = self.coefficients.tolist()
         surprise = expit(c + d * scores.max(axis=1, keepdims=True))
         mixed = (1 - surprise) * _sharpened(scores, a, b) + (surprise / scores.shape[1] + _TINY)
+        if self.caution:
+            mixed = diluted(mixed, 1 - self.caution * mixed.max(axis=1) ** 2, weights > 0)
         mixed *= weights
         return mixed / mixed.sum(axis=1, keepdims=True)
 
@@ -104,6 +125,8 @@ class TagCalibration:
     """``sigmoid(a·s + b·log s + c·(s − the row's best s) + d)``, alike for every tag."""
 
     NAME: ClassVar[str] = "tags"
+    #: A set's confidence is the product of its tags', which is low enough as it is.
+    caution: ClassVar[float] = 0.0
 
     coefficients: np.ndarray
 
@@ -132,6 +155,12 @@ class TagCalibration:
         right = np.where(chosen, probabilities, 1 - probabilities).clip(min=_TINY)
         doubt = ((1 - right) / right).max(axis=1).clip(max=1)
         return Verdict(chosen, right.prod(axis=1), doubt)
+
+
+def diluted(probabilities: np.ndarray, kept: np.ndarray, is_possible: np.ndarray) -> np.ndarray:
+    """Each row keeps a share of its probabilities. The rest goes evenly to the possible labels."""
+    kept = kept[:, None].astype(probabilities.dtype)
+    return kept * probabilities + (1 - kept) * is_possible / int(is_possible.sum())
 
 
 def _fit_slopes(scores: np.ndarray, shares: np.ndarray, spread: float) -> np.ndarray:

@@ -1,7 +1,7 @@
 """From labelled examples to calibrated probabilities."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import asdict, fields
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +21,7 @@ from semgraph.community.ridge._local_ridge import LocalRidge, are_tangled
 from semgraph.community.ridge._nystroem_ridge import NystroemRidge
 from semgraph.community.ridge._prototypes import choose_prototypes
 from semgraph.graph._index import NeighborIndex
+from semgraph.text._vectors import Vectors
 
 #: Calibration and thresholds come from about this many examples.
 _HELD_OUT_EXAMPLES = 2000
@@ -91,7 +92,7 @@ class LabelModel:
         return {
             "readout": {"name": self.readout.NAME, **self.readout.to_state()},
             "calibration": self.calibration.NAME,
-            "coefficients": self.calibration.coefficients,
+            **asdict(self.calibration),
             "weights": self.weights,
             "held_out": self.held_out.to_state(),
             "local": self.local and self.local.to_state(),
@@ -99,9 +100,10 @@ class LabelModel:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
+        calibration = {key: state[key] for key in ("coefficients", "caution") if key in state}
         return cls(
             _READOUTS[state["readout"]["name"]].from_state(state["readout"]),
-            _CALIBRATIONS[state["calibration"]](state["coefficients"]),
+            _CALIBRATIONS[state["calibration"]](**calibration),
             state["weights"],
             HeldOut.from_state(state["held_out"]),
             LocalRidge.from_state(state["local"]) if state.get("local") else None,
@@ -114,7 +116,8 @@ class TrainingSet:
 
     Any others describe labels, and are never left out. ``gamma`` is the kernel's sharpness.
     Few labels must reach further, so the kernel has at most this ``softness``. Rows that
-    are kept, and can be searched, have an ``index``.
+    are kept, and can be searched, have an ``index``, and the read-out sees a sample of its
+    other nodes as ``unlabelled``.
     """
 
     examples: Examples
@@ -124,6 +127,7 @@ class TrainingSet:
     gamma: float
     softness: float = 1.0
     index: NeighborIndex | None = None
+    unlabelled: Vectors | None = None
 
 
 def fit_readout(training: TrainingSet, settings: ReadoutSettings, unseen: np.ndarray) -> Readout:
@@ -162,8 +166,7 @@ def fit_model(training: TrainingSet, labels: RowLabels, settings: ReadoutSetting
         )
         scores = correct_held_out(local, training, folds, scores)
     totals = examples.counts.sum(axis=0)
-    kind = TagCalibration if labels.has_tags else LabelCalibration
-    calibration = kind.fit(scores[:, totals > 0], shares[:, totals > 0], totals[totals > 0])
+    calibration = _calibrate(training, readout, scores, shares, labels.has_tags)
     weights = class_weights(settings.class_weight, labels.classes, totals)
     verdict = calibration.judge(calibration.probabilities(scores, weights), labels)
     errors = np.abs(verdict.chosen - shares).max(axis=1)
@@ -171,6 +174,22 @@ def fit_model(training: TrainingSet, labels: RowLabels, settings: ReadoutSetting
     is_node = sample < len(training.nodes)
     held_out = HeldOut(training.nodes[sample[is_node]], *(measure[is_node] for measure in measures))
     return LabelModel(readout, calibration, weights, held_out, local)
+
+
+def _calibrate(
+    training: TrainingSet, readout: Readout, scores: np.ndarray, shares: np.ndarray, has_tags: bool
+) -> LabelCalibration | TagCalibration:
+    """From held-out scores, and those examples' shares. Labels without examples are left out."""
+    totals = training.examples.counts.sum(axis=0)
+    is_used = totals > 0
+    if has_tags:
+        return TagCalibration.fit(scores[:, is_used], shares[:, is_used], totals[is_used])
+    calibration = LabelCalibration.fit(scores[:, is_used], shares[:, is_used], totals[is_used])
+    if training.index is None or training.unlabelled is None:
+        return calibration
+    others = readout.scores(training.unlabelled, training.communities)
+    share = 1 - len(training.nodes) / training.index.n_nodes
+    return calibration.cautious(scores[:, is_used], others[:, is_used], share)
 
 
 def _needs_local(training: TrainingSet, settings: ReadoutSettings) -> bool:

@@ -17,7 +17,7 @@ from semgraph._core.state import Record, immutable
 from semgraph.community.bank._communities import Communities
 from semgraph.community.labels._examples import Examples, Readout
 from semgraph.community.ridge._kernel import kernel_of, kernel_sharpness, sharpness_sample
-from semgraph.graph._index import NeighborIndex
+from semgraph.graph._index import NeighborIndex, spread
 from semgraph.graph._neighbors import Neighbors, exact_neighbors
 from semgraph.text._vectors import BLOCK_ROWS, Vectors, to_dense
 
@@ -37,7 +37,7 @@ LEAST_RESIDUAL = 0.02
 def are_tangled(examples: Examples, groups: np.ndarray) -> bool:
     """Whether many examples share no label with their nearest, outside ``groups`` of copies."""
     vectors, counts = examples.vectors[: len(groups)], examples.counts
-    sample = np.arange(0, len(groups), max(1, len(groups) // _SAMPLE))
+    sample = spread(np.arange(len(groups)), _SAMPLE)
     near = exact_neighbors(vectors[sample], vectors, N_USED).indices
     nearest = near[np.arange(len(sample)), (groups[near] != groups[sample, None]).argmax(axis=1)]
     return bool(np.mean((counts[sample] * counts[nearest]).sum(axis=1) > 0) < _CLEAN)

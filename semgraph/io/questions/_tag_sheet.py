@@ -21,6 +21,8 @@ from semgraph.text._options import split_options
 
 #: Only the CSV form has this column, which so marks its apostrophes even in a workbook.
 _CSV_COLUMN = "topic_words"
+#: Where the order of the questions matters, this column has each one's place in it.
+_POSITION = "position"
 #: The sheets "questions" and "labels" are known by these columns.
 _OWN_COLUMNS = ({"suggested", "labelnext"}, {"labelled", "suggestedfor"})
 _HEADINGS = {"id", "text", "label", "description", "readme"}.union(*_OWN_COLUMNS)
@@ -112,7 +114,7 @@ def encode_tag_sheet(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def restore_cells(table: Table) -> pd.DataFrame:
-    """The cells of a tag sheet as they were before `encode_tag_sheet`."""
+    """The cells of a tag sheet as they were before `encode_tag_sheet`, and before any sorting."""
     cells = table.cells().astype(object)
     if table.separator or _CSV_COLUMN in table.header:
         cells = cells.apply(map_distinct, function=unguard)
@@ -123,7 +125,11 @@ def restore_cells(table: Table) -> pd.DataFrame:
             start = cells[columns[0]].str.removesuffix(_MORE)
             whole = start + cells[column].fillna("").astype(str).str.removeprefix(_MORE)
             cells[columns[0]] = whole.where(cells[column].notna(), cells[columns[0]])
-    return cells
+    if _POSITION not in table.header:
+        return cells
+    # A row that someone has added stays below the one above it.
+    positions = pd.to_numeric(cells[table.header.index(_POSITION)], errors="coerce").ffill()
+    return cells.loc[positions.sort_values(kind="stable", na_position="first").index]
 
 
 def _options_cell(options: tuple[str, ...]) -> str | None:

@@ -1,0 +1,141 @@
+"""Whether a bank's labels reach a row, when they were given in only a part of the bank.
+
+Held-out labels tell how the model does near labels. If the unlabelled rows are much further from
+a label than the labelled ones are, they have other topics, of which nothing has been learnt. The
+constants were chosen on training rows of six banks, labelled at random, as asked, or from the top.
+"""
+
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+from scipy.stats import mannwhitneyu
+from sklearn.linear_model import LogisticRegression
+
+from semgraph._core.arrays import row_blocks
+from semgraph._core.labels import count_pairs
+from semgraph._core.state import Record, immutable
+from semgraph.community.bank._communities import Communities
+from semgraph.community.labels._examples import Examples
+from semgraph.graph._index import NeighborIndex, spread
+from semgraph.graph._neighbors import cosines, top_k
+from semgraph.text._vectors import Vectors
+
+#: So many labelled nodes are measured, and as many unlabelled.
+_SAMPLE = 600
+#: The unlabelled must be further than chance puts them this rarely. Random labels never were.
+_RARE = 0.001
+#: Labels that seem to reach this share of the unlabelled nodes are taken to reach them all.
+#: Labels at the top of a sorted bank seemed to reach at most 0.55.
+_NEARLY_ALL = 0.8
+#: Strangers are a guide only if their share of short distances is lower by this much.
+_LEAST_CONTRAST = 0.1
+#: A broad label reaches far beyond its rows' nearest neighbours. So distance is to the labelled
+#: node whose rank is this share of a label's rows, within a bound on the cost.
+_RANK_SHARE, _HIGHEST_RANK = 0.3, 200
+
+
+@immutable
+class Reach(Record):
+    """The labels reach only this ``share`` of the unlabelled nodes.
+
+    A distance d to the labelled node of this ``rank`` in nearness is ``exp(a + b·d)`` times as
+    common among the labelled nodes as among the unlabelled, for the two ``coefficients``.
+    """
+
+    rank: int
+    coefficients: np.ndarray
+    share: float
+    labelled_share: float
+
+    @classmethod
+    def fit(
+        cls,
+        index: NeighborIndex,
+        communities: Communities,
+        nodes: np.ndarray,
+        groups: np.ndarray,
+        examples: Examples,
+    ) -> Self | None:
+        """From labelled ``nodes`` in ``groups`` of near-copies. ``None`` if they reach the rest."""
+        others = spread(np.setdiff1d(np.arange(index.n_nodes), nodes), _SAMPLE)
+        if not len(others) or len(np.unique(groups)) < 2:
+            return None
+        own, counts = spread(np.arange(len(nodes)), _SAMPLE), examples.counts[: len(nodes)]
+        rank = int(np.clip(_RANK_SHARE * len(nodes) / max(1, counts.shape[1]), 1, _HIGHEST_RANK))
+        copies = count_pairs(np.arange(len(nodes)), groups, (len(nodes), index.n_nodes))
+        # Labels that were asked for gather at borders, but every row has a nearest one close by.
+        for tried in sorted({1, rank}):
+            labelled = _distances_within(index, nodes, own, tried, copies)
+            unlabelled = distances_to(index, communities, nodes, index.vectors[others], tried)
+            if not _are_further(unlabelled, labelled):
+                return None
+        strangers = _distances_within(index, nodes, own, rank, counts)
+        if (share := _reached_share(unlabelled, labelled, strangers)) >= _NEARLY_ALL:
+            return None
+        return cls(rank, _log_ratio(labelled, unlabelled), share, len(nodes) / index.n_nodes)
+
+    def chances(self, distances: np.ndarray, is_unlabelled: np.ndarray) -> np.ndarray:
+        """The probability that labels reach each row, which may be an unlabelled one of the bank.
+
+        Such a row is in doubt even beside a label: whoever gave that label left this row out.
+        Any other row is as likely to be of the labelled part as the bank's rows around it are.
+        """
+        log_ratios = (self.coefficients[0] + self.coefficients[1] * distances).clip(max=30)
+        left_out = self.share**0.5 * (self.share * np.exp(log_ratios)).clip(max=1)
+        inside = expit(log_ratios + np.log(self.labelled_share / (1 - self.labelled_share)))
+        return np.where(is_unlabelled, left_out, inside + (1 - inside) * left_out)
+
+
+def distances_to(
+    index: NeighborIndex, communities: Communities, nodes: np.ndarray, queries: Vectors, rank: int
+) -> np.ndarray:
+    """One minus each query's cosine to the one of some nodes that has this ``rank`` in nearness."""
+    near = index.nearest_among(queries, rank, nodes, communities.of_node, communities.centroids)
+    return 1 - near.similarities[:, -1]
+
+
+def _distances_within(
+    index: NeighborIndex, nodes: np.ndarray, own: np.ndarray, rank: int, kinds: sparse.csr_array
+) -> np.ndarray:
+    """`distances_to` from ``nodes[own]`` to the nodes that share none of their ``kinds``.
+
+    A node with too few of those is left out.
+    """
+    queries, best = index.vectors[nodes[own]], np.full((len(own), rank), -np.inf, np.float32)
+    for some in row_blocks(len(nodes), 4096):
+        block = cosines(queries, index.vectors[nodes[some]])
+        block[(kinds[own] @ kinds[some].T).nonzero()] = -np.inf
+        best = top_k(np.hstack([best, block]), rank).similarities
+    return 1 - best[np.isfinite(best[:, -1]), -1]
+
+
+def _are_further(distances: np.ndarray, usual: np.ndarray) -> bool:
+    """Mann and Whitney's test."""
+    return len(usual) > 0 and mannwhitneyu(distances, usual, alternative="greater").pvalue < _RARE
+
+
+def _reached_share(unlabelled: np.ndarray, labelled: np.ndarray, strangers: np.ndarray) -> float:
+    """The share of the ``unlabelled`` distances that are like the ``labelled``, by two estimates.
+
+    The first takes every row that is nearer than usual to be reached, and to be half of those.
+    That is too harsh on new chapters of a broad label, which are far and yet nearer than
+    ``strangers`` of other labels. So the second takes the rows for a mixture of both kinds.
+    """
+    shares = [2 * (1 + np.sum(unlabelled < np.median(labelled))) / (2 + len(unlabelled))]
+    if len(strangers):
+        between = (np.median(labelled) + np.median(strangers)) / 2
+        found, most, least = (np.mean(d < between) for d in (unlabelled, labelled, strangers))
+        if most - least > _LEAST_CONTRAST:
+            shares.append(max(0, (found - least) / (most - least)))
+    return float(np.mean(shares))
+
+
+def _log_ratio(labelled: np.ndarray, unlabelled: np.ndarray) -> np.ndarray:
+    """The intercept and slope of the logarithm of the one's density over the other's."""
+    distances = np.concatenate([labelled, unlabelled]).astype(np.float64)
+    scale, is_labelled = distances.std(), np.arange(len(distances)) < len(labelled)
+    model = LogisticRegression(class_weight="balanced", solver="newton-cholesky")
+    model.fit(distances[:, None] / scale, is_labelled)
+    return np.array([model.intercept_[0], model.coef_[0, 0] / scale])
