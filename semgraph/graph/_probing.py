@@ -8,8 +8,8 @@ from semgraph._core.threads import workers
 from semgraph.graph._neighbors import Neighbors, cosines, top_k
 
 #: A query visits the nearest groups until it has seen this many vectors. Among 39,000 of
-#: OpenTrivia's, in their communities, that finds 96% of the 32 nearest.
-BUDGET = 8000
+#: OpenTrivia's, in their communities, that finds 95% of the 32 nearest.
+BUDGET = 6000
 _BLOCK_ROWS, _BLOCK_ENTRIES = 512, 2**23
 
 
@@ -46,14 +46,15 @@ def _visit(
     visitor, turn = np.nonzero((starts < BUDGET) & (sizes > 0))
     group, start = order[visitor, turn], starts[visitor, turn]
     width = int((start + sizes[visitor, turn]).max())
-    products = np.full((len(queries), width), -np.inf, np.float32)
+    # A window starts at each place of the products, and a spare row lets the last ones fit.
+    products = np.full((len(queries) + 1, width), -np.inf, np.float32)
+    windows = sliding_window_view(products.ravel(), width, writeable=True)
     flat = visitor * width + start
     by_group = np.argsort(group, kind="stable")
     for visits in np.split(by_group, np.flatnonzero(np.diff(group[by_group])) + 1):
         hosts = members[group[visits[0]]]
-        runs = sliding_window_view(products.ravel(), len(hosts), writeable=True)
-        runs[flat[visits]] = queries[visitor[visits]] @ vectors[hosts].T
-    places, similarities = top_k(products, k)
+        windows[flat[visits], : len(hosts)] = queries[visitor[visits]] @ vectors[hosts].T
+    places, similarities = top_k(products[:-1], k)
     places = places + width * np.arange(len(queries))[:, None]
     visit = np.searchsorted(flat, places, "right") - 1
     firsts = np.cumsum([0, *map(len, members)])
