@@ -18,8 +18,8 @@ _LONGEST_TEXT, _KEPT_END = 260, 110
 
 
 def match_bank(questions: pd.DataFrame | None, ids: np.ndarray) -> pd.DataFrame:
-    """The bank's ``text``, ``label`` and ``answer`` for each question, where it has them."""
-    columns = ["text", "label", "answer"]
+    """The bank's ``text``, ``options``, ``label`` and ``answer`` for each question."""
+    columns = ["text", "options", "label", "answer"]
     if questions is None:
         return pd.DataFrame(None, range(len(ids)), columns)
     if not isinstance(questions, pd.DataFrame) or not {"text", "label"} & set(questions):

@@ -25,9 +25,9 @@ def find_skills(
     logged, labelled = _pairs(cells), _pairs(bank["label"])
     if logged["skill"].nunique() > 1:
         return logged, "log"
-    texts = bank["text"].dropna().map(str)
-    texts = texts[texts.str.strip() != ""]
-    has_texts = texts.nunique() >= MIN_TEXTS
+    texts = bank[["text", "options"]].dropna(subset="text").astype({"text": str})
+    texts = texts[texts["text"].str.strip() != ""]
+    has_texts = len(texts.astype(str).drop_duplicates()) >= MIN_TEXTS
     is_barely_labelled = has_texts and labelled["question"].nunique() < len(texts) / 2
     if labelled["skill"].nunique() > 1 and not is_barely_labelled:
         return labelled, "bank"
@@ -47,12 +47,12 @@ def by_question(pairs: pd.DataFrame) -> dict[int, list[str]]:
     return skills
 
 
-def discover_topics(texts: pd.Series) -> pd.Series:
-    """Each text's topic, named by its number and its distinctive words."""
+def discover_topics(texts: pd.DataFrame) -> pd.Series:
+    """Each question's topic, named by its number and its distinctive words."""
     from semgraph import LeidenClustering  # slow to import, and most reports do without it
 
     n_neighbors = max(_FEWEST_NEIGHBORS, min(len(texts) // _TEXTS_PER_NEIGHBOR, _MOST_NEIGHBORS))
-    model = LeidenClustering(n_neighbors).fit(texts.tolist())
+    model = LeidenClustering(n_neighbors).fit(texts)
     topics = model.describe(n_words=_WORDS_PER_TOPIC)
     names = {
         topic.community: f"Topic {place}: {', '.join(topic.words)}".rstrip(": ")

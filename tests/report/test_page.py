@@ -284,3 +284,10 @@ def test_alpha_is_that_of_the_marks(simulate, page_of):
     table = attempts.pivot(index="student", columns="activity", values="score")
     alpha = 8 / 7 * (1 - table.var().sum() / table.sum(axis=1).var())
     assert f"may show, is {alpha:.2f}." in page_of(attempts).text("#reliability")
+
+
+def test_options_give_topics_where_the_stems_say_nothing(simulate, page_of, untagged):
+    bank = untagged.assign(text="Which is true?", options=[(text, "No") for text in untagged.text])
+    page = page_of(simulate(), questions=bank)
+    topics = pd.crosstab(np.array(page.texts(".questions .aside")), bank.truth.to_numpy())
+    assert topics.max(axis=1).sum() >= 20

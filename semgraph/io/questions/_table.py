@@ -3,15 +3,14 @@
 import pandas as pd
 
 from semgraph._core.exceptions import warn
-from semgraph.io._labels import SPREADSHEET_ERRORS, number_repeats
+from semgraph.io._labels import SPREADSHEET_ERRORS, number_repeats, split_tags
 from semgraph.io.questions._columns import (
     check_not_ids,
     find_columns,
     only_skills,
     without_texts,
 )
-from semgraph.io.questions._lists import options_in, tags_in, written_list
-from semgraph.io.questions._question import joined_tags
+from semgraph.io.questions._question import TAG_SEPARATOR, joined_tags
 from semgraph.io.questions._skills import (
     RowSkills,
     filled_cells,
@@ -24,6 +23,7 @@ from semgraph.io.questions._tag_sheet import is_tag_sheet, restore_cells
 from semgraph.io.questions._workbook import fill_merged
 from semgraph.io.tables._excel import MergedRows
 from semgraph.io.tables._table import Names, Table, plain_name, without_point_zero
+from semgraph.text._options import split_options, written_list
 
 
 def read_table(
@@ -110,10 +110,15 @@ def _by_role(cells: pd.DataFrame, at: dict[str, int]) -> pd.DataFrame:
     for place, role in enumerate(["text", "label"]):
         if role not in bank:
             bank.insert(place, role, None)
-    for role, split in [("options", options_in), ("tags", tags_in)]:
+    for role, split in [("options", split_options), ("tags", _tags_in)]:
         if role in bank:
             bank[role] = [split(cell) for cell in bank[role].fillna("")]
     return bank
+
+
+def _tags_in(cell: str) -> tuple[str, ...]:
+    entries = written_list(cell)
+    return tuple(filter(None, split_tags(cell, TAG_SEPARATOR) if entries is None else entries))
 
 
 def _listed_labels(bank: pd.DataFrame, at: dict[str, int]) -> RowSkills | None:
@@ -122,7 +127,7 @@ def _listed_labels(bank: pd.DataFrame, at: dict[str, int]) -> RowSkills | None:
         return list(bank["tags"])
     filled = bank["label"].dropna()
     if len(filled) and all(written_list(cell) is not None for cell in filled):
-        return [tags_in(cell) for cell in bank["label"].fillna("")]
+        return [_tags_in(cell) for cell in bank["label"].fillna("")]
     return None
 
 
