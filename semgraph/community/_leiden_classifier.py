@@ -97,8 +97,8 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
     unlabeled : label, "auto" or None, default="auto"
         A value that marks a row of ``y`` as unlabelled, as ``None``, NaN and blanks always do.
         With ``"auto"``, -1 is an error unless the labels are just ±1, since it has two meanings:
-        pass ``-1`` if it marks such rows, and ``None`` if it is a label. An empty list of tags
-        teaches that no tag fits, unless this is ``[]``.
+        pass ``-1`` if it marks such rows, and ``None`` if it is a label. The word ``"nan"`` is
+        an error too. An empty list of tags teaches that no tag fits, unless this is ``[]``.
     in_order : bool, default=False
         States that neighbouring rows tend to share their labels, as in a bank that was written
         lecture by lecture. That informs :meth:`next_to_label`, and what :meth:`suggest_labels`

@@ -83,13 +83,12 @@ def estimate_accuracy(
 
 
 def _are_bunched(clf: LeidenClassifier, is_labelled: pd.Series) -> bool:
-    """Whether many labels are together in the graph, or in one small part of an ordered file."""
+    """Whether many labels are together in the graph, or in one stretch of an ordered file."""
     links = clf.graph_[is_labelled.to_numpy()] != 0
     by_chance = binom.isf(_RARE, links.getnnz(axis=1), is_labelled.mean())
     in_graph = np.count_nonzero(links @ is_labelled.to_numpy(int) > by_chance)
     in_file = is_labelled.groupby((~is_labelled).cumsum()).sum().max()
-    is_telling = order_helps(clf) and in_file < len(is_labelled) / 2
-    return max(in_graph, in_file * is_telling) > _MOST_BUNCHED * is_labelled.sum()
+    return max(in_graph, in_file * order_helps(clf)) > _MOST_BUNCHED * is_labelled.sum()
 
 
 def _cross_validate(clf: LeidenClassifier, bank: BankToTag, groups: pd.Series) -> Accuracy:

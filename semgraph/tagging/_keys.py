@@ -1,16 +1,17 @@
 """Copies of a question that do not agree on its right answer."""
 
 from collections.abc import Iterator
-from string import ascii_lowercase
+from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
 import pandas as pd
 
 from semgraph.text import readable_text
+from semgraph.text._options import without_letters
 
 
 class _Key(NamedTuple):
-    """The right ``answers`` among the ``options``, without their markup and case."""
+    """The right ``answers`` among the ``options``, without their markup."""
 
     answers: frozenset[str]
     options: tuple[str, ...]
@@ -33,9 +34,14 @@ def _conflicts(questions: pd.DataFrame, originals: pd.Series) -> Iterator[tuple[
 
 def _read_key(answer: str, options: tuple[str, ...]) -> _Key:
     """A letter that is no option itself stands for the option at its place."""
-    options = tuple(map(_plain, options))
-    meanings = dict(zip(ascii_lowercase, options, strict=False)) | {o: o for o in options}
-    answers = map(_plain, str(answer).split(" | "))
+    written = tuple(map(readable_text, options))
+    # Case counts where it tells the options apart, as in TT, Tt and tt.
+    fold = _plain if len(set(map(_plain, written))) == len(set(written)) else str
+    options = tuple(map(fold, without_letters(written)))
+    meanings: dict[str, str] = {}
+    for names in (ascii_lowercase, ascii_uppercase, map(fold, written)):
+        meanings |= zip(names, options, strict=False)
+    answers = (fold(readable_text(part)) for part in str(answer).split(" | "))
     return _Key(frozenset(meanings.get(answer, answer) for answer in answers), options)
 
 
@@ -52,4 +58,8 @@ def _conflict(one: _Key, other: _Key) -> bool:
 
 
 def _plain(text: str) -> str:
-    return readable_text(text).casefold()
+    """In lower case, and a number in one spelling."""
+    try:
+        return str(float(text))
+    except ValueError:
+        return text.casefold()

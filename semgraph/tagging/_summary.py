@@ -10,6 +10,8 @@ from semgraph.tagging._tables import Tagged
 #: Where more of the labels than this have one question, further ones are probably still unseen.
 _MANY_LONE_LABELS = 0.25
 _WORTH_SAYING = 0.05
+#: A few labels leave up to this share in doubt just by being few, which is said in other words.
+_WORTH_SAYING_OF_FEW = 0.4
 _WHY_NOT = {
     NoEstimate.FEW_LABELS: [
         "There are too few labels to estimate the accuracy, so check every suggestion.",
@@ -51,7 +53,8 @@ def summarise(tagged: Tagged) -> Iterator[str]:
 
 def _about_accuracy(tagged: Tagged) -> Iterator[str]:
     accuracy, counts = tagged.accuracy, tagged.labels["labelled"]
-    if tagged.unreached >= _WORTH_SAYING:
+    are_few = accuracy is NoEstimate.FEW_LABELS
+    if tagged.unreached >= (_WORTH_SAYING_OF_FEW if are_few else _WORTH_SAYING):
         yield (
             f"The labels do not reach about {min(tagged.unreached, 0.99):.0%} of the unlabelled "
             "questions, which may well have other topics."

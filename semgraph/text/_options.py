@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from string import ascii_lowercase
 from typing import Any
 
 import pandas as pd
@@ -18,6 +19,7 @@ _STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 _STRINGS = rf"(?:(?:{_STRING.pattern}),?\s*+)*+"
 #: How pandas saves a list, a tuple or an array of strings.
 _PYTHON_LIST = re.compile(rf"\[{_STRINGS}\]|\({_STRINGS}\)")
+_LETTER = re.compile(r"\(?([a-zA-Z])[.)]\s+(.+)", re.DOTALL)
 _ESCAPE = re.compile(r"""\\([\\'"nt]|x[0-9a-f]{2})""")
 
 
@@ -53,6 +55,14 @@ def read_options(cell: Any) -> Options:
         cell = [cell]
     written = (str(option) for option in cell if pd.isna(option) is not True)
     return tuple(whole_characters(option) for option in written if option.strip())
+
+
+def without_letters(options: Options) -> Options:
+    """Options that are written as "A) …", "B) …" and so on, without what only tells their place."""
+    found = [match for option in options if (match := _LETTER.fullmatch(option))]
+    letters = "".join(match[1] for match in found).lower()
+    is_lettered = len(options) > 1 and letters == ascii_lowercase[: len(options)]
+    return tuple(match[2] for match in found) if is_lettered else options
 
 
 def whole_characters(text: str) -> str:

@@ -9,15 +9,16 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from semgraph._core.state import immutable
 from semgraph.text._markup import MEDIA
-from semgraph.text._options import Options
+from semgraph.text._options import Options, without_letters
 from semgraph.text._reading import one_line, visible_text
 from semgraph.text.keywords._words import split_words
 
 _NUMBER = re.compile(r"[\d²³¹⁰⁴-⁹₀-₉¼-¾⅐-⅞]+(?:[.,]\d+)*")
-_OPERATOR = re.compile(r"[+=<>≤≥≠×÷^√]|\\[a-zA-Z]+")
+#: A hyphen is a minus, unless a longer word stands on one side of it.
+_OPERATOR = re.compile(r"[+−=<>≤≥≠×÷^√]|\\[a-zA-Z]+|(?<![^\W\d]{2})-(?![^\W\d]{2})| - ")
 _NEGATION = re.compile(r"\b(?:not|cannot|never|except)\b|n['’]t\b", re.I)  # noqa: RUF001
-#: In a word of one letter, such as x or the C of a vitamin, another letter is another meaning.
-_SHORTEST_MISSPELT = 2
+#: In a shorter word, such as x, km or Na, another letter is another meaning.
+_SHORTEST_MISSPELT = 3
 #: Copies have more than this share of their options in common. So one distractor of four may
 #: change, while "both", "neither" and "none of these" among five options prove nothing.
 _SHARED_OPTIONS = 2 / 3
@@ -35,7 +36,7 @@ class Wording:
     @classmethod
     def of(cls, stem: str, options: Options) -> Self:
         parts = [one_line(visible_text(text)) for text in (stem, *options)]
-        return cls(parts[0], tuple(sorted(parts[1:])))
+        return cls(parts[0], tuple(sorted(without_letters(tuple(parts[1:])))))
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -110,8 +111,9 @@ def _is_typo(one: str, other: str) -> bool:
     if not (is_slip and (ours + theirs).replace(" ", "a").isalpha()):
         return False
     before, after = one[:start][::-1], one[start + len(ours) :]
-    n_around = sum(len(list(takewhile(str.isalpha, side))) for side in (before, after))
-    return n_around + max(len(ours), len(theirs)) >= _SHORTEST_MISSPELT
+    around = "".join(letter for side in (before, after) for letter in takewhile(str.isalpha, side))
+    is_symbol = (around + ours + theirs).isupper()  # as in DNA and RNA, or II and III
+    return len(around) + max(len(ours), len(theirs)) >= _SHORTEST_MISSPELT and not is_symbol
 
 
 def _difference(one: Any, other: Any) -> tuple[int, Any, Any]:
@@ -132,4 +134,4 @@ def _words(text: str) -> list[str]:
 
 
 def _formula(text: str) -> set[str]:
-    return {*_NUMBER.findall(text), *_OPERATOR.findall(text)}
+    return {*_NUMBER.findall(text), *map(str.strip, _OPERATOR.findall(text))}

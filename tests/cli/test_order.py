@@ -69,6 +69,12 @@ def test_labels_at_the_top_give_no_estimate(semgraph, questions, option):
     assert read("tags.xlsx")["confidence"][120:].mean() < 0.25
 
 
+def test_labels_on_all_but_the_last_rows_give_no_estimate(semgraph, questions):
+    bank = pd.DataFrame({"text": questions[0], "label": questions[1]}).sort_values("label")
+    bank.assign(label=bank["label"][:350]).to_csv("bank.csv", index=False)
+    assert "Estimated accuracy" not in semgraph("tag bank.csv").out
+
+
 def test_labels_that_are_bunched_give_no_estimate_though_others_reach_the_rest(semgraph, questions):
     bank = pd.DataFrame({"text": questions[0], "label": questions[1]}).sort_values("label")
     is_given = (np.arange(360) < 60) | (np.arange(360) % 4 == 0)

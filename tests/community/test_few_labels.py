@@ -189,7 +189,7 @@ def test_descriptions_follow_an_embedder_that_is_fitted_again(questions):
 def test_suggestions_are_the_top_probabilities():
     X, y = topics(60, noise=0.4)
     X[1], ids = X[0], [f"q{i}" for i in range(60)]
-    clf = LeidenClassifier().fit(X, hide(y, first_of_each(y, 3)), ids=ids)
+    clf = LeidenClassifier().fit(X, hide(y, first_of_each(y, 6)), ids=ids)
     table = clf.suggest_labels(X, n=2)
     assert list(table) == ["query", "rank", "label", "probability"]
     expected = -np.sort(-clf.predict_proba(X), axis=1)[:, :2]

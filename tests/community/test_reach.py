@@ -60,6 +60,31 @@ def test_broad_labels_reach_new_chapters_of_their_subjects():
     assert clf.review()["confidence"][640:].mean() > 0.8
 
 
+def test_a_lesson_that_is_near_the_labelled_ones_and_yet_apart_is_in_doubt():
+    loose, names = topics(400, 10, 32, 0.16)
+    rng = np.random.default_rng(0)
+    lesson = loose[names == names[0]].mean(axis=0) + rng.normal(0, 0.08, 32)
+    vectors = np.r_[loose, lesson + rng.normal(0, 0.05, (40, 32))]
+    clf = LeidenClassifier().fit(vectors, [*names, *[None] * 40])
+    assert clf.review()["needs_review"][-40:].all()
+    assert clf.review()["confidence"][-40:].max() < 0.5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ten_labels_make_nothing_sure(seed):
+    vectors, names = topics(200, 2, 32, 0.12, seed=seed)
+    table = LeidenClassifier().fit(vectors, labelled(range(10), names)).review()[10:]
+    assert table["needs_review"].all()
+    assert 0.5 < table["confidence"].max() < 0.9
+
+
+def test_nan_that_numpy_has_written_out_is_no_label():
+    y = np.array([*Y[:-1], np.nan])
+    with pytest.raises(ValueError, match="unlabelled rows with None"):
+        LeidenClassifier().fit(X, y)
+    assert "nan" in LeidenClassifier(unlabeled=None).fit(X, y).classes_
+
+
 def test_a_batch_on_other_topics_is_not_reached():
     clf = LeidenClassifier().fit(X[:680], Y[:680]).partial_fit(X[680:])
     assert not clf._fitted.is_fresh

@@ -39,6 +39,7 @@ def kinds(questions, pair, embedder=None, **settings):
     ("one", "other", "kind"),
     [
         (("Which makes ATP?", ORGANELLES), ("<p>Which makes ATP?", ORGANELLES[::-1]), "same text"),
+        (("Which?", ("A) Ice", "B) Lead")), ("Which?", ("a. Lead", "b. Ice")), "same text"),
         ("Define osmosis.", "Define osmsois.", "same but for a letter"),
         (
             ("Which is a city?", ("Paris", "Wales")),
@@ -70,6 +71,8 @@ def test_copies_are_found(questions, one, other, kind):
         [(TRUTH, ("Ice floats", "Lead floats")), (TRUTH, ("Rome fell", "Rome stands"))],
         [(TRUTH, ("1 < 2", "3 < 2")), (TRUTH, ("4 < 5", "7 < 6"))],
         [(TRUTH, ("Ice", "Lead", *STOCK)), (TRUTH, ("Rome", "Troy", *STOCK))],
+        [(TRUTH, ("x = -1", "y = -2")), (TRUTH, ("x = 1", "y = 2"))],
+        [(TRUTH, ("It has DNA", "It needs ATP")), (TRUTH, ("It has RNA", "It needs ADP"))],
         [(TRUTH, ("a", "b")), TRUTH],
         [f'{TRUTH} <img src="{name}.png">' for name in "ab"],
     ],
@@ -97,7 +100,7 @@ def test_copies_name_their_original():
     assert found["original"].tolist() == list("abab")
 
 
-@given(st.text("abc", min_size=2, max_size=4), st.text("abc", min_size=2, max_size=4))
+@given(st.text("abc", min_size=3, max_size=4), st.text("abc", min_size=2, max_size=4))
 def test_a_typo_is_one_edit(word, other):
     cuts = [(word[:i], word[i:]) for i in range(len(word) + 1)]
     edits = {a + c + b[n:] for a, b in cuts for c in ["", *"abc"] for n in (0, 1)}
@@ -105,6 +108,8 @@ def test_a_typo_is_one_edit(word, other):
     assert differ_by_a_letter(Wording(word, ()), Wording(other, ())) == (other in edits - {word})
 
 
-@pytest.mark.parametrize("other", ["Expand y + 2.", "Expand x - 2.", "Expand x + 3."])
-def test_a_symbol_is_no_typo(other):
-    assert not differ_by_a_letter(Wording("Expand x + 2.", ()), Wording(other, ()))
+@pytest.mark.parametrize(
+    "pair", [("x", "y"), ("x + 2", "x - 2"), ("2", "3"), ("5 mm", "5 km"), ("II", "III")]
+)
+def test_a_symbol_is_no_typo(pair):
+    assert not differ_by_a_letter(*(Wording(f"Explain {part}.", ()) for part in pair))

@@ -26,6 +26,8 @@ from semgraph.text._vectors import Vectors
 _SAMPLE = 600
 #: The unlabelled must be further than chance puts them this rarely. Random labels never were.
 _RARE = 0.001
+#: Fewer labelled nodes than this are too few to show that they miss the rest.
+_FEW = 20
 #: Labels that seem to reach this share of the unlabelled nodes are taken to reach them all.
 #: Labels at the top of a sorted bank seemed to reach at most 0.55.
 _NEARLY_ALL = 0.8
@@ -34,6 +36,11 @@ _LEAST_CONTRAST = 0.1
 #: A broad label reaches far beyond its rows' nearest neighbours. So distance is to the labelled
 #: node whose rank is this share of a label's rows, within a bound on the cost.
 _RANK_SHARE, _HIGHEST_RANK = 0.3, 200
+#: Two lessons can be close and yet apart. The labelled nodes keep apart if the labels among so many
+#: neighbours tell them from the rest with this AUC. Labels that were asked for gave at most 0.84.
+_COMPANY, _APART = 10, 0.86
+#: Labels that keep apart from rows that are near them are as likely to reach those as not.
+_SHARE_IF_APART = 0.5
 
 
 @immutable
@@ -65,16 +72,24 @@ class Reach(Record):
         own, counts = spread(np.arange(len(nodes)), _SAMPLE), examples.counts[: len(nodes)]
         rank = int(np.clip(_RANK_SHARE * len(nodes) / max(1, counts.shape[1]), 1, _HIGHEST_RANK))
         copies = count_pairs(np.arange(len(nodes)), groups, (len(nodes), index.n_nodes))
+        labelled_share = len(nodes) / index.n_nodes
+        is_further, keep_apart = True, _keep_apart(index, nodes, others)
         # Labels that were asked for gather at borders, but every row has a nearest one close by.
         for tried in sorted({1, rank}):
             labelled = _distances_within(index, nodes, own, tried, copies)
             unlabelled = distances_to(index, communities, nodes, index.vectors[others], tried)
-            if not _are_further(unlabelled, labelled):
-                return None
+            is_further = is_further and _are_further(unlabelled, labelled)
+            if not (is_further or keep_apart):
+                # Laplace's rule of succession, unless the labels' texts say which topics there are.
+                is_few = len(nodes) == len(examples.sizes) < _FEW <= len(others)
+                share = (len(nodes) + 1) / (len(nodes) + 2)
+                return cls(rank, np.zeros(2), share, labelled_share) if is_few else None
+        if not is_further:  # so the distance tells nothing
+            return cls(rank, np.zeros(2), _SHARE_IF_APART, labelled_share)
         strangers = _distances_within(index, nodes, own, rank, counts)
         if (share := _reached_share(unlabelled, labelled, strangers)) >= _NEARLY_ALL:
             return None
-        return cls(rank, _log_ratio(labelled, unlabelled), share, len(nodes) / index.n_nodes)
+        return cls(rank, _log_ratio(labelled, unlabelled), share, labelled_share)
 
     def chances(self, distances: np.ndarray, is_unlabelled: np.ndarray) -> np.ndarray:
         """The probability that labels reach each row, which may be an unlabelled one of the bank.
@@ -114,6 +129,16 @@ def _distances_within(
 def _are_further(distances: np.ndarray, usual: np.ndarray) -> bool:
     """Mann and Whitney's test."""
     return len(usual) > 0 and mannwhitneyu(distances, usual, alternative="greater").pvalue < _RARE
+
+
+def _keep_apart(index: NeighborIndex, nodes: np.ndarray, others: np.ndarray) -> bool:
+    """Whether labelled ``nodes`` have far more labelled neighbours than the ``others`` have."""
+    own, theirs = (
+        np.isin(index.indices[some, :_COMPANY], nodes).sum(axis=1)
+        for some in (spread(nodes, _SAMPLE), others)
+    )
+    test = mannwhitneyu(own, theirs, alternative="greater")
+    return bool(test.pvalue < _RARE and test.statistic >= _APART * len(own) * len(theirs))
 
 
 def _reached_share(unlabelled: np.ndarray, labelled: np.ndarray, strangers: np.ndarray) -> float:

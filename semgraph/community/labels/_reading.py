@@ -82,6 +82,7 @@ def _find_labels(
     rows, cells = rows[is_label], cells[is_label]
     if rows.size and _is_auto(unlabeled):
         _check_minus_one(cells, set(bank.classes.tolist()))
+        _check_written_nan(cells, bank)
     values = tidy_paths(check_label_kind(cells, y, rows), bank.separator)
     # Blank columns that were joined into a path leave only separators, which is no label.
     return rows[values != ""], values[values != ""]
@@ -97,6 +98,15 @@ def _check_minus_one(cells: np.ndarray, earlier: set[Any]) -> None:
         raise ValueError(
             "y has the label -1, which may mean that a row has no label. Pass unlabeled=-1 if it "
             "does, or unlabeled=None if -1 is a label like any other."
+        )
+
+
+def _check_written_nan(cells: np.ndarray, bank: RowLabels) -> None:
+    """NumPy turns NaN into "nan" when it makes an array of a list that also has strings."""
+    if "nan" in set(pd.unique(cells).tolist()) - set(bank.classes.tolist()):
+        raise ValueError(
+            "y has the label 'nan', which NumPy makes of a NaN among strings. Mark unlabelled rows "
+            "with None, or pass unlabeled=None if 'nan' is a label like any other."
         )
 
 
