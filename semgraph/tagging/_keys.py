@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from semgraph.text import readable_text
-from semgraph.text._options import without_letters
+from semgraph.text import readable_text, without_letters
 
 
 class _Key(NamedTuple):

@@ -58,7 +58,24 @@ def read_options(cell: Any) -> Options:
 
 
 def without_letters(options: Options) -> Options:
-    """Options that are written as "A) …", "B) …" and so on, without what only tells their place."""
+    """A question's options without the letters that only tell their places.
+
+    Parameters
+    ----------
+    options : tuple of str
+        The options, in their order.
+
+    Returns
+    -------
+    options : tuple of str
+        Unchanged, unless they begin with A, B, C and so on, each before a bracket or a full stop.
+
+    Examples
+    --------
+    >>> from semgraph.text import without_letters
+    >>> without_letters(("A) Paris", "B) Lyon"))
+    ('Paris', 'Lyon')
+    """
     found = [match for option in options if (match := _LETTER.fullmatch(option))]
     letters = "".join(match[1] for match in found).lower()
     is_lettered = len(options) > 1 and letters == ascii_lowercase[: len(options)]
