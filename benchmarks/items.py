@@ -1,4 +1,4 @@
-"""ItemResponseModel against published estimates, simulated truth, flipped keys and PyPI's mirt."""
+"""ItemResponseModel against published estimates, simulated truth and PyPI's mirt."""
 
 import json
 import subprocess
@@ -82,20 +82,6 @@ def coverage(options):
     print(means.unstack().round(3).to_string())
 
 
-def flipped_keys(options):
-    """Every question is flipped once, five at a time."""
-    log = pd.read_csv(options.data / "dbe_kt22" / "interactions.csv")
-    activities = np.random.default_rng(1).permutation(np.sort(log.activity.unique()))
-    missed, others = [], []
-    for flipped in np.resize(activities, (-(-len(activities) // 5), 5)):
-        scores = log.score.mask(log.activity.isin(flipped), 1 - log.score)
-        is_flagged = ItemResponseModel().fit(log, scores).items_.flag == WRONG_KEY
-        missed.append(5 - is_flagged[flipped].sum())
-        others.append(is_flagged.drop(flipped).sum())
-    print(f"All five were flagged in {missed.count(0)} of {len(missed)} trials.")
-    print(f"{sum(missed)} keys were missed, and at most {max(others)} others flagged in a trial.")
-
-
 def held_out(options):
     for name in ["dbe_kt22", "statics", "assist2009"]:
         log = pd.read_csv(options.data / name / "interactions.csv")
@@ -136,4 +122,4 @@ def speed(options):
 
 
 if __name__ == "__main__":
-    run(__doc__, lsat6, coverage, flipped_keys, held_out, speed, configure=configure)
+    run(__doc__, lsat6, coverage, held_out, speed, configure=configure)

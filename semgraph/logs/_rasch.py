@@ -66,7 +66,7 @@ class Rasch(Record):
         is_answered = np.bincount(edges.question, minlength=shape.n_questions) > 0
         information = 1.0 * is_answered
         for _ in range(n_rounds if len(edges) else 0):
-            prior = _expected_difficulty(questions.levels, information, content)
+            prior = expected_difficulty(questions.levels, information, content)
             p = _chances(edges, students, questions)
             students, _ = students.stepped(edges.student, right - p, p, 0, has_answered)
             p = _chances(edges, students, questions)
@@ -76,7 +76,7 @@ class Rasch(Record):
             shift = students.levels[has_answered].mean()
             students.levels[has_answered] -= shift
             questions.levels[:] -= shift
-        prior = _expected_difficulty(questions.levels, information, content)
+        prior = expected_difficulty(questions.levels, information, content)
         difficulty = np.where(is_answered, questions.levels, prior)
         return cls(students.levels, difficulty, students.variance, questions.variance)
 
@@ -88,7 +88,7 @@ class Rasch(Record):
         p = expit(self.logits(edges))
         information = np.bincount(edges.question, p * (1 - p), n_questions)
         padded = np.pad(self.difficulty, (0, n_questions - len(self.difficulty)))
-        expected = _expected_difficulty(padded, information, content)
+        expected = expected_difficulty(padded, information, content)
         return replace(self, difficulty=keep_earlier(self.difficulty, expected))
 
 
@@ -127,7 +127,7 @@ def _chances(edges: Edges, students: _Side, questions: _Side) -> np.ndarray:
     return expit(ability[edges.student] - difficulty[edges.question])
 
 
-def _expected_difficulty(
+def expected_difficulty(
     difficulty: np.ndarray, information: np.ndarray, content: Content | None
 ) -> np.ndarray:
     """The mean, plus as much of the similar questions' excess as has proved to carry over."""

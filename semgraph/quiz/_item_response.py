@@ -12,116 +12,21 @@ from sklearn.utils import Tags
 from semgraph._core.estimator import Estimator, fitted_attribute
 from semgraph._core.labels import check_length
 from semgraph._core.pairing import check_pairing
-from semgraph._core.parameters import check_option
-from semgraph._core.state import Record, State, immutable
+from semgraph._core.parameters import check_count, check_option
 from semgraph._core.threads import workers
-from semgraph.logs._pairs import Nodes, Pairs, Shape, by_id, read_pairs
+from semgraph.graph._catalogue import Catalogue
+from semgraph.graph._knn_graph import SemanticKNNGraph
+from semgraph.logs._pairs import Nodes, Pairs, Shape, read_pairs
 from semgraph.logs._scale import ScoreScale
-from semgraph.logs._scores import Marks
-from semgraph.quiz._item_statistics import cronbach_alpha, flag, item_rest_correlation, share_right
+from semgraph.quiz._estimates import FittedItemResponses, Items, Students
+from semgraph.quiz._groups import link_groups, read_groups
+from semgraph.quiz._item_statistics import cronbach_alpha, item_rest_correlation, share_right
+from semgraph.quiz._likelihood import maximise_likelihood
+from semgraph.quiz._options import judge_options
+from semgraph.quiz._placement import Placement
 from semgraph.quiz._score_table import ScoreTable, read_marks
-from semgraph.quiz._standard_errors import covariances, difficulty_se
-from semgraph.quiz._two_parameter import (
-    expected_scores,
-    log_binomial_coefficients,
-    maximise_likelihood,
-)
-
-
-@immutable
-class Statistics(Record):
-    """The number of scores of each of the ``nodes``, and more. Each array ends with the blank's."""
-
-    KEYS: ClassVar = {"nodes": "ids"}
-
-    nodes: Nodes
-    n: np.ndarray
-
-    def tabulate(self, **columns: np.ndarray) -> pd.DataFrame:
-        rows = by_id(np.arange(len(self.nodes)), self.nodes.ids, self.nodes.kind)
-        return pd.DataFrame({"n": self.n, **columns}).iloc[rows].set_axis(rows.index)
-
-    def to_state(self) -> State:
-        return super().to_state() | {"ids": self.nodes.ids}
-
-    @classmethod
-    def read(cls, kind: str, state: State) -> Self:
-        return cls.from_state(state | {"ids": Nodes(state["ids"], kind)})
-
-
-@immutable
-class Items(Statistics):
-    """The questions' statistics."""
-
-    share_right: np.ndarray
-    item_rest_correlation: np.ndarray
-    parameters: np.ndarray
-    covariances: np.ndarray
-
-    @property
-    def table(self) -> pd.DataFrame:
-        slope, intercept = self.parameters.T
-        return self.tabulate(
-            share_right=self.share_right,
-            item_rest_correlation=self.item_rest_correlation,
-            difficulty=-intercept / slope,
-            difficulty_se=difficulty_se(self.parameters, self.covariances),
-            discrimination=slope,
-            discrimination_se=np.sqrt(self.covariances[:, 0, 0]),
-        ).assign(flag=flag)
-
-
-@immutable
-class Students(Statistics):
-    """The students' posterior means and standard deviations."""
-
-    ability: np.ndarray
-    se: np.ndarray
-
-    @property
-    def table(self) -> pd.DataFrame:
-        return self.tabulate(ability=self.ability, ability_se=self.se)
-
-    @property
-    def reliability(self) -> float:
-        """The share of the abilities' variance that their estimates capture."""
-        captured = self.ability[self.n > 0].var()
-        return float(captured / (captured + np.mean(self.se[self.n > 0] ** 2)))
-
-
-@immutable
-class FittedItemResponses(Record):
-    """The estimates. They hold none of the scores."""
-
-    VERSION: ClassVar[int] = 2
-    PARTS: ClassVar = {
-        "items": partial(Items.read, "activity"),
-        "students": partial(Students.read, "student"),
-    }
-
-    scale: ScoreScale
-    items: Items
-    students: Students
-    cronbach_alpha: float
-    log_likelihood: float
-    n_steps: int
-
-    def predict(self, X: Any) -> np.ndarray:
-        student_ids, activity_ids = read_pairs(X)
-        self.items.nodes.warn_of_unknown(activity_ids)
-        student = self.students.nodes.locate(student_ids)
-        return expected_scores(
-            self.items.parameters[self.items.nodes.locate(activity_ids)],
-            self.students.ability[student],
-            self.students.se[student],
-        )
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        if state["version"] == 1:  # which took only shares, or points with max_score
-            ones = np.ones(len(ids := state["items"]["ids"]))
-            state = state | {"scale": ScoreScale.fit(Marks(ones, ids, ones)).to_state()}
-        return super().from_state(state)
+from semgraph.quiz._standard_errors import covariances
+from semgraph.quiz._two_parameter import log_binomial_coefficients
 
 
 class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
@@ -139,6 +44,11 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
         estimates finite for a small class, or for a question that everyone got right, and it
         matters little with hundreds of students. ``False`` is the textbook fit, in which such
         questions get extreme estimates with huge standard errors.
+    activities : dict, Series or DataFrame, default=None
+        The catalogue: each activity's text or vector, by id. A question's prior then comes from
+        similar questions, as far as that works in this bank, and one without answers has a row.
+    graph : SemanticKNNGraph, default=None
+        Relates the activities. ``None`` means ``SemanticKNNGraph()``.
 
     Attributes
     ----------
@@ -152,8 +62,23 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
         - ``difficulty``, ``difficulty_se``: the ability that expects half marks, and its standard
           error. It means little where the discrimination is near zero.
         - ``discrimination``, ``discrimination_se``: how fast the log-odds rise with ability.
+        - ``wrong_key``: the probability that it is marked with the wrong key. It is NaN with
+          partial credit or without answers.
+        - ``suggested_key``: the likeliest right response where the key is probably wrong.
         - ``flag``: empty, or the first that applies of ``"probably a wrong key"``,
-          ``"too few answers"``, ``"too easy"``, ``"too hard"`` and ``"no discrimination"``.
+          ``"too few answers"``, ``"a second right answer"``, ``"a misconception"``,
+          ``"too easy"``, ``"too hard"`` and ``"no discrimination"``.
+    options_ : DataFrame
+        One row per ``activity`` and ``response``, if ``X`` has responses: whether it ``is_key``,
+        the ``n`` and ``share`` of the students who chose it, their ``mean_ability`` on the other
+        questions, the ``correlation`` of choosing it with that ability, and a ``flag``.
+    groups_ : DataFrame
+        One row per group: ``n`` students, their ``mean`` ability with ``mean_se``, and its ``sd``.
+        The first has a mean of 0 and an ``sd`` of 1. A group that no shared question links with
+        the first has NaN, and its abilities are on a scale of its own.
+    drift_ : DataFrame
+        For each shared ``activity`` and ``group``, the ``shift`` in log-odds by which it is harder
+        there than for equally able students elsewhere, with ``shift_se`` and a boolean ``flag``.
     students_ : DataFrame
         One row per student, indexed by their id: ``n`` questions with a score, and the posterior
         mean ``ability`` with its standard deviation, ``ability_se``.
@@ -186,8 +111,12 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
     """
 
     _fitted_type = FittedItemResponses
+    _defaults: ClassVar = {"graph": SemanticKNNGraph}
 
     items_ = fitted_attribute("items.table")
+    options_ = fitted_attribute("items.option_table")
+    groups_ = fitted_attribute("groups.table")
+    drift_ = fitted_attribute("drift_table")
     students_ = fitted_attribute("students.table")
     ability_ = fitted_attribute("students.table.ability")
     difficulty_ = fitted_attribute("items.table.difficulty")
@@ -197,21 +126,27 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
     log_likelihood_ = fitted_attribute("log_likelihood")
     n_iter_ = fitted_attribute("n_steps")
 
-    def __init__(self, prior: bool = True) -> None:
+    def __init__(self, prior: bool = True, *, activities: Any = None, graph: Any = None) -> None:
         self.prior = prior
+        self.activities = activities
+        self.graph = graph
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Estimate the questions' parameters, and then the students' abilities.
 
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, 2)
             The columns ``student`` and ``activity``. A student's attempts at one activity are
-            averaged, and count as one answer.
+            averaged, and count as one answer. The columns ``response`` and ``key`` serve only to
+            judge the options: no estimate of a student or a score depends on them.
         y : array-like of shape (n_samples,), default=None
             Shares of full marks. ``None`` means the points in the column ``score`` of ``X``, out of
             ``max_score`` if there is one, as :func:`~semgraph.io.read_attempts` gives them. A blank
             is no answer, a penalty is a wrong one, and a bonus is a right one.
+        groups : str or array-like of shape (n_samples,), default=None
+            A column of ``X``, or each row's group, such as its term. Each of up to 100 groups has
+            its own abilities. They are sorted by name, unless they are categorical.
 
         Returns
         -------
@@ -219,25 +154,34 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
             The fitted model.
         """
         check_option("prior", self.prior, [True, False])
-        check_pairing(X=X, y=y)
+        check_pairing(X=X, y=y, groups=groups)
         student_ids, activity_ids = read_pairs(X)
         marks = read_marks(X, y, student_ids, activity_ids, is_fit=True)
         scale = ScoreScale.fit(marks)
         students, student = Nodes.empty("student").including(student_ids)
-        questions, question = Nodes.empty("activity").including(activity_ids)
-        shape = Shape(len(students) + 1, len(questions) + 1)
-        table = ScoreTable.of(Pairs(student, question), scale.shares(marks), shape)
+        catalogue, question = Catalogue.build(self.activities, self._make("graph")).locate(
+            activity_ids
+        )
+        names, group = read_groups(X, groups, student, students.ids)
+        pairs, shares = Pairs(student, question), scale.shares(marks)
+        table = ScoreTable.of(pairs, shares, Shape(len(students) + 1, len(catalogue) + 1), group)
 
+        content = None if self.activities is None else catalogue
         with workers() as pool:
-            fit, prior, n_steps = maximise_likelihood(table, self.prior, pool)
-            uncertainty = covariances(table, fit, prior, pool)
+            maximise = partial(
+                maximise_likelihood, has_prior=self.prior, content=content, pool=pool
+            )
+            solution, linked, drift = link_groups(table, names, maximise)
+            uncertainty = covariances(table, fit := solution.fit, solution.prior, pool)
         items = Items(
-            questions,
+            Nodes(catalogue.ids, "activity"),
             table.by_question(),
             share_right(table),
             item_rest_correlation(table),
             fit.curves.parameters,
             uncertainty,
+            fit.curves.trials,
+            *judge_options(X, pairs, shares, table, solution),
         )
         self._fitted = FittedItemResponses(
             scale,
@@ -245,9 +189,47 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
             Students(students, table.by_student(), fit.ability, fit.ability_se),
             cronbach_alpha(table.edges.student, table.edges.question, table.edges.right),
             float(fit.log_likelihood + log_binomial_coefficients(table, fit.curves.trials)),
-            n_steps,
+            solution.n_steps,
+            linked,
+            drift,
         )
         return self
+
+    def score_students(self, answers: Any) -> pd.DataFrame:
+        """Estimate students' abilities, with the questions held as they were fitted.
+
+        Parameters
+        ----------
+        answers : DataFrame
+            The columns ``student``, ``activity`` and ``score``, and perhaps ``max_score``. Only
+            these answers count, even for a student who was in the fit.
+
+        Returns
+        -------
+        students : DataFrame
+            As ``students_``. Each student is taken to come from the first group.
+        """
+        return Placement(self._fitted, answers).abilities()
+
+    def next_question(self, answers: Any, n: int = 1) -> pd.DataFrame:
+        """Choose the questions that would tell most about each student.
+
+        Parameters
+        ----------
+        answers : DataFrame
+            As for :meth:`score_students`. A blank score is no answer, so a row with one stands for
+            a student who has not begun.
+        n : int, default=1
+            The most questions for each student.
+
+        Returns
+        -------
+        questions : DataFrame
+            ``student``, ``rank``, ``activity`` and its expected Fisher ``information``. It leaves
+            out what the student has answered, and questions whose key is in doubt.
+        """
+        check_count("n", n)
+        return Placement(self._fitted, answers).next_questions(n)
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict scores, allowing for the uncertainty in each student's ability.

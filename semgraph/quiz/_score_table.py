@@ -24,7 +24,14 @@ _DENSE_SHARE = 0.15
 _STUDENTS_PER_BLOCK = 1024
 
 
-def read_marks(X: Any, y: Any, students: np.ndarray, activities: np.ndarray, is_fit: bool) -> Marks:
+def read_marks(
+    X: Any,
+    y: Any,
+    students: np.ndarray,
+    activities: np.ndarray,
+    is_fit: bool,
+    may_be_blank: bool = False,
+) -> Marks:
     """Points from the column ``score`` of ``y``, or of ``X`` without it. Other ``y`` are shares."""
     table = X if y is None else y
     if not (names := match_columns(table, "score")) and y is None:
@@ -42,7 +49,7 @@ def read_marks(X: Any, y: Any, students: np.ndarray, activities: np.ndarray, is_
         is_code = is_fit & find_strays(shares.clip(max=0), np.zeros(len(shares), int))
         ask_about(shares, activities, is_code, "is unlike the other scores", "clip y at 0")
         marks = Marks(shares, activities, np.where(shares < 0, np.nan, 1))
-    if np.isnan(marks.scores).all():
+    if np.isnan(marks.scores).all() and not may_be_blank:
         raise ValueError("Every score in y is blank. Give at least one finished attempt.")
     return marks
 
@@ -58,17 +65,24 @@ class StudentBlock(NamedTuple):
 
     answered: Any
     scores: Any
+    group: np.ndarray
 
 
 @immutable
 class ScoreTable:
-    """At most one edge per pair, sorted by student. An edge's ``right`` is a share."""
+    """At most one edge per pair, sorted by student. An edge's ``right`` is a share.
+
+    ``group`` has each student's group, as a number from 0.
+    """
 
     edges: Edges
     shape: Shape
+    group: np.ndarray
 
     @classmethod
-    def of(cls, pairs: Pairs, shares: np.ndarray, shape: Shape) -> Self:
+    def of(
+        cls, pairs: Pairs, shares: np.ndarray, shape: Shape, group: np.ndarray | None = None
+    ) -> Self:
         """Without the blanks, and with a student's attempts at one question averaged.
 
         Retries are far from independent, so together they count as one answer. To the model, an
@@ -82,7 +96,22 @@ class ScoreTable:
         )
         student = np.repeat(np.arange(shape.n_students), np.diff(cells.indptr))
         means = cells.data.real / cells.data.imag
-        return cls(Edges(student, cells.indices.astype(np.intp), means), shape)
+        group = np.zeros(shape.n_students, np.intp) if group is None else group
+        return cls(Edges(student, cells.indices.astype(np.intp), means), shape, group)
+
+    @cached_property
+    def n_groups(self) -> int:
+        return int(self.group.max()) + 1
+
+    @cached_property
+    def cell(self) -> np.ndarray:
+        """Each edge's flat place in a table of groups by questions."""
+        return self.group[self.edges.student] * self.shape.n_questions + self.edges.question
+
+    def by_cell(self, values: np.ndarray | None = None) -> np.ndarray:
+        """The sum of ``values`` for each group and question, or the number of edges there."""
+        sums = np.bincount(self.cell, values, self.n_groups * self.shape.n_questions)
+        return sums.reshape(self.n_groups, -1)
 
     def by_student(self, values: np.ndarray | None = None) -> np.ndarray:
         """The sum of ``values`` over each student's edges, or the number of those."""
@@ -105,4 +134,4 @@ class ScoreTable:
         # Each block also costs a pass over the questions, so it is at least as tall as it is wide.
         height = max(_STUDENTS_PER_BLOCK, self.shape.n_questions)
         blocks = row_blocks(self.shape.n_students, height)
-        return [StudentBlock(answered[rows], scores[rows]) for rows in blocks]
+        return [StudentBlock(answered[rows], scores[rows], self.group[rows]) for rows in blocks]

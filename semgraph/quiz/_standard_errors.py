@@ -8,8 +8,9 @@ import numpy as np
 from scipy import linalg
 from scipy.special import expit
 
+from semgraph.quiz._priors import ItemPrior
 from semgraph.quiz._score_table import ScoreTable, StudentBlock
-from semgraph.quiz._two_parameter import Curves, Expectation, ItemPrior, powers
+from semgraph.quiz._two_parameter import Curves, Expectation, powers
 from semgraph.text._vectors import to_dense
 
 #: The joint information is inverted up to this many questions, and this product of students
@@ -25,6 +26,16 @@ def covariances(
     table: ScoreTable, fit: Expectation, prior: ItemPrior, pool: Executor
 ) -> np.ndarray:
     """The 2 × 2 covariance of each question's slope and intercept."""
+    found = _given_the_prior(table, fit, prior, pool)
+    # A slope follows the prior's uncertain centre as far as it rests on the prior.
+    reliance = (found * prior.curvature(fit.curves.parameters))[:, 0, 0].clip(max=1)
+    found[:, 0, 0] += (reliance * prior.slope_error) ** 2
+    return found
+
+
+def _given_the_prior(
+    table: ScoreTable, fit: Expectation, prior: ItemPrior, pool: Executor
+) -> np.ndarray:
     n_students, n_questions = table.shape
     if n_questions <= _MAX_QUESTIONS and n_students * n_questions**2 <= _MAX_WORK:
         try:

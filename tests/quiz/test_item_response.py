@@ -20,6 +20,7 @@ from semgraph.io import read_attempts
 
 GRID = np.linspace(-8, 8, 321)
 WRONG_KEY = "probably a wrong key"
+OF_KEYS = ["wrong_key", "suggested_key"]
 
 
 def simulate(n_students, n_questions, answered=1, trials=1, seed=0, **given):
@@ -157,7 +158,7 @@ def test_a_sparse_log_of_thousands_of_activities():
     ours = irt.fit(pairs[5000:], right[5000:]).predict(pairs[:5000])
     theirs = rasch.fit(pairs[5000:], right[5000:]).predict_proba(pairs[:5000])[:, 1]
     assert abs(ours - chances[:5000]).mean() < abs(theirs - chances[:5000]).mean() + 0.005
-    assert np.isfinite(irt.items_.drop(columns="flag")).all(axis=None)
+    assert np.isfinite(irt.items_.drop(columns=["flag", *OF_KEYS])).all(axis=None)
 
 
 def test_partial_credit_is_not_mistaken_for_noise():
@@ -212,7 +213,7 @@ def test_flipping_a_key_reverses_its_slope_and_changes_nothing_else():
 def test_any_tiny_class_gives_finite_estimates(rows, prior):
     log = pd.DataFrame(rows, columns=["student", "activity", "score"])
     irt = ItemResponseModel(prior).fit(log)
-    assert np.isfinite(irt.items_.drop(columns=["flag", "share_right"])).all(axis=None)
+    assert np.isfinite(irt.items_.drop(columns=["flag", "share_right", *OF_KEYS])).all(axis=None)
     assert np.isfinite(irt.students_).all(axis=None)
     assert 0 <= irt.reliability_ <= 1
     assert irt.items_.n.sum() == len(log.dropna().drop_duplicates(["student", "activity"]))
