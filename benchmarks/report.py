@@ -114,7 +114,8 @@ def certainty(options):
     """How often the students who get each word are truly in the lowest sixth."""
     for n_questions in (10, 40):
         attempts, _, ability = simulate(4000, n_questions)
-        table = rank_students(Quiz.fit(read_log(attempts).marks), None).table.sort_index()
+        marks = read_log(attempts).marks
+        table = rank_students(Quiz.fit(marks), marks, None).table.sort_index()
         is_behind = ability < ability.mean() - ability.std()
         for word in CERTAINTY:
             report(f"{n_questions} questions: {word}", is_behind[table.certainty == word].mean())

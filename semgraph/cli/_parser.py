@@ -115,6 +115,10 @@ def _add_report(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--no-names", dest="names", action="store_false", help="leave out students' names and ids"
     )
+    about = "also write every student's total and marks to this .csv file"
+    parser.add_argument("--grades", type=_path, metavar="FILE", help=about)
+    about = "also write a printable page for each student into this folder"
+    parser.add_argument("--feedback", type=_path, metavar="FOLDER", help=about)
     marking = parser.add_argument_group("answers and keys")
     about = "a table with the columns 'question' and 'key', to mark the answers with"
     _add_choice(marking, "key", about, without="FILE holds no key", type=_path, metavar="FILE")

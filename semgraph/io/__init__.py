@@ -6,11 +6,12 @@ from semgraph.io.attempts._read import read_attempts
 from semgraph.io.attempts._reading import Reading
 from semgraph.io.questions._label_names import read_label_names
 from semgraph.io.questions._read import read_questions
-from semgraph.io.questions._tag_sheet import encode_tag_sheet, read_tag_notes
+from semgraph.io.questions._tag_sheet import encode_tag_sheet, guard_cell, read_tag_notes
 
 __all__ = [
     "Reading",
     "encode_tag_sheet",
+    "guard_cell",
     "merge_spellings",
     "read_attempts",
     "read_label_names",

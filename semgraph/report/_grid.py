@@ -25,10 +25,10 @@ _CELLS = np.array(
 def lay_out(mastery: Mastery) -> dict[str, list[Any]]:
     """The columns' skills, then by student's number, their cells and their weak spots' names.
 
-    If there are too many skills, show those with the most answers, still weakest first.
+    If there are too many skills, show the weakest, which are the ones to teach again.
     """
     names = mastery.skills["name"].to_numpy(object)
-    shown = np.sort(np.argsort(-mastery.n_answers.sum(axis=0), kind="stable")[:_MOST_COLUMNS])
+    shown = slice(_MOST_COLUMNS)
     n_answers = mastery.n_answers[:, shown]
     percent = (100 * np.nan_to_num(mastery.score[:, shown]).clip(0, 1)).round().astype(int)
     cells = np.where(n_answers, _CELLS[(n_answers >= ENOUGH_ANSWERS).astype(int), percent], "<td>")

@@ -25,6 +25,8 @@ class Gradebook:
 
     ``rows`` has the columns ``student``, ``question``, ``share``, ``maximum``, ``time``,
     ``is_first`` and ``is_latest``. The last two are among a student's attempts at one question.
+    If there are retries, ``is_sitting`` says that a stamp stands for a sitting of a quiz.
+    It has ``response`` and ``key`` if the log does.
     A share is the platform's, so a penalty is below 0 and a bonus above 1. ``right`` is the share
     between 0 and 1 that the models read. ``extra_credit`` has each student's points on questions
     that are out of 0.
@@ -39,9 +41,22 @@ class Gradebook:
     def first(self) -> pd.DataFrame:
         return self.rows[self.rows["is_first"]] if self.n_retries else self.rows
 
-    @property
-    def latest(self) -> pd.DataFrame:
-        return self.rows[self.rows["is_latest"]] if self.n_retries else self.rows
+    @cached_property
+    def tries(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The rows of each student's first try and of their latest, as a platform totals them.
+
+        Where a student sat a quiz several times, a sitting is taken whole or not at all.
+        """
+        if not self.n_retries:
+            return self.rows, self.rows
+        rows = self.rows
+        sitting = rows.groupby(["student", "time"], dropna=False).ngroup()
+        is_tidy = rows["is_sitting"].to_numpy()
+        first, latest = (
+            rows[np.where(is_tidy, rows[end].groupby(sitting).transform("all"), rows[end])]
+            for end in ("is_first", "is_latest")
+        )
+        return first, latest
 
     @cached_property
     def n_retries(self) -> int:
@@ -65,11 +80,15 @@ class Gradebook:
         sums = np.array([np.bincount(question, part, self.n_questions) for part in parts])
         return sums[:2] / np.where(sums[2:] > 0, sums[2:], 1)
 
-    def totals(self, rows: pd.DataFrame) -> np.ndarray:
-        """Each student's points in these rows, as a share of the points on offer."""
+    def points(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Each student's points in these rows, and the points on offer. NaN without a mark."""
         on_offer = np.bincount(rows["student"], rows["maximum"], self.n_students)
         earned = np.bincount(rows["student"], rows["share"] * rows["maximum"], self.n_students)
-        return (earned + self.extra_credit) / np.where(on_offer > 0, on_offer, np.nan)
+        blank = np.where(on_offer > 0, 0, np.nan)
+        return earned + self.extra_credit + blank, on_offer + blank
+
+    def totals(self, rows: pd.DataFrame) -> np.ndarray:
+        return np.divide(*self.points(rows))
 
     def without(self, questions: np.ndarray) -> Self:
         return replace(self, rows=self.rows[~self.rows["question"].isin(questions)])
@@ -110,6 +129,7 @@ def read_log(attempts: pd.DataFrame) -> MarkedLog:
     time = np.zeros(len(attempts)) if stamps is None else stamps_as_floats(stamps)
     maximum = scale.maxima_of(marks.activities, marks.maxima)
     columns = {"student": student, "question": question, "share": share, "right": share.clip(0, 1)}
+    columns |= {name: attempts[name].array for name in ("response", "key") if name in attempts}
     rows = pd.DataFrame({**columns, "maximum": maximum, "time": time}, copy=False)
 
     n_unfinished, n_unfinished_rows = _count_unfinished(rows, np.isnan(marks.scores))
@@ -123,6 +143,8 @@ def read_log(attempts: pd.DataFrame) -> MarkedLog:
     extra = rows.assign(points=marks.scores)[maximum == 0].groupby(["student", "question"]).max()
     credit = extra["points"].groupby("student").sum().reindex(range(len(student_ids)), fill_value=0)
     ordered = _mark_order(rows[is_marked], stamps)
+    if not ordered["is_first"].all():
+        ordered = ordered.assign(is_sitting=_are_sittings(rows))
     book = Gradebook(ordered, len(student_ids), len(question_ids), credit.to_numpy(float))
     return MarkedLog(book, oddities, student, question, student_ids, question_ids, _dates(stamps))
 
@@ -170,6 +192,14 @@ def _count_unfinished(rows: pd.DataFrame, is_blank: np.ndarray) -> tuple[int, in
     sittings = pd.Series(is_blank[theirs]).groupby(sitting, dropna=False).agg(["all", "size"])
     sizes = sittings["size"][sittings["all"] & (sittings["size"] > 1)]
     return len(sizes), int(sizes.sum())
+
+
+def _are_sittings(rows: pd.DataFrame) -> pd.Series:
+    """Whether each of a row's student's stamps is on equally many questions, all different."""
+    questions = rows.groupby(["student", "time"], dropna=False)["question"]
+    size = questions.transform("size")
+    size = size.where(size == questions.transform("nunique"), 0).groupby(rows["student"])
+    return (size.transform("min") == size.transform("max")) & (size.transform("min") > 1)
 
 
 def _mark_order(rows: pd.DataFrame, stamps: pd.Series | None) -> pd.DataFrame:

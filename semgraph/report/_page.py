@@ -1,25 +1,21 @@
 """From a log of attempts to one HTML file."""
 
-from base64 import b64encode
 from collections.abc import Iterable
-from functools import cache
-from hashlib import sha256
-from importlib.resources import files
-from math import isnan
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-from markupsafe import Markup
 
 from semgraph.io import write_file
+from semgraph.report._choices import compare_marks, keys_missed, options_by_question
+from semgraph.report._cohorts import compare_groups, find_groups
 from semgraph.report._grid import lay_out
 from semgraph.report._marks import read_log
-from semgraph.report._mastery import ENOUGH_ANSWERS, LEVELS, estimate_mastery
+from semgraph.report._mastery import estimate_mastery
 from semgraph.report._questions import match_bank, tabulate_questions, with_own_texts
-from semgraph.report._quiz import MIN_ANSWERS, MIN_CLASSMATES, MIN_STUDENTS, Quiz
-from semgraph.report._skills import MIN_TEXTS, by_question, find_skills
+from semgraph.report._quiz import Quiz
+from semgraph.report._rendering import render
+from semgraph.report._skills import by_question, find_skills
 from semgraph.report._students import name_students, rank_students
 
 
@@ -31,6 +27,7 @@ def write_report(
     names: bool = True,
     title: str | None = None,
     notes: Iterable[str] = (),
+    before: pd.DataFrame | None = None,
 ) -> Path:
     """Write a page for a teacher about a quiz or a practice log.
 
@@ -43,7 +40,8 @@ def write_report(
     attempts : DataFrame
         One row per attempt at a question, as :func:`~semgraph.io.read_attempts` returns. The
         columns ``student``, ``activity`` and ``score`` are needed, and ``timestamp``,
-        ``max_score``, ``skill``, ``name``, ``text`` and ``key`` are used if they are there.
+        ``max_score``, ``skill``, ``name``, ``text``, ``response``, ``key`` and ``group`` are used
+        if they are there.
     path : str or path
         The file to write. An existing file is kept under a name such as ``report-backup.html``,
         with a warning, unless it is a report that nobody has changed.
@@ -58,6 +56,8 @@ def write_report(
         The page's heading. By default, it is "Quiz report".
     notes : list of str, default=()
         Sentences for the page's last section, such as a :class:`~semgraph.io.Reading`'s ``notes``.
+    before : DataFrame, default=None
+        The same attempts as an earlier key marked them. The page then shows whose marks change.
 
     Returns
     -------
@@ -80,15 +80,20 @@ def write_report(
     if names not in (True, False):
         raise ValueError(f"names must be True or False; got {names!r}.")
     log = read_log(attempts)
-    matched = match_bank(questions, log.question_ids)
+    matched = match_bank(questions, attempts, log)
     bank = with_own_texts(matched, attempts, log.question)
-    as_marked = Quiz.fit(log.marks)
+    as_marked = Quiz.fit(log.marks, find_groups(attempts, log))
     quiz = as_marked.without_wrong_keys()
-    standing = rank_students(quiz, name_students(attempts, log) if names else None)
+    standing = rank_students(quiz, log.marks, name_students(attempts, log) if names else None)
     pairs, skill_source = find_skills(attempts, log, bank)
     mastery = estimate_mastery(quiz, pairs)
+    table = tabulate_questions(as_marked, log.question_ids, bank)
+    idle = as_marked.model.options_.query("flag == 'rarely chosen'")["activity"]
+    table["has_idle_option"] = table.index.isin(idle) & (table["flag"] == "")
+    changes = None if before is None else compare_marks(log, read_log(before))
 
-    page = _template().render(
+    page = render(
+        "page.html",
         title=title or "Quiz report",
         has_names=names,
         notes=list(notes),
@@ -96,8 +101,18 @@ def write_report(
         oddities=log.oddities,
         marks=log.marks,
         quiz=quiz,
+        alpha=as_marked.cronbach_alpha,
         is_refitted=quiz is not as_marked,
-        questions=list(tabulate_questions(as_marked, log.question_ids, bank).itertuples()),
+        questions=list(table.itertuples()),
+        options=options_by_question(
+            as_marked, table.index[table["is_shown"] | table["has_idle_option"]]
+        ),
+        keys_missed=keys_missed(as_marked),
+        groups=[] if quiz.groups is None else list(compare_groups(quiz).itertuples()),
+        drift=list(quiz.model.drift_.query("flag").itertuples()),
+        changes=None
+        if changes is None
+        else list(standing.table[["label"]].join(changes, how="inner").itertuples()),
         n_unmatched=0 if questions is None else int(matched.isna().all(axis=1).sum()),
         standing=standing,
         students=list(standing.table.itertuples()),
@@ -106,39 +121,5 @@ def write_report(
         skills=list(mastery.skills.itertuples()) if mastery else [],
         grid=lay_out(mastery) if mastery else None,
     )
-    write_file(path, page.encode(errors="replace"))
+    write_file(path, page)
     return Path(path).expanduser()
-
-
-def _percent(share: float) -> str:
-    return "–" if isnan(share) else f"{share:z.0%}"
-
-
-def _count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
-@cache
-def _template() -> Template:
-    environment = Environment(
-        loader=PackageLoader("semgraph.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        optimized=False,  # folding constants takes longer than the one rendering that it speeds up
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(percent=_percent, of=_count)
-    style = (files("semgraph.report") / "templates" / "style.css").read_text("utf-8")
-    environment.globals.update(
-        style=Markup(style),
-        # The page's security policy allows this one style sheet, and nothing else at all.
-        style_hash=b64encode(sha256(style.encode()).digest()).decode(),
-        ENOUGH_ANSWERS=ENOUGH_ANSWERS,
-        LEVELS=LEVELS,
-        MIN_ANSWERS=MIN_ANSWERS,
-        MIN_CLASSMATES=MIN_CLASSMATES,
-        MIN_STUDENTS=MIN_STUDENTS,
-        MIN_TEXTS=MIN_TEXTS,
-    )
-    return environment.get_template("page.html")

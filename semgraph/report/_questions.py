@@ -8,17 +8,21 @@ import pandas as pd
 
 from semgraph import DataWarning
 from semgraph.logs import match_spellings, number_by_id
-from semgraph.report._marks import mean_by
+from semgraph.report._marks import MarkedLog, mean_by
 from semgraph.report._quiz import TOO_FEW, Quiz
-from semgraph.text import readable_text
+from semgraph.report._wording import excerpt, plain_wording
 
 THIRDS = ["weakest", "middle", "strongest"]
-#: Longer texts are cut in the middle, since a question's last words say what it asks.
-_LONGEST_TEXT, _KEPT_END = 260, 110
 
 
-def match_bank(questions: pd.DataFrame | None, ids: np.ndarray) -> pd.DataFrame:
-    """The bank's ``text``, ``options``, ``label`` and ``answer`` for each question."""
+def match_bank(
+    questions: pd.DataFrame | None, attempts: pd.DataFrame, log: MarkedLog
+) -> pd.DataFrame:
+    """The bank's ``text``, ``options``, ``label`` and ``answer`` for each question.
+
+    A question is found by its id, or else by the text that the attempts give it.
+    """
+    ids = log.question_ids
     columns = ["text", "options", "label", "answer"]
     if questions is None:
         return pd.DataFrame(None, range(len(ids)), columns)
@@ -38,10 +42,31 @@ def match_bank(questions: pd.DataFrame | None, ids: np.ndarray) -> pd.DataFrame:
     claims = Counter(found.values())  # two questions of the results are never one of the bank
     found = {asked: own for asked, own in found.items() if asked == own or claims[own] == 1}
     _check_numbering(known, set(ids))
+    if "text" in attempts and "text" in questions:
+        asked = attempts["text"].groupby(log.question).first().set_axis(ids)
+        found = _match_texts(asked.drop(list(found)), questions["text"].set_axis(known)) | found
     if doubt := _doubt_about(known, ids, found):
         warnings.warn(doubt, DataWarning, stacklevel=3)
     rows = [found.get(asked, asked) for asked in ids]
     return questions.set_axis(known).reindex(index=rows, columns=columns).reset_index(drop=True)
+
+
+def _match_texts(asked: pd.Series, bank: pd.Series) -> dict[str, str]:
+    """Ids to the bank's ids, where the bank has just one question with that stem.
+
+    Moodle's reports give a stem in plain text, and then any options after a colon.
+    """
+
+    def plain(text: object) -> str:
+        return "".join(plain_wording(text).split()).casefold()
+
+    stems = bank.dropna().map(plain).drop_duplicates(keep=False) if len(asked) else bank[:0]
+    by_stem, found = dict(zip(stems, stems.index, strict=True)), {}
+    for name, text in asked.dropna().map(plain).items():
+        ends = [len(text), *(place for place in range(len(text) - 1, 0, -1) if text[place] == ":")]
+        if stem := next((text[:end] for end in ends if text[:end] in by_stem), None):
+            found[name] = by_stem[stem]
+    return found
 
 
 def _check_numbering(known: pd.Index, asked: set[str]) -> None:
@@ -86,8 +111,12 @@ def with_own_texts(
 
 def tabulate_questions(quiz: Quiz, ids: np.ndarray, bank: pd.DataFrame) -> pd.DataFrame:
     """The model's table with ``id``, ``text``, ``answer``, ``maximum``, ``mean`` and the thirds."""
-    is_flagged = ~quiz.items["flag"].isin(["", TOO_FEW]).to_numpy()
+    judged = quiz.items[quiz.items["flag"] != TOO_FEW]
+    is_weakest = quiz.items.index.isin(judged["item_rest_correlation"].nsmallest(1).index)
+    is_flagged = ~quiz.items["flag"].isin(["", TOO_FEW]).to_numpy() | is_weakest
     return quiz.items.assign(
+        is_weakest=is_weakest,
+        is_shown=is_flagged,
         id=ids,
         text=[excerpt(text) for text in bank["text"]],
         answer=[excerpt(text) for text in bank["answer"]],
@@ -95,16 +124,6 @@ def tabulate_questions(quiz: Quiz, ids: np.ndarray, bank: pd.DataFrame) -> pd.Da
         mean=mean_by(quiz.marks.first["question"], quiz.marks.first["share"], len(ids)),
         **dict(zip(THIRDS, share_by_third(quiz, is_flagged).T, strict=True)),
     )
-
-
-def excerpt(text: object) -> str:
-    """A text without its markup, on one line, and short enough to scan."""
-    if pd.isna(text):
-        return ""
-    words = readable_text(str(text))
-    if len(words) <= _LONGEST_TEXT:
-        return words
-    return f"{words[: _LONGEST_TEXT - _KEPT_END].rstrip()} … {words[-_KEPT_END:].lstrip()}"
 
 
 def share_by_third(quiz: Quiz, is_wanted: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import chdtri, expit
 
 from semgraph.quiz import ItemResponseModel, cronbach_alpha
 from semgraph.report._marks import Gradebook
@@ -15,6 +15,7 @@ WRONG_KEY, TOO_FEW = "probably a wrong key", "too few answers"
 MIN_CLASSMATES, MIN_ANSWERS = 5, 5
 #: With fewer students, reliability is uncertain by more than the width of a verdict.
 MIN_STUDENTS = 10
+_BY_CHANCE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,25 +27,32 @@ class Quiz:
     students: pd.DataFrame
     reliability: float
     cronbach_alpha: float
+    model: ItemResponseModel
+    #: Each student's group, if there are some to compare.
+    groups: pd.Categorical | None
 
     @classmethod
-    def fit(cls, marks: Gradebook) -> Self:
-        pairs = marks.first[["student", "question"]].rename(columns={"question": "activity"})
-        model = ItemResponseModel().fit(pairs, marks.first["right"])
+    def fit(cls, marks: Gradebook, groups: pd.Categorical | None = None) -> Self:
+        answers = marks.first.filter(["student", "question", "response", "key"])
+        model = ItemResponseModel().fit(
+            answers.rename(columns={"question": "activity"}),
+            marks.first["right"],
+            None if groups is None else groups[answers["student"].to_numpy()],
+        )
         items = model.items_.reindex(range(marks.n_questions)).fillna({"n": 0, "flag": TOO_FEW})
         students = model.students_.reindex(range(marks.n_students)).fillna({"n": 0})
         items, students = items.astype({"n": int}), students.astype({"n": int})
         points = (marks.first["share"] * marks.first["maximum"]).to_numpy()
-        student, question = pairs.to_numpy().T
+        student, question = answers[["student", "question"]].to_numpy().T
         alpha = cronbach_alpha(student, question, points)  # on the marks, as a platform has it
-        return cls(marks, items, students, model.reliability_, alpha)
+        return cls(marks, items, students, model.reliability_, alpha, model, groups)
 
     def without_wrong_keys(self) -> Self:
         """The quiz on which to judge students, since a wrong key marks able students down."""
         is_wrong = (self.items["flag"] == WRONG_KEY).to_numpy()
         if not is_wrong.any() or not self.items["n"][~is_wrong].any():
             return self
-        return self.fit(self.marks.without(np.flatnonzero(is_wrong)))
+        return self.fit(self.marks.without(np.flatnonzero(is_wrong)), self.groups)
 
     @property
     def can_compare_students(self) -> bool:
@@ -53,6 +61,20 @@ class Quiz:
     @property
     def can_judge_reliability(self) -> bool:
         return bool((self.students["n"] > 1).sum() >= MIN_STUDENTS)
+
+    @property
+    def tells_students_apart(self) -> bool:
+        """Whether the reliability is beyond what chance gives a class of this size."""
+        n_free = int((self.students["n"] > 0).sum()) - 1
+        return n_free > 0 and n_free > (1 - self.reliability) * chdtri(n_free, _BY_CHANCE)
+
+    @property
+    def spread(self) -> tuple[float, float]:
+        """The mean and the standard deviation of ability in the whole class."""
+        if self.groups is None:
+            return 0, 1
+        ability, error = self.students.query("n > 0")[["ability", "ability_se"]].to_numpy().T
+        return ability.mean(), np.sqrt(ability.var() + np.mean(error**2))
 
     def log_odds(self, ability: np.ndarray, question: np.ndarray) -> np.ndarray:
         slope, difficulty = (self.items[c].to_numpy() for c in ("discrimination", "difficulty"))

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from semgraph.report._marks import MarkedLog
+from semgraph.report._marks import Gradebook, MarkedLog
 from semgraph.report._quiz import MIN_ANSWERS, Quiz
 
 #: A range of this many standard errors either way holds the truth nine times in ten.
-_RANGE = 1.645
+RANGE = 1.645
 #: A student is behind if their ability is in the lowest sixth of a normal class, and if that costs
 #: them this share of the marks. Without the second, a uniformly good class would lose its sixth.
 _BEHIND, _LEAST_SHORTFALL = -1.0, 0.10
@@ -53,9 +53,12 @@ class ClassRanking:
         return np.histogram(percent, bins=10, range=(0, 100))[0].tolist()
 
 
-def rank_students(quiz: Quiz, labels: pd.Series | None) -> ClassRanking:
-    """Without ``labels``, students are numbered by their results, which says nothing of who."""
-    marks, (n, ability, error) = quiz.marks, quiz.students[["n", "ability", "ability_se"]].T.values
+def rank_students(quiz: Quiz, marks: Gradebook, labels: pd.Series | None) -> ClassRanking:
+    """Without ``labels``, students are numbered by their results, which says nothing of who.
+
+    The totals are those of all the ``marks``, even if the ``quiz`` leaves some questions out.
+    """
+    n, ability, error = quiz.students[["n", "ability", "ability_se"]].to_numpy().T
     answered = np.flatnonzero(quiz.items["n"])
     # A few falling questions could make the curve dip, and a range run backwards.
     curve = np.maximum.accumulate(quiz.expected_marks(_ABILITIES, answered))
@@ -63,18 +66,21 @@ def rank_students(quiz: Quiz, labels: pd.Series | None) -> ClassRanking:
     def level(ability: np.ndarray) -> np.ndarray:
         return np.interp(ability, _ABILITIES, curve)
 
-    behind, typical = level(np.array([_BEHIND, 0]))
+    mean, deviation = quiz.spread
+    behind, typical = level(mean + deviation * np.array([_BEHIND, 0]))
     help_line = min(behind, typical - _LEAST_SHORTFALL)
     chance = ndtr((np.interp(help_line, curve, _ABILITIES) - ability) / error)
+    if not quiz.tells_students_apart:
+        chance = chance.clip(max=np.nextafter(CERTAINTY["Likely"], 0))
     is_judged = (n >= MIN_ANSWERS) & quiz.can_compare_students
     words = np.array(["", *CERTAINTY])
     columns = {
-        "n": quiz.students["n"],
-        "first": marks.totals(marks.first),
-        "latest": marks.totals(marks.latest),
+        "n": np.bincount(marks.first["student"], minlength=marks.n_students),
+        "first": marks.totals(marks.tries[0]),
+        "latest": marks.totals(marks.tries[1]),
         "level": level(ability),
-        "low": level(ability - _RANGE * error),
-        "high": level(ability + _RANGE * error),
+        "low": level(ability - RANGE * error),
+        "high": level(ability + RANGE * error),
         "chance": np.where(is_judged, chance, 0),
     }
     table = pd.DataFrame(columns)

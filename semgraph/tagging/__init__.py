@@ -1,8 +1,16 @@
 """What ``semgraph tag`` does: read a bank, tag it, and write a workbook that it can read again."""
 
-from semgraph.tagging._bank import BankToTag, read_bank
+from semgraph.tagging._bank import BankToTag, confident_suggestions, read_bank
 from semgraph.tagging._summary import summarise
 from semgraph.tagging._tables import tag
 from semgraph.tagging._writing import SUFFIXES, write_tags
 
-__all__ = ["SUFFIXES", "BankToTag", "read_bank", "summarise", "tag", "write_tags"]
+__all__ = [
+    "SUFFIXES",
+    "BankToTag",
+    "confident_suggestions",
+    "read_bank",
+    "summarise",
+    "tag",
+    "write_tags",
+]

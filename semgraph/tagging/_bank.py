@@ -112,6 +112,23 @@ def read_bank(
     return BankToTag(found, labels, label_texts, separator, notes and remembered_order(read_me))
 
 
+def confident_suggestions(path: Path, least: float) -> dict[str, Any]:
+    """By id, what a workbook suggests with at ``least`` this confidence. Other files have none."""
+    if read_tag_notes(path) is None:
+        return {}
+    try:
+        with warnings.catch_warnings(action="ignore"):  # they would speak of labels
+            suggested = read_bank(path, label="suggested")
+            cells = read_questions(path, label="confidence", merge_labels=False)["label"]
+    except ValueError:  # its owner has deleted those columns
+        return {}
+    texts = cells.astype(object).fillna("").astype(str)  # as the cells are shown
+    numbers = pd.to_numeric(texts.str.removesuffix("%"), errors="coerce")
+    is_sure = numbers.mask(texts.str.endswith("%"), numbers / 100) >= least
+    rows = zip(cells.index, suggested.labels, is_sure, strict=True)
+    return {key: label for key, label, is_taken in rows if is_taken and label is not None}
+
+
 def _tags_say_more(found: pd.DataFrame) -> bool:
     """Whether a bank has tags and no labels, or different tags under one label for everything."""
     n_sets = len(set(filter(None, found.get("tags", []))))

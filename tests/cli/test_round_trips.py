@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semgraph.io import read_questions
-from semgraph.io.questions._tag_sheet import guard, unguard
+from semgraph.io.questions._tag_sheet import guard_cell, unguard
 
 CELLS = [
     *("=1+1", "+3 and -3", "-x is what?", "@me", "=HYPERLINK(A1)", "{=SUM(A1)}", "＝1", "a;=1+1"),  # noqa: RUF001
@@ -78,11 +78,11 @@ def test_through_a_spreadsheet(semgraph, folder, ours, saved):
 
 @given(st.text("'=-07./ aEe\n", max_size=6))
 def test_a_guard_comes_off_again(cell):
-    assert unguard(guard(cell)) == cell
+    assert unguard(guard_cell(cell)) == cell
 
 
 @pytest.mark.parametrize(
     "cell", ["0", "42", "q17", "a012999exa1a", "1.2 Fractions", "What is 1/2?"]
 )
 def test_ordinary_cells_have_no_guard(cell):
-    assert guard(cell) == cell
+    assert guard_cell(cell) == cell

@@ -86,3 +86,26 @@ def test_nothing_runs_off_the_page(browser, file, media, width):
     page.emulate_media(media=media)
     page.goto(file.as_uri())
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_every_figure_is_in_view_and_every_link_leads_somewhere(browser, file, width):
+    page = browser.new_page(offline=True, viewport={"width": width, "height": 800})
+    page.goto(file.as_uri())
+    boxes = "cells => cells.map(cell => cell.getBoundingClientRect())"
+    assert max(b["right"] for b in page.locator("table:not(.grid) td").evaluate_all(boxes)) <= width
+    assert min(b["width"] for b in page.locator("tbody th:visible").evaluate_all(boxes)) >= 100
+    assert max(b["height"] for b in page.locator(".behind .range").evaluate_all(boxes)) < 120
+    for link in page.locator(".contents a").all():
+        expect(page.locator(link.get_attribute("href"))).to_have_count(1)
+    page.locator("#all-students summary").click()
+    page.locator(".students tr").nth(150).scroll_into_view_if_needed()
+    expect(page.locator(".students thead th").last).to_be_in_viewport()
+
+
+def test_the_dark_theme_is_for_screens(browser, file):
+    page = browser.new_page(offline=True, color_scheme="dark")
+    page.goto(file.as_uri())
+    expect(page.locator("body")).not_to_have_css("background-color", "rgb(255, 255, 255)")
+    page.emulate_media(media="print")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")

@@ -39,7 +39,7 @@ def test_ranges_hold_the_true_level_nine_times_in_ten():
     chance = expit(1.3 * (rng.normal(size=(1500, 1)) - np.linspace(-1.5, 1, 15)))
     scores = pd.DataFrame(rng.random(chance.shape) < chance).stack()
     attempts = scores.rename_axis(["student", "activity"]).reset_index(name="score")
-    standing = rank_students(fit(attempts), None)
+    standing = rank_students(quiz := fit(attempts), quiz.marks, None)
     table, truth = standing.table.sort_index(), chance.mean(axis=1)
     assert 0.86 < ((table.low < truth) & (truth < table.high)).mean() < 0.94
     is_behind = pd.Series(truth < standing.help_line).groupby(table.certainty).mean()

@@ -48,7 +48,10 @@ def test_a_wrong_key_does_not_count_against_students(simulate, page_of):
     attempts = simulate()
     is_flipped = attempts.activity == "q12"
     page = page_of(attempts.assign(score=attempts.score.mask(is_flipped, 1 - attempts.score)))
-    assert page.rows(".students") == page_of(attempts[~is_flipped]).rows(".students")
+    rows, without = page.rows(".students"), page_of(attempts[~is_flipped]).rows(".students")
+    assert {name: row[2:] for name, row in rows.items()} == {n: r[2:] for n, r in without.items()}
+    totals = attempts.score.mask(is_flipped, 1 - attempts.score).groupby(attempts.student).mean()
+    assert all(row[:2] == ["24", f"{totals[name]:.0%}"] for name, row in rows.items())
     assert "leave out the 1 question whose key" in page.text("#notes")
 
 
@@ -291,3 +294,41 @@ def test_options_give_topics_where_the_stems_say_nothing(simulate, page_of, unta
     page = page_of(simulate(), questions=bank)
     topics = pd.crosstab(np.array(page.texts(".questions .aside")), bank.truth.to_numpy())
     assert topics.max(axis=1).sum() >= 20
+
+
+def test_noise_makes_nobody_likely_to_need_help(page_of):
+    for seed in range(12):
+        table = pd.DataFrame(np.random.default_rng(seed).integers(2, size=(20, 40)))
+        page = page_of(table.stack().rename_axis(["student", "activity"]).reset_index(name="score"))
+        assert set(page.texts(".badge")) <= {"Possible"}
+
+
+def test_a_try_is_one_whole_sitting(page_of):
+    """The essay was marked only in the first sitting, and the second drew another question."""
+    rows = [("a", 1, 1), ("b", 1, 1), ("essay", 1, 0), ("a", 2, 0), ("c", 2, 1), ("essay", 2, None)]
+    attempts = pd.DataFrame(rows, columns=["activity", "timestamp", "score"]).assign(student="s")
+    assert page_of(attempts).rows(".students")["s"][1:] == ["67%", "50%"]
+
+
+def test_a_slot_finds_its_question_by_its_text(simulate, page_of):
+    attempts = simulate(30, 6)
+    attempts["text"] = "What is " + attempts.activity + "? : 1 ; 2"
+    texts = [f"<p>What is <b>q{n}</b>?</p>" for n in range(6)]
+    bank = pd.DataFrame({"text": texts, "label": list("xxxxyy")}, list("abcdef"))
+    skills = page_of(attempts, questions=bank).rows(".skills")
+    assert {name: cells[0] for name, cells in skills.items()} == {"x": "4", "y": "2"}
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        (r"Find \large \bf \color{red} {\pi_{Name}(R) \cup S}", "Find π_{Name}(R) ∪ S"),  # noqa: RUF001
+        (r"Is \(\frac{x+1}{2} \le 3\)?", "Is (x+1)/2 ≤ 3?"),
+        (r"Add 2\frac{1}{2} and \frac{1}{3}x.", "Add 2(1/2) and (1/3)x."),
+        (r"Find \(\sup A\) and \(\sqrt {x+1}\).", r"Find \sup A and √{x+1}."),
+        (r"Is {1, 2} in C:\new\temp?", r"Is {1, 2} in C:\new\temp?"),
+    ],
+)
+def test_simple_tex_is_shown_as_symbols(simulate, page_of, text, shown):
+    page = page_of(simulate(12, 6), questions=pd.DataFrame({"text": [text]}, ["q0"]))
+    assert page.text(".questions .wording") == shown

@@ -80,7 +80,7 @@ def read_attempts(
         DataShop, ``skill`` chooses one of the file's skill models. ``max_score`` may also be one
         number, which is then every question's full marks.
     group : str or False, default=None
-        The column of classes or cohorts.
+        The column of classes or cohorts. Several files without one are each a group.
     version : str or False, default=None
         The column of printed versions or of quizzes, whose questions are kept apart. ``False``
         says that a column holds the same question for everyone, and for several files, ``"file"``
@@ -176,6 +176,9 @@ def read_attempts(
     first, *more = files.values()
     are_apart = True if by_file else False if version is False else None
     log = _settle(pool(files, are_apart) if more else first.log, choices)
+
+    if more and group is None and "group" not in log:
+        log["group"] = pd.Categorical.from_codes(log["file"], list(files))
 
     unwanted = {"max_score": max_score is False, "name": not with_names, "text": not with_texts}
     kept = [name for name in _COLUMNS if name in log and not unwanted.get(name)]

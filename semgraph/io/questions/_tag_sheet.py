@@ -86,8 +86,25 @@ def read_tag_notes(path: Path) -> tuple[dict[str, str], list[str], list[str]] | 
     return described(rows[rows["description"].notna() | is_added]), list(rows["label"]), lines
 
 
-def guard(cell: str) -> str:
-    """A cell for a CSV. One that already looks guarded gets another apostrophe."""
+def guard_cell(cell: str) -> str:
+    """Put an apostrophe before a CSV's cell if a spreadsheet would run it or change it.
+
+    Parameters
+    ----------
+    cell : str
+        A text. One that already looks guarded gets another apostrophe.
+
+    Returns
+    -------
+    cell : str
+        What to write.
+
+    Examples
+    --------
+    >>> from semgraph.io import guard_cell
+    >>> print(*map(guard_cell, ["=1+1", "007", "Set"]))
+    '=1+1 '007 Set
+    """
     return f"'{cell}" if _AT_RISK.fullmatch(cell.lstrip("'")) else cell
 
 
@@ -108,7 +125,7 @@ def encode_tag_sheet(table: pd.DataFrame) -> pd.DataFrame:
         pieces = pd.DataFrame([_pieces(cell) for cell in table[name]], table.index)
         table = table.assign(**{_piece_column(name, i): cells for i, cells in pieces.items()})
     if _CSV_COLUMN in table:
-        return table.map(lambda cell: guard(cell) if isinstance(cell, str) else cell)
+        return table.map(lambda cell: guard_cell(cell) if isinstance(cell, str) else cell)
     check_limit("rows for one sheet", len(table) + 1, MAX_SHEET_ROWS)
     return table
 
