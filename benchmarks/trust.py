@@ -17,7 +17,7 @@ MAX_ERROR = 0.05
 
 
 def banks(folder):
-    """Rows that no setting was chosen on, in order of topic. The textbook has both its splits."""
+    """Test rows in order of topic. The textbook has both its splits."""
     openstax = pd.concat(read_set(folder, "openstax")).sort_index()
     anatomy = openstax[openstax.book == "anatomy_and_physiology"]
     yield "Banking77", read_set(folder, "banking77")[1][:1500]

@@ -115,7 +115,17 @@ class ScoreTable:
 
     def by_student(self, values: np.ndarray | None = None) -> np.ndarray:
         """The sum of ``values`` over each student's edges, or the number of those."""
-        return np.bincount(self.edges.student, values, self.shape.n_students)
+        counts = np.diff(self._starts)
+        if values is None:
+            return counts
+        sums = np.zeros(len(counts))
+        sums[counts > 0] = np.add.reduceat(values, self._starts[:-1][counts > 0], dtype=float)
+        return sums
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        """Where each student's edges start, and where the last one's end."""
+        return self.edges.student.searchsorted(np.arange(self.shape.n_students + 1))
 
     def by_question(self, values: np.ndarray | None = None) -> np.ndarray:
         """The sum of ``values`` over each question's edges, or the number of those."""
@@ -124,9 +134,8 @@ class ScoreTable:
     @cached_property
     def blocks(self) -> list[StudentBlock]:
         edges = self.edges
-        starts = np.append(0, self.by_student().cumsum())
         answered, scores = (
-            sparse.csr_array((values, edges.question, starts), self.shape)
+            sparse.csr_array((values, edges.question, self._starts), self.shape)
             for values in (np.ones(len(edges)), edges.right)
         )
         if len(edges) >= _DENSE_SHARE * self.shape.n_students * self.shape.n_questions:

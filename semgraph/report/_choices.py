@@ -1,9 +1,11 @@
 """What the page says of options and keys."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
-from semgraph.report._marks import Gradebook, MarkedLog
+from semgraph.report._marks import Gradebook, MarkedLog, rows_by
 from semgraph.report._quiz import Quiz
 
 #: The share of wrong keys that a class of each size reveals, as ``benchmarks/quizzes.py`` measures
@@ -14,20 +16,36 @@ _SIZES, _FOUND_BY_CHOICES, _FOUND_BY_MARKS = (
     [0.4, 0.6, 0.7, 0.8],
 )
 _MOST_SHOWN = 8
+#: A shorter number is a row's or an answer, and tells of nobody.
+_SHORTEST_NUMBER = 4
 #: Marks that differ by less than this many points differ by rounding.
 _SAME_MARK = 1e-6
 
 
-def options_by_question(quiz: Quiz, wanted: pd.Index) -> dict[int, list[tuple]]:
-    """The key and the most chosen responses of each wanted question, in order of name."""
+def options_by_question(quiz: Quiz, wanted: pd.Index, secrets: set[str]) -> dict[int, list[tuple]]:
+    """The key and the most chosen responses of each wanted question, in order of name.
+
+    A response that has one of the ``secrets`` among its words is withheld.
+    """
     options = quiz.model.options_
     options = options[options["activity"].isin(wanted)]
     place = options.assign(n=options["n"].mask(options["is_key"], np.inf)).groupby("activity")["n"]
     shown = options[place.rank(method="first", ascending=False) <= _MOST_SHOWN]
-    found: dict[int, list[tuple]] = {}
-    for option in shown.itertuples():
-        found.setdefault(option.activity, []).append(option)
-    return found
+    is_secret = np.array([not secrets.isdisjoint(_words(text)) for text in shown["response"]], bool)
+    return rows_by(
+        shown.assign(response=shown["response"].mask(is_secret, "(withheld)")), "activity"
+    )
+
+
+def identifying_words(attempts: pd.DataFrame) -> set[str]:
+    """The words of the students' names and ids, but for those as short as an option's letter."""
+    people = attempts.filter(["student", "name"]).drop_duplicates().to_numpy(object).ravel()
+    words = _words(" ".join(map(str, people[pd.notna(people)])))
+    return {word for word in words if len(word) >= (_SHORTEST_NUMBER if word.isdigit() else 2)}
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
 
 
 def keys_missed(quiz: Quiz) -> int:

@@ -1,15 +1,18 @@
 """What leaves the teacher's desk: a table of marks, and a page for each student."""
 
 import re
+import warnings
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from semgraph import DataWarning
 from semgraph.io import guard_cell, write_file
-from semgraph.report._marks import read_log
+from semgraph.report._marks import MarkedLog, read_log, rows_by
 from semgraph.report._questions import match_bank, with_own_texts
+from semgraph.report._quiz import WRONG_KEY, Quiz
 from semgraph.report._rendering import render
 from semgraph.report._students import name_students
 from semgraph.report._wording import plain_wording
@@ -127,7 +130,14 @@ def write_feedback(
     by_skill = rows.explode("skill").groupby(["student", "skill"], sort=False)[
         ["points", "maximum"]
     ]
-    skills_of, answers_of = _by_student(by_skill.sum().reset_index()), _by_student(rows)
+    skills_of, answers_of = (rows_by(t, "student") for t in (by_skill.sum().reset_index(), rows))
+    blanks = pd.DataFrame(
+        {"student": log.student, "question": log.question, "score": attempts["score"].array}
+    )
+    n_unmarked = (
+        blanks.groupby(["student", "question"])["score"].count().eq(0).groupby("student").sum()
+    )
+    _warn_of_wrong_keys(log)
     (folder := Path(folder).expanduser()).mkdir(exist_ok=True)
     paths = [folder / name for name in _file_names(labels, log.student_ids)]
     for student, answers in answers_of.items():
@@ -139,16 +149,20 @@ def write_feedback(
             out_of=out_of[student],
             skills=skills_of.get(student, []),
             answers=answers,
+            n_unmarked=n_unmarked[student],
         )
         write_file(paths[student], page)
     return [paths[student] for student in sorted(answers_of)]
 
 
-def _by_student(table: pd.DataFrame) -> dict[int, list[tuple]]:
-    found: dict[int, list[tuple]] = {}
-    for row in table.itertuples():
-        found.setdefault(row.student, []).append(row)
-    return found
+def _warn_of_wrong_keys(log: MarkedLog) -> None:
+    if len(doubted := log.question_ids[Quiz.fit(log.marks).items["flag"] == WRONG_KEY]):
+        warnings.warn(
+            f"The keys of {doubted.tolist()} are probably wrong, and the students' pages follow "
+            "them. Check those in the report before you hand the pages out.",
+            DataWarning,
+            stacklevel=3,
+        )
 
 
 def _file_names(labels: pd.Series, ids: np.ndarray) -> pd.Series:

@@ -159,6 +159,14 @@ def mean_by(
     return totals / np.where(sizes > 0, sizes, np.nan)
 
 
+def rows_by(table: pd.DataFrame, column: str) -> dict[int, list[tuple]]:
+    """The table's rows for a template, by their number in one column."""
+    found: dict[int, list[tuple]] = {}
+    for number, row in zip(table[column], table.itertuples(), strict=True):
+        found.setdefault(number, []).append(row)
+    return found
+
+
 def _check_columns(attempts: pd.DataFrame) -> None:
     if not isinstance(attempts, pd.DataFrame):
         raise TypeError(

@@ -7,7 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from semgraph.io import write_file
-from semgraph.report._choices import compare_marks, keys_missed, options_by_question
+from semgraph.report._choices import (
+    compare_marks,
+    identifying_words,
+    keys_missed,
+    options_by_question,
+)
 from semgraph.report._cohorts import compare_groups, find_groups
 from semgraph.report._grid import lay_out
 from semgraph.report._marks import read_log
@@ -90,6 +95,7 @@ def write_report(
     table = tabulate_questions(as_marked, log.question_ids, bank)
     idle = as_marked.model.options_.query("flag == 'rarely chosen'")["activity"]
     table["has_idle_option"] = table.index.isin(idle) & (table["flag"] == "")
+    pictured = table.index[table["is_shown"] | table["has_idle_option"]]
     changes = None if before is None else compare_marks(log, read_log(before))
 
     page = render(
@@ -105,7 +111,7 @@ def write_report(
         is_refitted=quiz is not as_marked,
         questions=list(table.itertuples()),
         options=options_by_question(
-            as_marked, table.index[table["is_shown"] | table["has_idle_option"]]
+            as_marked, pictured, set() if names else identifying_words(attempts)
         ),
         keys_missed=keys_missed(as_marked),
         groups=[] if quiz.groups is None else list(compare_groups(quiz).itertuples()),

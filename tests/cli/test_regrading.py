@@ -8,6 +8,8 @@ import pytest
 from scipy.special import expit
 from selectolax.lexbor import LexborHTMLParser
 
+from semgraph.io import read_attempts
+
 
 def write_sheet(path, prefix="s", n=150, gap=0.0, first=1, seed=0):
     """A is always right, but the first question's key says B."""
@@ -81,3 +83,12 @@ def test_confident_suggestions_serve_as_skills(semgraph, bank):
         "r.html", "#notes"
     )
     assert n_sure > 10
+
+
+def test_feedback_owns_up_to_a_doubtful_key_and_to_blanks(semgraph):
+    write_sheet("quiz.csv")
+    log = read_attempts("quiz.csv")
+    is_blank = (log["student"] == "s000x") & (log["activity"] != "Sum 2")
+    log.assign(score=log["score"].mask(is_blank)).to_csv("log.csv", index=False)
+    assert "'Sum 1'" in semgraph("report log.csv --feedback pages").err
+    assert "leaves out 11 questions" in text("pages/feedback-s000x.html", "main")

@@ -159,3 +159,24 @@ def test_a_key_may_give_only_the_questions_numbers():
     header, key, rows = sheet()
     log = read_attempts(as_csv([header, *rows]), key=dict(enumerate(key[1:], 1)))
     assert log["score"].tolist() == MARKS
+
+
+def marked_log(*rows):
+    return as_csv([["student", "question", "response", "key", "score", "max_score"], *rows])
+
+
+def test_a_key_that_is_given_again_keeps_partial_credit():
+    file = marked_log(["a", "q", "A", "A,C", 1, 2], ["b", "q", "A,C", "A,C", 2, 2])
+    assert read_attempts(file, key={"q": "c, a"})["score"].tolist() == [1, 2]
+
+
+def test_two_options_for_a_question_that_takes_one():
+    file = marked_log(["a", "q", "A", "A", 1, 1], ["a", "r", "B", "B", 1, 1])
+    with pytest.raises(ValueError, match=r"write 'B \| D'"):
+        read_attempts(file, key={"q": "A, B", "r": "B"})
+
+
+def test_one_key_for_shuffled_options_is_pointed_out():
+    file = marked_log(["a", "q", "A", "A", 1, 1], ["b", "q", "C", "C", 1, 1])
+    with pytest.warns(DataWarning, match="different keys for different students"):
+        read_attempts(file, key={"q": "A"})

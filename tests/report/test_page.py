@@ -332,3 +332,10 @@ def test_a_slot_finds_its_question_by_its_text(simulate, page_of):
 def test_simple_tex_is_shown_as_symbols(simulate, page_of, text, shown):
     page = page_of(simulate(12, 6), questions=pd.DataFrame({"text": [text]}, ["q0"]))
     assert page.text(".questions .wording") == shown
+
+
+def test_a_typed_name_stays_out_of_an_anonymous_page(simulate, page_of):
+    attempts = simulate(40, 6).assign(name=lambda log: "Jo Pupil" + log.student)
+    attempts["response"] = np.where(attempts.score, "Yes", "ask jo")
+    assert "ask jo" in page_of(attempts).html
+    assert "ask jo" not in page_of(attempts, names=False).html

@@ -28,6 +28,7 @@ _EITHER = re.compile(r"\s\|\s|(?<=^\w)\|(?=\w(?:\||$))|(?<=\|\w)\|(?=\w(?:\||$))
 _OPTIONS = re.compile(r"\(?[a-h](?:[\s,;+&]*[a-h])*[).]?|\d(?:[\s;]+\d)+")
 #: How else people write that several options count.
 _OTHER_WAYS = re.compile(r"^\w\s?(?:/| or )\s?\w\b|^[*?]$", re.IGNORECASE)
+_SEVERAL = re.compile(r"[a-h](?:\s?[,;]\s?[a-h])+", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?\d{1,15}(?:[.,]\d+)?(?:e[-+]?\d\d?)?")
 
 
@@ -86,7 +87,10 @@ def are_right(responses: np.ndarray, keys: np.ndarray) -> np.ndarray:
             f"the keys such as {listing([*accepted[:3]])}. Write both in the same way."
         )
     for k in set(range(len(accepted))) - {pair // len(distinct) for pair in good}:
-        if _OTHER_WAYS.search(accepted[k]):
+        is_single = all(
+            len(distinct[form]) == 1 for form in set(forms[response[is_marked & (key == k)]])
+        )
+        if _OTHER_WAYS.search(accepted[k]) or (is_single and _SEVERAL.fullmatch(accepted[k])):
             raise ValueError(
                 f"No response equals the key {accepted[k]!r}. To accept either of two answers, "
                 "write 'B | D'. To leave a question out, pass questions= with the others."
@@ -147,6 +151,17 @@ def mark_again(log: pd.DataFrame, key: Mapping[str, str]) -> pd.DataFrame:
     worth = log.get("max_score", best).fillna(best).where(lambda points: points > 0, 1)
     # What has no mark stays so, as does the penalty for an answer that is still wrong.
     is_kept = np.isnan(right) | log["score"].isna() | ((right == 0) & (log["score"] < 0))
-    scores = np.where(is_kept, log["score"], right * worth)
     old = log["key"].astype(object) if "key" in log else None
+    if old is not None:
+        was, now = (
+            k.map({text: _canonical(text) for text in k.dropna().unique()}) for k in (old, new)
+        )
+        is_kept |= (was == now) & now.notna()  # with any partial credit
+        n_keys = was.where(new.notna().to_numpy()).groupby(log["activity"].to_numpy()).nunique()
+        if len(mixed := n_keys[n_keys > 1]):
+            warn(
+                f"{listing([*mixed.index], 5)} had different keys for different students, and now "
+                "has one for all. If its options were shuffled, leave it out of the key."
+            )
+    scores = np.where(is_kept, log["score"], right * worth)
     return log.assign(score=scores, key=new.where(new.notna(), old).infer_objects())

@@ -43,6 +43,11 @@ def pool(files: dict[str, File], are_apart: bool | None) -> pd.DataFrame:
         log["skill"] = [skills if isinstance(skills, tuple) else () for skills in log["skill"]]
     if are_apart is None:
         _check_shared_places(log)
+    elif not are_apart and (log.groupby("student")["file"].nunique() > 1).mean() > 0.5:
+        warn(
+            "Most students' ids are in several files, so those count as their later tries. If the "
+            "files hold different people, give each file its own ids."
+        )
     return log
 
 
