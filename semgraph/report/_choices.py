@@ -9,7 +9,8 @@ from semgraph.report._marks import Gradebook, MarkedLog, rows_by
 from semgraph.report._quiz import Quiz
 
 #: The share of wrong keys that a class of each size reveals, as ``benchmarks/quizzes.py`` measures
-#: it, rounded down: from the options that students chose, and from their marks alone.
+#: it, rounded down: from the options that students chose, and from their marks alone. The
+#: first is extrapolated from classes of 15.
 _SIZES, _FOUND_BY_CHOICES, _FOUND_BY_MARKS = (
     [10, 30, 60, 200],
     [0.4, 0.7, 0.8, 0.9],

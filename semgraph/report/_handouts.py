@@ -14,7 +14,7 @@ from semgraph.report._marks import MarkedLog, read_log, rows_by
 from semgraph.report._questions import match_bank, with_own_texts
 from semgraph.report._quiz import WRONG_KEY, Quiz
 from semgraph.report._rendering import render
-from semgraph.report._students import name_students
+from semgraph.report._students import given_names, name_students
 from semgraph.report._wording import plain_wording
 
 #: Enough for any platform's marks, and few enough to hide the error of adding them.
@@ -60,8 +60,7 @@ def write_grades(attempts: pd.DataFrame, path: str | PathLike[str]) -> Path:
     table = pd.DataFrame(marks, columns=list(map(guard_cell, log.question_ids)))
     own = {"student": list(map(guard_cell, log.student_ids))}
     if "name" in attempts:
-        names = attempts["name"].groupby(log.student).first().astype(object).fillna("")
-        own["name"] = [guard_cell(str(name)) for name in names]
+        own["name"] = list(map(guard_cell, given_names(attempts, log)))
     total, out_of = book.points(rows)
     totals = {"total": total, "out_of": out_of}
     totals |= {"extra_credit": book.extra_credit} if book.extra_credit.any() else {}

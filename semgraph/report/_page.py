@@ -15,12 +15,12 @@ from semgraph.report._choices import (
 )
 from semgraph.report._cohorts import compare_groups, find_groups
 from semgraph.report._grid import lay_out
-from semgraph.report._marks import read_log
+from semgraph.report._marks import read_log, rows_by
 from semgraph.report._mastery import estimate_mastery
 from semgraph.report._questions import match_bank, tabulate_questions, with_own_texts
 from semgraph.report._quiz import Quiz
 from semgraph.report._rendering import render
-from semgraph.report._skills import by_question, find_skills
+from semgraph.report._skills import find_skills
 from semgraph.report._students import name_students, rank_students
 
 
@@ -123,7 +123,7 @@ def write_report(
         standing=standing,
         students=list(standing.table.itertuples()),
         skill_source=skill_source,
-        skills_of=by_question(pairs),
+        skills_of=rows_by(pairs, "question"),
         skills=list(mastery.skills.itertuples()) if mastery else [],
         grid=lay_out(mastery) if mastery else None,
     )

@@ -40,13 +40,6 @@ def find_skills(
         return _pairs(None), "no model"
 
 
-def by_question(pairs: pd.DataFrame) -> dict[int, list[str]]:
-    skills: dict[int, list[str]] = {}
-    for question, skill in pairs.itertuples(index=False):
-        skills.setdefault(question, []).append(skill)
-    return skills
-
-
 def discover_topics(texts: pd.DataFrame) -> pd.Series:
     """Each question's topic, named by its number and its distinctive words."""
     from semgraph import LeidenClustering  # slow to import, and most reports do without it

@@ -93,12 +93,17 @@ def rank_students(quiz: Quiz, marks: Gradebook, labels: pd.Series | None) -> Cla
     return ClassRanking(table, float(typical), float(help_line))
 
 
+def given_names(attempts: pd.DataFrame, log: MarkedLog) -> pd.Series:
+    """Each student's first cell in the column ``name``, or an empty string."""
+    return attempts["name"].groupby(log.student).first().astype(object).fillna("").map(str)
+
+
 def name_students(attempts: pd.DataFrame, log: MarkedLog) -> pd.Series:
     """Each student's name, or their id if they have none, or both where two share a name."""
     ids = pd.Series(log.student_ids, dtype=object)
     readable = ids.map(lambda key: f"Student {key}" if key.isdigit() else key)
     if "name" not in attempts:
         return readable
-    names = attempts["name"].groupby(log.student).first().astype(object).fillna("").map(str)
+    names = given_names(attempts, log)
     names = names.where(names.str.strip() != "", readable)
     return names.mask(names.duplicated(keep=False), names + " (" + ids + ")")
