@@ -12,11 +12,13 @@ from semgraph.io import read_attempts
 
 #: Each sheet's key, where the file's own is wrong.
 SHEETS = {"sat12": {"Q32": "3"}, "hci": {}}
+#: Settings are chosen on the students in a sheet's even rows alone.
+ROWS = {"all": slice(None), "tuning": slice(0, None, 2), "held-out": slice(1, None, 2)}
 
 
 def configure(parser):
     parser.add_argument("--trials", type=int, default=200)
-    parser.add_argument("--tuning", action="store_true", help="the students that settings may see")
+    parser.add_argument("--students", choices=ROWS, default="all")
 
 
 def marked(log, keys):
@@ -25,14 +27,14 @@ def marked(log, keys):
 
 
 def wrong_keys(options):
-    """One key moves to a random distractor. Settings saw only the students in even rows."""
+    """One key moves to a random distractor."""
     found = []
     for name, keys in SHEETS.items():
         log = marked(read_attempts(options.data / "choices" / f"{name}.csv"), keys)
-        students, rng = log.student.unique()[1 - options.tuning :: 2], np.random.default_rng(0)
+        students, rng = log.student.unique()[ROWS[options.students]], np.random.default_rng(0)
         distractors = log.query("score == 0").dropna(subset="response").groupby("activity").response
         choices = list(distractors.unique().items())
-        for n in np.repeat([15, 30, 60, 200], options.trials):
+        for n in np.repeat([10, 30, 60, 200], options.trials):
             activity, responses = choices[rng.integers(len(choices))]
             part = log[log.student.isin(rng.choice(students, n, replace=False))]
             key = part.key[part.activity == activity].iloc[0]
@@ -49,6 +51,20 @@ def wrong_keys(options):
     table = pd.DataFrame(found).groupby(["given", "students", "sheet"]).mean()
     print(table.round(4).to_string())
     print(table.groupby(["given", "students"]).mean().round(4).to_string())
+
+
+def second_answers(options):
+    """Half of those who chose a key move to one distractor."""
+    for name, keys in SHEETS.items():
+        log = marked(read_attempts(options.data / "choices" / f"{name}.csv"), keys)
+        log = log[log.student.isin(log.student.unique()[ROWS[options.students]])]
+        rng, flags = np.random.default_rng(0), []
+        wrong = log.query("score == 0")[["activity", "response"]].dropna().drop_duplicates()
+        for activity, response in wrong.to_numpy():
+            moves = (log.activity == activity) & (log.score == 1) & (rng.random(len(log)) < 0.5)
+            part = marked(log.assign(response=log.response.mask(moves, response)), {})
+            flags.append(ItemResponseModel().fit(part).items_.flag[activity])
+        print(name, pd.Series(flags).value_counts(normalize=True).round(2).to_dict())
 
 
 def sat12(options):
@@ -93,7 +109,8 @@ def two_terms(rng, n, n_shared, gap, drift=0.0, n_questions=20):
 def cohorts(options):
     rng, gap = np.random.default_rng(0), 0.6
     for n, n_shared in [(30, 6), (100, 6), (250, 6), (250, 12), (250, 20)]:
-        fits = [two_terms(rng, n, n_shared, gap) for _ in range(options.trials)]
+        n_trials = options.trials * (5 if n == 30 else 1)  # whose gaps vary most
+        fits = [two_terms(rng, n, n_shared, gap) for _ in range(n_trials)]
         second = pd.DataFrame([irt.groups_.iloc[1] for irt in fits])
         about, error = f"{n} a term, {n_shared} shared", second["mean"] - gap
         report(f"{about}: bias", error.mean())
@@ -153,6 +170,5 @@ def placement(options):
 
 
 if __name__ == "__main__":
-    run(
-        __doc__, wrong_keys, sat12, reliability, cohorts, unanswered, placement, configure=configure
-    )
+    parts = wrong_keys, second_answers, sat12, reliability, cohorts, unanswered, placement
+    run(__doc__, *parts, configure=configure)

@@ -64,6 +64,15 @@ class Catalogue:
     def ids(self) -> np.ndarray:
         return self.roster.ids
 
+    def suggest(self, excess: np.ndarray, trust: np.ndarray) -> np.ndarray:
+        """The mean ``excess`` of the activities like each one, drawn towards zero."""
+
+        def among_similar(values: np.ndarray) -> np.ndarray:
+            by_node = np.bincount(self.node, values, self.links.shape[0])
+            return (by_node + self.links.power(2) @ by_node)[self.node] - values
+
+        return among_similar(trust * excess) / (among_similar(trust) + 1)
+
     def extended(self, activities: Any) -> Self:
         """With more activities. Earlier nodes keep their links, and so their predictions."""
         if self.graph is None:

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
 from semgraph._core.state import Record, immutable
@@ -21,13 +20,10 @@ _CARRY_OVER_PENALTY = 0.1
 
 
 class Content(Protocol):
-    """How questions relate, as a catalogue knows: each one's node, and the nodes' similarities."""
+    """How questions relate, as a catalogue knows."""
 
-    @property
-    def node(self) -> np.ndarray: ...
-
-    @property
-    def links(self) -> sparse.csr_array: ...
+    def suggest(self, excess: np.ndarray, trust: np.ndarray) -> np.ndarray:
+        """Each question's ``excess``, as the similar ones have it. ``trust`` is from 0 to 1."""
 
 
 @immutable
@@ -139,12 +135,7 @@ def expected_difficulty(
         return np.full(len(difficulty), mean)
     trust = (information / (information + 1))[:-1]
     excess = (difficulty - mean)[:-1]
-
-    def among_similar(values: np.ndarray) -> np.ndarray:
-        by_node = np.bincount(content.node, values, content.links.shape[0])
-        return (by_node + content.links.power(2) @ by_node)[content.node] - values
-
-    similar = among_similar(trust * excess) / (among_similar(trust) + 1)
+    similar = content.suggest(excess, trust)
     trusted = trust * similar
     carry_over = np.clip(trusted @ excess / (trusted @ similar + _CARRY_OVER_PENALTY), 0, 1)
     return mean + carry_over * np.append(similar, 0)

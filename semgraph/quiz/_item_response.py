@@ -22,6 +22,7 @@ from semgraph.quiz._estimates import FittedItemResponses, Items, Students
 from semgraph.quiz._groups import link_groups, read_groups
 from semgraph.quiz._item_statistics import cronbach_alpha, item_rest_correlation, share_right
 from semgraph.quiz._likelihood import maximise_likelihood
+from semgraph.quiz._local_ridge import LocalRidge
 from semgraph.quiz._options import judge_options
 from semgraph.quiz._placement import Placement
 from semgraph.quiz._score_table import ScoreTable, read_marks
@@ -166,28 +167,35 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
         pairs, shares = Pairs(student, question), scale.shares(marks)
         table = ScoreTable.of(pairs, shares, Shape(len(students) + 1, len(catalogue) + 1), group)
 
-        content = None if self.activities is None else catalogue
+        n_answers = table.by_question()
+        content = None if self.activities is None else LocalRidge.of(catalogue, n_answers[:-1])
         with workers() as pool:
+            # These run beside the fit, which has steps that use only one thread.
+            correlation = pool.submit(item_rest_correlation, table)
+            alpha = pool.submit(
+                cronbach_alpha, table.edges.student, table.edges.question, table.edges.right
+            )
             maximise = partial(
                 maximise_likelihood, has_prior=self.prior, content=content, pool=pool
             )
             solution, linked, drift = link_groups(table, names, maximise)
+            keys = pool.submit(judge_options, X, pairs, shares, table, solution)
             uncertainty = covariances(table, fit := solution.fit, solution.prior, pool)
         items = Items(
             Nodes(catalogue.ids, "activity"),
-            table.by_question(),
+            n_answers,
             share_right(table),
-            item_rest_correlation(table),
+            correlation.result(),
             fit.curves.parameters,
             uncertainty,
             fit.curves.trials,
-            *judge_options(X, pairs, shares, table, solution),
+            *keys.result(),
         )
         self._fitted = FittedItemResponses(
             scale,
             items,
             Students(students, table.by_student(), fit.ability, fit.ability_se),
-            cronbach_alpha(table.edges.student, table.edges.question, table.edges.right),
+            alpha.result(),
             float(fit.log_likelihood + log_binomial_coefficients(table, fit.curves.trials)),
             solution.n_steps,
             linked,

@@ -26,8 +26,9 @@ _MAX_TRIALS = 25
 #: share of its spread.
 _GRADIENT_TOLERANCE, _TRIALS_TOLERANCE, _PRIOR_TOLERANCE = 1e-3, 0.02, 0.05
 _MAX_ROUNDS, _STEPS_PER_ROUND = 30, 40
-#: The standard deviations of the normal priors on a group's mean and on its log-deviation.
-_POPULATION_SPREAD = np.array([5.0, 0.2])
+#: The standard deviations of the normal priors on a group's mean and on its log-deviation. In a
+#: small class the unit is uncertain, which on average widens a gap as much as the first narrows it.
+_POPULATION_SPREAD = np.array([2.0, 0.2])
 
 
 class Solution(NamedTuple):

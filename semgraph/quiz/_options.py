@@ -21,9 +21,9 @@ _MOST_OPTIONS = 8
 _CLEARLY_ABLER, _MANY_OF_THE_ABLE = 3.0, 0.2
 #: Its correlation with ability is at least this, so it draws about as many of them as of the rest.
 _LEAST_CORRELATION = -0.1
-#: It is a second right answer if they stand at least this share of the way up to the key's
-#: choosers, and so many standard errors above the class.
-_AS_ABLE, _ABOVE_THE_CLASS = 0.5, 1.64
+#: It is a second right answer if they stand at least such a share of the way up to the key's
+#: choosers, and so many standard errors above the class. Either pair will do.
+_AS_ABLE, _ABOVE_THE_CLASS = np.array([[0.5, 0.65], [1.64, 0]])[..., None]
 #: A wrong option does no work if under this share of at least so many students chose it.
 _RARELY, _ENOUGH_TO_MISS = 0.02, 50
 
@@ -80,12 +80,15 @@ def judge_options(
 def _rest_ability(table: ScoreTable, solution: Solution) -> np.ndarray:
     """Each edge's student's ability, with that answer taken out by one Newton step."""
     fit, edges = solution.fit, table.edges
-    slope, intercept = (column[edges.question] for column in fit.curves.parameters.T)
-    ability, precision = fit.ability[edges.student], fit.ability_se[edges.student] ** -2
-    p, weight = expit(slope * ability + intercept), slope * fit.curves.trials[edges.question]
-    return ability - weight * (edges.right - p) / (precision - weight * slope * p * (1 - p)).clip(
-        min=1
+    slope, intercept, trials = np.array([*fit.curves.parameters.T, fit.curves.trials], "f").take(
+        edges.question, axis=1
     )
+    ability, precision = np.array([fit.ability, fit.ability_se**-2], "f").take(
+        edges.student, axis=1
+    )
+    p, weight = expit(slope * ability + intercept), slope * trials
+    precision -= weight * slope * p * (1 - p)
+    return ability - weight * (edges.right - p) / precision.clip(min=1)
 
 
 def _read_choices(
@@ -178,13 +181,13 @@ def _diagnose(options: pd.DataFrame, has_wrong_key: np.ndarray) -> np.ndarray:
     is_tempting = (clarity > _CLEARLY_ABLER) & ~has_wrong_key
     is_tempting &= options["able"] >= _MANY_OF_THE_ABLE * of_question(options["able"])
     is_tempting &= options["correlation"] >= _LEAST_CORRELATION
-    is_as_able = options["correlation"] * np.sqrt(of_question(n)) > _ABOVE_THE_CLASS
-    is_as_able &= lead >= _AS_ABLE * lead_of_key
+    standing = (options["correlation"] * np.sqrt(of_question(n))).to_numpy()
+    is_as_able = (standing > _ABOVE_THE_CLASS) & (lead.to_numpy() >= _AS_ABLE * lead_of_key)
     is_chosen_from_few = of_question(n, "size") <= _MOST_OPTIONS
     is_rare = (options["share"] < _RARELY) & (of_question(n) >= _ENOUGH_TO_MISS)
     findings = {
         LIKELY_KEY: has_wrong_key & (options["chance"] == of_question(options["chance"], "max")),
-        SECOND_ANSWER: is_tempting & is_as_able,
+        SECOND_ANSWER: is_tempting & is_as_able.any(axis=0),
         MISCONCEPTION: is_tempting,
         "rarely chosen": is_rare & is_chosen_from_few,
     }

@@ -130,12 +130,9 @@ def write_feedback(
         ["points", "maximum"]
     ]
     skills_of, answers_of = (rows_by(t, "student") for t in (by_skill.sum().reset_index(), rows))
-    blanks = pd.DataFrame(
-        {"student": log.student, "question": log.question, "score": attempts["score"].array}
-    )
-    n_unmarked = (
-        blanks.groupby(["student", "question"])["score"].count().eq(0).groupby("student").sum()
-    )
+    blanks = pd.MultiIndex.from_arrays([log.student, log.question])[attempts["score"].isna()]
+    unmarked = blanks.difference(pd.MultiIndex.from_frame(rows[["student", "question"]]))
+    n_unmarked = np.bincount(unmarked.get_level_values(0), minlength=len(labels))
     _warn_of_wrong_keys(log)
     (folder := Path(folder).expanduser()).mkdir(exist_ok=True)
     paths = [folder / name for name in _file_names(labels, log.student_ids)]

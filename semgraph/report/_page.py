@@ -12,6 +12,7 @@ from semgraph.report._choices import (
     identifying_words,
     keys_missed,
     options_by_question,
+    unchosen_options,
 )
 from semgraph.report._cohorts import compare_groups, find_groups
 from semgraph.report._grid import lay_out
@@ -93,7 +94,9 @@ def write_report(
     pairs, skill_source = find_skills(attempts, log, bank)
     mastery = estimate_mastery(quiz, pairs)
     table = tabulate_questions(as_marked, log.question_ids, bank)
-    idle = as_marked.model.options_.query("flag == 'rarely chosen'")["activity"]
+    options = as_marked.model.options_
+    options = pd.concat([options, unchosen_options(options, bank)], ignore_index=True)
+    idle = options.query("flag == 'rarely chosen' or (n == 0 and not is_key)")["activity"]
     table["has_idle_option"] = table.index.isin(idle) & (table["flag"] == "")
     pictured = table.index[table["is_shown"] | table["has_idle_option"]]
     changes = None if before is None else compare_marks(log, read_log(before))
@@ -111,7 +114,7 @@ def write_report(
         is_refitted=quiz is not as_marked,
         questions=list(table.itertuples()),
         options=options_by_question(
-            as_marked, pictured, set() if names else identifying_words(attempts)
+            options, pictured, set() if names else identifying_words(attempts)
         ),
         keys_missed=keys_missed(as_marked),
         groups=[] if quiz.groups is None else list(compare_groups(quiz).itertuples()),

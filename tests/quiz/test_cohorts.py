@@ -4,8 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import normalize
 
-from semgraph import ItemResponseModel, load, save
+from semgraph import ItemResponseModel, SemanticKNNGraph, load, save
+from semgraph.graph._catalogue import Catalogue
+from semgraph.quiz._local_ridge import LocalRidge
 
 
 def as_log(table):
@@ -98,6 +102,23 @@ def test_unanswered_questions_borrow_only_what_has_proved_useful(is_telling):
     assert (new.n == 0).all()
     assert error.std() < (0.4 if is_telling else 1.05) * difficulty[160:].std()
     assert (error.abs() < 1.96 * new.difficulty_se).mean() > 0.85
+
+
+def test_the_local_ridge_equals_one_solve_for_each_question():
+    rng = np.random.default_rng(0)
+    vectors = normalize(rng.normal(size=(40, 5)))[np.r_[:40, :10]]  # ten have a copy
+    catalogue = Catalogue.build(pd.DataFrame(vectors), SemanticKNNGraph())
+    n_answers, excess = rng.integers(4, size=50) * 7, rng.normal(size=50)
+    found = LocalRidge.of(catalogue, n_answers).suggest(excess, None)
+    node, answered = catalogue.node, np.unique(catalogue.node[n_answers > 0])
+    kernel = rbf_kernel(catalogue.vectors[node], gamma=1)
+    for question in range(50):
+        closeness = catalogue.vectors[answered] @ catalogue.vectors[node[question]]
+        near = np.isin(node, answered[np.argsort(-closeness)[:16]]) & (n_answers > 0)
+        near[question] = False
+        noise = np.diag(0.5 * (1 + 5 / n_answers[near]))
+        solved = np.linalg.solve(kernel[near][:, near] + noise, excess[near])
+        assert found[question] == pytest.approx(kernel[question, near] @ solved, abs=1e-4)
 
 
 def test_new_students_are_scored_as_the_fitted_ones_were():

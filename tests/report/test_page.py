@@ -44,6 +44,24 @@ def test_faulty_questions_come_first_with_their_reasons(simulate, page_of):
     assert "nothing under the id of 23 questions" in page.text("#notes")
 
 
+@pytest.mark.parametrize(
+    ("options", "are_texts", "finding"),
+    [
+        (None, False, ["Nobody chose, if it was offered: D"]),
+        (("w", "x", "y", "z"), False, ["Nobody chose: D"]),
+        (("W", "<b>x</b>", "y", "z"), True, ["Nobody chose: z"]),
+        (("w", "x", "y"), False, []),
+    ],
+)
+def test_an_option_that_nobody_chose(simulate, page_of, options, are_texts, finding):
+    attempts = simulate(300)
+    wrong = np.where(attempts.activity == "q9", attempts.index // 24 % 2, attempts.index // 24 % 3)
+    names = np.array(list("wxyz" if are_texts else "ABCD"))
+    attempts["response"] = names[np.where(attempts.score, 0, wrong + 1)]
+    bank = pd.DataFrame({"text": ["Which?"], "options": [options]}, ["q9"])
+    assert page_of(attempts, questions=bank).texts("#questions .finding") == finding
+
+
 def test_a_wrong_key_does_not_count_against_students(simulate, page_of):
     attempts = simulate()
     is_flipped = attempts.activity == "q12"
