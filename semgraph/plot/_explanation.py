@@ -12,7 +12,7 @@ from semgraph.plot._bank_map import map_bank
 from semgraph.plot._key import UNLABELLED
 from semgraph.plot._map import draw_rows
 from semgraph.plot._style import Display, axes, write
-from semgraph.plot._words import readable, spell, wrap
+from semgraph.plot._words import readable, spell, wrap, wrap_question
 from semgraph.text._vectors import to_dense
 
 #: A neighbour pulls on the query with ``exp(this · similarity)``, which keeps it out of the gaps.
@@ -73,11 +73,11 @@ def explanation(
         name = f"community {neighbor.community}" if bank.by_community else spell(label)
         above = right.text(0.01, neighbor.rank - 0.1, "", va="bottom", size=9)
         below = right.text(0.01, neighbor.rank + 0.1, "", va="top", size=8, color="0.35")
-        write(above, wrap(text, 80, max_lines=2))
+        write(above, wrap_question(text, 80))
         write(below, f"{neighbor.similarity:.2f}  {wrap(name or UNLABELLED, 90, max_lines=2)}")
     right.set(xlim=(0, 1), ylim=(len(rows) + 0.5, 0.4), yticks=found["rank"])
     right.set(xlabel="Similarity", ylabel="Rank")
-    title = wrap(readable(query) or "Nearest rows", 58, max_lines=2)
+    title = wrap_question(readable(query) or "Nearest rows", 58)
     write(right.set_title("", loc="left"), title)
     return Display(pair, {"points": scatters, "query": star, "neighbors": neighbors, "bars": bars})
 

@@ -55,7 +55,8 @@ def make_key(cells: pd.Series, separator: str | None, level: int | None) -> Key:
             raise ValueError(f"level={level} needs labels that are paths, and a path_separator.")
         n_shared = min(n_shared, level - 1)
     join = (separator or "").join
-    uppers = [join(path[n_shared : level or n_shared + 1]) for path in paths]
+    depth = level or _first_fork(paths)
+    uppers = [join(path[n_shared:depth]) for path in paths]
     group_of_label, groups = pd.factorize(np.array(uppers, object))
     is_ambiguous = pd.Index([path[-1] for path in paths]).duplicated(keep=False)
     return Key(
@@ -70,6 +71,18 @@ def make_key(cells: pd.Series, separator: str | None, level: int | None) -> Key:
         group_of_label=group_of_label,
         title=join(paths[0][:n_shared]) if paths else "",
     )
+
+
+def _first_fork(paths: list[list[str]]) -> int:
+    """The first level with two names, or else the last.
+
+    A path that has ended has no say, as a few questions often lie in a bank's top category.
+    """
+    deepest = max(map(len, paths), default=1)
+    for level in range(1, deepest):
+        if len({path[level - 1] for path in paths if len(path) >= level}) > 1:
+            return level
+    return deepest
 
 
 def _rarest(tags: pd.Series, n_rows: int) -> np.ndarray:

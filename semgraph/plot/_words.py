@@ -7,6 +7,9 @@ from textwrap import fill
 from typing import Any
 from unicodedata import east_asian_width, normalize
 
+import numpy as np
+import pandas as pd
+
 from semgraph.text._markup import MEDIA, plain_text
 
 _DIGITS = re.compile(r"(\d{1,18})")
@@ -24,10 +27,10 @@ def readable(text: Any) -> str:
 
 
 def spell(label: Any) -> str:
-    """A label, or a row's several tags, as text."""
-    if isinstance(label, list | tuple | set | frozenset):
-        return ", ".join(map(str, sort_naturally(label)))
-    return "" if label is None else str(label)
+    """A label, or a row's several tags, as text. A missing or blank one gives no text."""
+    if isinstance(label, list | tuple | set | frozenset | np.ndarray):
+        return ", ".join(filter(None, map(spell, sort_naturally(label))))
+    return "" if pd.isna(label) or not str(label).strip() else str(label)
 
 
 def sort_naturally(values: Iterable[Any]) -> list[Any]:
@@ -51,6 +54,21 @@ def shorten(text: Any, width: int) -> str:
 def wrap(text: Any, width: int, max_lines: int) -> str:
     """Lines about ``width`` Latin letters long. Chinese characters are twice as wide as those."""
     line = shorten(text, width * max_lines)
+    return fill(line, _n_characters(line, width), max_lines=max_lines, placeholder="…")
+
+
+def wrap_question(text: str, width: int) -> str:
+    """Two lines at most. A long text loses its middle, since its end is where the question is."""
+    line = " ".join(text.split())
+    if (whole := wrap(line, width, max_lines=3)).count("\n") < 2:
+        return whole
+    end = line[-_n_characters(line[-width:], width) :]
+    # Begin at a word, unless that costs half of the line, as in a script without spaces.
+    end = end[end.find(" ", 0, len(end) // 2) + 1 :]
+    return f"{shorten(line, _n_characters(line[:width], width))}\n{end}"
+
+
+def _n_characters(line: str, width: int) -> int:
+    """How many characters like this line's are as wide as ``width`` Latin letters."""
     n_wide = sum(east_asian_width(character) in "WF" for character in line)
-    width = max(width * len(line) // max(len(line) + n_wide, 1), 2)
-    return fill(line, width, max_lines=max_lines, placeholder="…")
+    return max(width * len(line) // max(len(line) + n_wide, 1), 2)

@@ -13,7 +13,7 @@ from toys import topics
 from semgraph import LeidenClassifier, LeidenClustering, plot
 from semgraph.plot._colours import choose_looks
 from semgraph.plot._region_words import choose_words
-from semgraph.plot._words import readable, sort_naturally
+from semgraph.plot._words import readable, sort_naturally, spell, wrap_question
 
 AWKWARD = ["<script>alert(1)</script>", "$5 and $10", "什么是基因", r"_\frac{$a^} %{x} <b>"]
 
@@ -101,6 +101,24 @@ def test_paths_are_coloured_by_their_upper_level(lessons, separator, told):
     pairs = {(path.split(separator)[1], colour) for path, colour in colours_of(display).items()}
     assert len(pairs) == len({colour for _, colour in pairs}) == 10
     assert legend_of(plot.semantic_map(clf, level=1, **options)) == ["Algebra"]
+
+
+@pytest.mark.parametrize(
+    ("paths", "entries"),
+    [
+        (["top", "top/a", "top/b/1", "top/b/2"], ["top", "top/a", "top/b"]),
+        (["top", "top/a/1", "top/a/2"], ["top", "top/a/1", "top/a/2"]),
+        (["top/a", "top/a/a"], ["a", "a/a"]),
+        (["top/a", "other", "top/b"], ["other", "top"]),
+        (["top/a"], ["a"]),
+    ],
+)
+def test_questions_in_a_parent_category_leave_its_children_their_colours(paths, entries):
+    X, _ = topics(60)
+    options = {"labels": np.resize(paths, 60), "path_separator": "/", "coordinates": X[:, :2]}
+    display = plot.semantic_map(LeidenClustering().fit(X), n_centroids=0, **options)
+    assert legend_of(display) == entries
+    assert len(set(colours_of(display).values())) == len(entries)
 
 
 def test_one_label_with_an_inequality_is_not_a_path():
@@ -197,6 +215,37 @@ def test_awkward_texts_appear_as_typed(written):
 )
 def test_questions_are_shown_without_their_markup(text, shown):
     assert readable(text) == shown
+
+
+@pytest.mark.parametrize("blank", [None, np.nan, pd.NA, pd.NaT, " "])
+def test_a_missing_label_is_not_spelled(blank):
+    assert (spell(blank), spell([blank]), spell(("b", blank, "a"))) == ("", "", "a, b")
+    assert (spell("nan"), spell(0)) == ("nan", "0")
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("Who won?", ["Who won?"]),
+        ("Ann raced Bob to the gate. Who won?", ["Ann raced Bob to the", "gate. Who won?"]),
+        (
+            "Ann raced Bob to the gate. " * 9 + "Who won?",
+            ["Ann raced Bob to th…", "the gate. Who won?"],
+        ),
+        ("细胞" * 50 + "什么是基因", ["细胞细胞细胞细胞细…", "胞细胞细胞什么是基因"]),
+    ],
+)
+def test_a_long_question_keeps_its_end(text, lines):
+    assert wrap_question(text, 20).split("\n") == lines
+
+
+def test_an_explanation_shows_the_ends_of_long_questions_and_no_nan(written):
+    passage = "A farmer sows wheat in a field beside the river. " * 9
+    texts = [f"{passage}Who reaps it?", f"{passage}When does it rain?", "Name a violin sonata."]
+    clf = LeidenClassifier().fit(texts, ["farming", None, "music"])
+    ends = {text.split()[-1] for text in written(plot.explanation(clf, f"{passage}Why?")) if text}
+    assert {"it?", "rain?", "Why?", "label)"} <= ends
+    assert "nan" not in ends
 
 
 def test_names_pass_over_phrasing_and_forms_of_one_word():
