@@ -15,6 +15,7 @@ from semgraph._core.extras import require
 from semgraph._core.files import atomic_write
 from semgraph._core.parameters import check_count
 from semgraph.plot._bank_map import BankMap, map_bank, name_regions
+from semgraph.plot._key import UNLABELLED
 from semgraph.plot._words import readable, spell
 
 #: Plotly's names for Matplotlib's markers.
@@ -32,7 +33,10 @@ _SYMBOLS = {
 }
 #: Points are written as whole numbers up to this, which is short and allows a deep zoom.
 _GRID = 100_000
-_LONGEST_TEXT = 1000
+#: Unlabelled rows that are marked need to stand out from the faded rows, which are grey too.
+_DARK_GREY = "#666666"
+#: The page's scripts become one module, in which each may use what those before it define.
+_SCRIPTS = ["bank", "search", "chart", "names", "pointer", "cards", "list", "main"]
 
 
 def interactive_map(
@@ -46,10 +50,11 @@ def interactive_map(
     checks: bool = True,
     coordinates: Any = None,
 ) -> Path:
-    """Write a map to explore: hover for a row's text, search, zoom, and hide labels.
+    """Write a map to explore, beside a list of the questions that are searched for or clicked.
 
-    A menu marks the suspect labels, the near-duplicates or the unlabelled rows. Colours and names
-    are as in :func:`semantic_map`. The file needs no network, and **holds the bank's texts**.
+    The list has whole texts, options and ids, with near-duplicates side by side. A menu picks the
+    suspect labels, the near-duplicates or the unlabelled rows. Colours and names are as in
+    :func:`semantic_map`. The file needs no network, and **holds the bank's texts and options**.
 
     Parameters
     ----------
@@ -68,7 +73,7 @@ def interactive_map(
         ``path_separator`` by default.
     n_names : int, default=25
         The most regions to name at once. Smaller ones are named as the reader zooms in, and every
-        row's hover text has its own.
+        row in the list has its own.
     checks : bool, default=True
         Whether to include the model's ``suspect_labels`` and ``near_duplicates``.
     coordinates : array-like of shape (n_samples, 2), default=None
@@ -81,39 +86,42 @@ def interactive_map(
 
     Examples
     --------
-    >>> import tempfile
+    >>> from tempfile import mkdtemp
     >>> from semgraph import LeidenClassifier, datasets, plot
     >>> clf = LeidenClassifier().fit(*datasets.load_questions(return_X_y=True))
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     plot.interactive_map(clf, f"{folder}/map.html").name
+    >>> plot.interactive_map(clf, f"{mkdtemp(prefix='semgraph-')}/map.html").name
     'map.html'
     """
     check_count("n_names", n_names, minimum=0)
     plotly = require("plotly.offline", "plot")
     bank = map_bank(model, 2, coordinates, labels, level, path_separator)
     regions = name_regions(model, bank)
+    duplicates = model.near_duplicates() if checks else None
     content = {
         "title": bank.key.title,
         "mostNames": int(n_names),
-        "rows": _rows(bank, regions),
+        "noLabel": "" if bank.by_community else UNLABELLED,
+        "rows": _rows(bank, regions, model._fitted.bank.rows.options),
         "groups": _groups(bank, regions),
         "regions": regions.rename_axis("community").reset_index().to_dict("records"),
-        "marks": _marks(model, checks),
+        "marks": _marks(model, checks, duplicates),
+        "duplicates": [] if duplicates is None else _duplicate_groups(bank, duplicates),
     }
-    here = files(__package__)
+    here = files(__package__) / "page"
     page = Template((here / "map.html").read_text("utf-8")).substitute(
         # Without a "<", nothing in a text can end the element that holds it.
         content=json.dumps(content, separators=(",", ":")).replace("<", r"\u003c"),
         plotly=plotly.get_plotlyjs(),
-        script=(here / "map.js").read_text("utf-8"),
+        style=(here / "map.css").read_text("utf-8"),
+        script="\n".join((here / f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
     )
     with atomic_write(path) as file:
         file.write(page.encode())
     return Path(path).expanduser()
 
 
-def _rows(bank: BankMap, regions: pd.DataFrame) -> dict[str, list[Any]]:
-    """Columns, from which the page makes each row's hover text."""
+def _rows(bank: BankMap, regions: pd.DataFrame, options: np.ndarray) -> dict[str, Any]:
+    """Columns, from which the page describes each row. Only rows that have options list any."""
     rows, points = bank.rows, bank.points - bank.points.min(axis=0)
     x, y = (_GRID * points / np.ptp(points, axis=0).clip(min=1e-30)).round().astype(int).T
     label_codes, labels = pd.factorize(np.array(list(map(spell, rows["label"].tolist())), object))
@@ -121,7 +129,8 @@ def _rows(bank: BankMap, regions: pd.DataFrame) -> dict[str, list[Any]]:
         "x": x.tolist(),
         "y": y.tolist(),
         "id": list(map(str, rows["id"].tolist())),
-        "text": [readable(text)[:_LONGEST_TEXT] for text in rows["text"].tolist()],
+        "text": list(map(readable, rows["text"].tolist())),
+        "options": {row: list(map(readable, cell)) for row, cell in enumerate(options) if cell},
         "region": regions.index.get_indexer(rows["community"]).tolist(),
         "label": label_codes.tolist(),
         "labels": labels.tolist(),
@@ -135,6 +144,7 @@ def _groups(bank: BankMap, regions: pd.DataFrame) -> list[dict[str, Any]]:
         {
             "name": names[group],
             "colour": bank.looks[group]["color"],
+            "markedColour": bank.looks[group]["color"] if group >= 0 else _DARK_GREY,
             "symbol": _SYMBOLS[bank.looks[group]["marker"]],
             "rank": int(group % len(names)),
             "rows": rows.tolist(),
@@ -143,13 +153,15 @@ def _groups(bank: BankMap, regions: pd.DataFrame) -> list[dict[str, Any]]:
     ]
 
 
-def _marks(model: Any, checks: bool) -> dict[str, dict[int, str]]:
-    """For each choice in the menu, the rows that it marks, with a note for their hover texts."""
+def _marks(
+    model: Any, checks: bool, duplicates: pd.DataFrame | None
+) -> dict[str, list[tuple[int, str]]]:
+    """For each choice in the menu, its rows in the order to list them in, each with a note."""
     table, marks = model.to_frame(), {}
     ids = pd.Index(table["id"])
 
-    def by_row(found: pd.DataFrame, notes: list[str]) -> dict[int, str]:
-        return dict(zip(ids.get_indexer(found["id"]).tolist(), notes, strict=True))
+    def by_row(found: pd.DataFrame, notes: list[str]) -> list[tuple[int, str]]:
+        return list(zip(ids.get_indexer(found["id"]).tolist(), notes, strict=True))
 
     if checks and is_classifier(model) and table["label"].notna().any():
         found = model.suspect_labels()
@@ -157,14 +169,16 @@ def _marks(model: Any, checks: bool) -> dict[str, dict[int, str]]:
             f"Suspect label. Suggested: {spell(label) or 'none'}" for label in found["suggested"]
         ]
         marks["Suspect labels"] = by_row(found, notes)
-    if checks:
-        found = model.near_duplicates()
-        sizes = found.groupby("group")["id"].transform("size")
-        notes = [
-            f"One of {size} in duplicate group {group}: {kind}"
-            for size, group, kind in zip(sizes, found["group"], found["kind"].tolist(), strict=True)
-        ]
-        marks["Near-duplicates"] = by_row(found, notes)
+    if duplicates is not None:
+        notes = [f"Near-duplicate: {kind}" for kind in duplicates["kind"].tolist()]
+        marks["Near-duplicates"] = by_row(duplicates, notes)
     if is_classifier(model):
-        marks["Unlabelled rows"] = dict.fromkeys(np.flatnonzero(table["label"].isna()).tolist(), "")
+        unlabelled = np.flatnonzero(table["label"].isna()).tolist()
+        marks["Unlabelled rows"] = [(row, "") for row in unlabelled]
     return marks
+
+
+def _duplicate_groups(bank: BankMap, duplicates: pd.DataFrame) -> list[list[int]]:
+    """The rows of each group of ``near_duplicates``, by its number."""
+    rows = pd.Index(bank.rows["id"]).get_indexer(duplicates["id"])
+    return [rows[places].tolist() for places in duplicates.groupby("group").indices.values()]
