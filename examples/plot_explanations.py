@@ -6,7 +6,7 @@ A map shows what the bank holds, and a question's neighbours show why it gets it
 of the map is a community, named by the words that set it apart.
 """
 
-import tempfile
+from tempfile import mkdtemp
 
 import matplotlib.pyplot as plt
 
@@ -26,8 +26,8 @@ plot.explanation(clf, "Why do prices rise when a harvest fails?")
 plt.show()
 
 # %%
-# The map can also be explored in a browser, offline. There it can mark the suspect labels, the
-# near-duplicates and the unlabelled rows.
+# The map can also be explored in a browser, offline. There a list beside it has the questions that
+# you search for or click, the suspect labels, or the near-duplicates side by side.
 
-with tempfile.TemporaryDirectory() as folder:
-    print("Wrote", plot.interactive_map(clf, f"{folder}/map.html").name)
+folder = mkdtemp(prefix="semgraph-")
+print("Open", plot.interactive_map(clf, f"{folder}/map.html").as_uri())
