@@ -7,10 +7,13 @@ from semgraph.io.attempts._reading import Reading
 from semgraph.io.questions._label_names import read_label_names
 from semgraph.io.questions._read import read_questions
 from semgraph.io.questions._tag_sheet import encode_tag_sheet, guard_cell, read_tag_notes
+from semgraph.io.questions.writing._copies import find_copies
+from semgraph.io.questions.writing._write import write_questions
 
 __all__ = [
     "Reading",
     "encode_tag_sheet",
+    "find_copies",
     "guard_cell",
     "merge_spellings",
     "read_attempts",
@@ -19,4 +22,5 @@ __all__ = [
     "read_tag_notes",
     "split_tags",
     "write_file",
+    "write_questions",
 ]

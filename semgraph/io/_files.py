@@ -3,11 +3,13 @@
 import codecs
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from io import BytesIO
 from os import PathLike
 from pathlib import Path, PurePosixPath
+from shutil import copyfileobj
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
@@ -15,12 +17,13 @@ Source = str | PathLike[str] | BinaryIO
 
 MAX_FILE_BYTES = 512 * 2**20  # about ten million attempts as CSV
 MAX_UNPACKED_BYTES = 256 * 2**20
+MAX_COPIED_BYTES = 2**30  # with the media, which are only copied
 MAX_MEMBERS = 200_000  # a QTI 2 package has one file per question, and its pictures
 
-_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 #: How some other kinds of file start, and what to say of each.
 _OTHER_KINDS = {
-    _ZIP: "The archive holds another archive or a workbook. Unpack it first.",
+    ZIP: "The archive holds another archive or a workbook. Unpack it first.",
     (b"\xd0\xcf\x11\xe0",): (
         "This is an .xls workbook, a .doc document, or a file with a password. Save the table as "
         ".xlsx or as CSV, without a password."
@@ -42,9 +45,9 @@ _SYSTEM_FILES = ("._", ".DS_Store", "Thumbs.db", "desktop.ini")
 #: UTF-32's mark starts with UTF-16's, so it comes first.
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
 }
 #: A declaration that reads as ASCII is not in UTF-16, although .NET writes that it is.
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf)([\w.-]+)""", re.I)
@@ -82,11 +85,34 @@ class Archive:
         with _unpacking(), self._zip.open(member) as file:
             return file.read(member.file_size + 1)
 
+    def rewritten(self, changed: Mapping[str, bytes | None]) -> bytes:
+        """With these members replaced, added or, for ``None``, removed. Its media stay too."""
+        members, data = {member.filename: member for member in self._zip.infolist()}, BytesIO()
+        size = sum(member.file_size for member in members.values())
+        check_limit("bytes when unpacked", size, MAX_COPIED_BYTES)
+        with _unpacking(), ZipFile(data, "w") as new:
+            for name in {**members, **changed}:
+                info = copy(members[name]) if name in members else ZipInfo(name)
+                if name not in changed:
+                    with self._zip.open(members[name]) as old, new.open(info, "w") as file:
+                        copyfileobj(old, file)
+                elif (content := changed[name]) is not None:
+                    new.writestr(info, content, ZIP_DEFLATED)
+        return data.getvalue()
+
+
+def pack(texts: Mapping[str, str]) -> bytes:
+    empty = Archive(ZIP[1].ljust(22, b"\0"))  # an archive's last record, and nothing else
+    return empty.rewritten({name: text.encode() for name, text in texts.items()})
+
 
 def load(source: Source, encoding: str | None) -> str | Archive:
+    return unpack(read_bytes(source), encoding)
+
+
+def unpack(data: bytes, encoding: str | None) -> str | Archive:
     """A file's text, or its archive. An archive of one file stands for that file's text."""
-    data = _read_bytes(source)
-    if not data.startswith(_ZIP):
+    if not data.startswith(ZIP):
         return decode(data, encoding)
     archive = Archive(data)
     if "mimetype" in archive.names and "content.xml" in archive.names:
@@ -102,15 +128,12 @@ def load(source: Source, encoding: str | None) -> str | Archive:
 
 
 def decode(data: bytes, encoding: str | None) -> str:
-    """A byte-order mark decides, then the user, then an XML declaration. The rest is UTF-8."""
     for starts, message in _OTHER_KINDS.items():
         if data.startswith(starts):
             raise ValueError(message)
     if not data or data.isspace():
         raise ValueError("The file is empty. Export it again.")
-    marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)), None)
-    declared = _XML_ENCODING.match(data)
-    name = marked or encoding or (declared[1].decode() if declared else "utf-8")
+    name = encoding_of(data, encoding)
     try:
         text = data.decode(name)
     except LookupError as error:
@@ -127,7 +150,7 @@ def decode(data: bytes, encoding: str | None) -> str:
             "The file has zero bytes in it, so it is damaged or is not text. If it is UTF-16 "
             "without a byte-order mark, pass encoding='utf-16-le'."
         )
-    may_be_stale = declared and not encoding and not data.isascii()
+    may_be_stale = _XML_ENCODING.match(data) and not encoding and not data.isascii()
     if may_be_stale and "\ufffd" not in data.decode(errors="replace"):
         raise ValueError(
             f"The XML declares {name}, but may have been saved again as UTF-8. Pass "
@@ -136,14 +159,21 @@ def decode(data: bytes, encoding: str | None) -> str:
     return text.removeprefix("\ufeff")
 
 
-def _read_bytes(source: Source) -> bytes:
+def encoding_of(data: bytes, given: str | None) -> str:
+    """A byte-order mark decides, then the user, then an XML declaration. The rest is UTF-8."""
+    marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)), None)
+    declared = _XML_ENCODING.match(data)
+    return marked or given or (declared[1].decode() if declared else "utf-8")
+
+
+def read_bytes(source: Source) -> bytes:
     if isinstance(source, str | PathLike):
         path = Path(source).expanduser()
         check_limit("bytes", path.stat().st_size, MAX_FILE_BYTES)
         if path.is_file():
             return path.read_bytes()
         with path.open("rb") as file:  # such as a pipe
-            return _read_bytes(file)
+            return read_bytes(file)
     if not hasattr(source, "read") or not isinstance(source.read(0), bytes):
         raise TypeError(f"path must be a path or a file opened with 'rb'; got {source!r:.60}.")
     data = BytesIO()

@@ -15,7 +15,9 @@ _SEAL_START = b"<!-- semgraph sha256 "
 _ZIP_END, _ZIP_END_BYTES = b"PK\x05\x06", 22  # a record whose last field is the comment's length
 
 
-def write_file(path: str | os.PathLike[str], content: bytes, *, keep: bool = False) -> None:
+def write_file(
+    path: str | os.PathLike[str], content: bytes, *, keep: bool = False, seal: bool = True
+) -> None:
     """Write a file whole or not at all, and keep any work in the file that it replaces.
 
     The old file gets a free name such as ``report-backup.html``, with a
@@ -30,8 +32,10 @@ def write_file(path: str | os.PathLike[str], content: bytes, *, keep: bool = Fal
         What to write. An HTML page or a zip archive gains a comment with its digest.
     keep : bool, default=False
         Whether to keep the old file even if nobody has changed it.
+    seal : bool, default=True
+        Whether to add that comment.
     """
-    path, content = Path(path).expanduser(), _sealed(content)
+    path, content = Path(path).expanduser(), _sealed(content) if seal else content
     target, backup = path.resolve() if path.is_symlink() else path, None
     with atomic_write(target) as file:
         file.write(content)

@@ -12,6 +12,12 @@ from semgraph.io.questions.moodle._aiken import is_aiken, read_aiken
 from semgraph.io.questions.moodle._gift import is_gift, read_gift
 from semgraph.io.tables._table import TITLE_ROWS, plain_name
 
+TEXT_READERS: dict[str, Callable[[str], Iterable[Question]]] = {
+    "Anki's text": read_anki,
+    "Blackboard's upload text": read_upload,
+    "Aiken": read_aiken,
+    "GIFT": read_gift,
+}
 _SAMPLED_LINES = 500
 _HEADER_CHARACTERS = 2000
 #: A table's cell in quotes may hold a whole question in another format.
@@ -42,8 +48,8 @@ _LETTERED_OPTIONS = re.compile(
 )
 
 
-def text_reader(text: str, text_column: str | None) -> Callable[[str], Iterable[Question]] | None:
-    """The reader of a text's format, or ``None`` for a table.
+def text_format(text: str, text_column: str | None) -> str | None:
+    """The name of a text's format, or ``None`` for a table.
 
     A format that declares itself comes before a header, since an option may be "stem".
     """
@@ -53,13 +59,13 @@ def text_reader(text: str, text_column: str | None) -> Callable[[str], Iterable[
     if sample.lstrip().startswith("```"):
         raise ValueError("The file is a Markdown code block. Delete the lines of backticks.")
     if is_anki(sample):
-        return read_anki
+        return "Anki's text"
     if is_upload(sample):
-        return read_upload
+        return "Blackboard's upload text"
     if is_aiken(sample):
-        return read_aiken
+        return "Aiken"
     if not has_header and is_gift(text):
-        return read_gift
+        return "GIFT"
     for name, (line, advice) in _DECLARED.items():
         if re.search(line, sample, re.MULTILINE):
             raise ValueError(f"The file is {name}, which semgraph does not read. {advice}")

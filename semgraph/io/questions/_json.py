@@ -19,9 +19,14 @@ _LIST_KEYS = ("questions", "items", "data", "results", "records")
 _OPTION_KEYS, _LABEL_KEYS = usual_names("options"), usual_names("label")
 _WORDING_KEYS = ("text", "name", "title", "value")  # of an object that is an option or a tag
 _LONGEST_KEY = 200
-#: Numbers stay as they are written, so that an id keeps every digit.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 _ADVICE = 'Write an object for each question, such as {"text": "Why?"}, in a list or one to a line.'
+
+
+class Number(str):
+    """A number as it is written, so that an id keeps every digit."""
+
+
+_DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=lambda _: None)
 
 
 def is_json(text: str) -> bool:
@@ -29,7 +34,8 @@ def is_json(text: str) -> bool:
 
 
 def json_table(text: str, text_key: str | None) -> Table:
-    rows = [dict(_cells(record)) for record in _records(text, text_key)]
+    values = [value for value, _ in json_values(text)]
+    rows = [dict(_cells(record)) for record in find_records(values, text_key)]
     header = list(dict.fromkeys(key for row in rows for key in row))
     check_limit("columns", len(header), MAX_COLUMNS)
     check_limit("cells", len(rows) * len(header), MAX_CELLS)
@@ -37,8 +43,9 @@ def json_table(text: str, text_key: str | None) -> Table:
     return Table(header, [], None, lambda _: cells.set_axis(range(len(header)), axis=1))
 
 
-def _records(text: str, text_key: str | None) -> list[dict[str, Any]]:
-    records = list(_values(text))
+def find_records(values: list[Any], text_key: str | None) -> list[dict[str, Any]]:
+    """The questions among a file's values."""
+    records = values
     if len(records) == 1 and isinstance(whole := records[0], dict):
         # One object may be one question, or hold the list of them beside a title.
         if lists := [whole[key] for key in _LIST_KEYS if _is_list_of_objects(whole.get(key))]:
@@ -69,7 +76,7 @@ def _is_list_of_objects(value: Any) -> bool:
     return isinstance(value, list) and any(isinstance(entry, dict) for entry in value)
 
 
-def _values(text: str) -> Iterator[Any]:
+def json_values(text: str) -> Iterator[tuple[Any, slice]]:
     end = 0
     while (space := _SPACE.match(text, end)) and space.end() < len(text):
         try:
@@ -80,7 +87,7 @@ def _values(text: str) -> Iterator[Any]:
             ) from None
         except RecursionError:
             raise ValueError(f"The JSON is nested too deep to be read. {_ADVICE}") from None
-        yield value
+        yield value, slice(space.end(), end)
 
 
 def _cells(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -109,4 +116,4 @@ def _texts(value: Any) -> list[str]:
     parts = value if isinstance(value, list) else [value]
     parts = [_wording(part) if isinstance(part, dict) else part for part in parts]
     texts = (str(part).lower() if isinstance(part, bool) else part for part in parts)
-    return [_NOT_TEXT.sub("\ufffd", text) for text in texts if isinstance(text, str)]
+    return [str(_NOT_TEXT.sub("\ufffd", text)) for text in texts if isinstance(text, str)]

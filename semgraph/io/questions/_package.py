@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
@@ -23,7 +24,7 @@ _XML_START = re.compile(
 )
 _WEB_PAGE = re.compile(r"\s*+<(?:!doctype )?html", re.IGNORECASE)
 _ROOTS = ("quiz", "questestinterop", "assessmentItem")
-_XML_SUFFIXES = (".xml", ".qti", ".dat")
+XML_SUFFIXES = (".xml", ".qti", ".dat")
 _ARCHIVE_SUFFIXES = (".zip", ".imscc")
 _MOST_NAMED = 5  # files in one message
 
@@ -69,21 +70,23 @@ def read_package(archive: Archive, encoding: str | None) -> list[Question]:
     labels: dict[str, str] = {}
     for name, root in roots.items():
         if root.tag == "assessmentTest":
-            labels |= {_resolve(name, href): label for href, label in item_sections(root)}
+            labels |= {resolve_link(name, href): label for href, label in item_sections(root)}
     manifests = {name: root for name, root in roots.items() if root.tag == "manifest"}
-    listed = [_resolve(name, href) for name, root in manifests.items() for href in _listed(root)]
+    listed = [
+        resolve_link(name, href) for name, root in manifests.items() for href in _listed(root)
+    ]
     holders = []
     for name in dict.fromkeys([*labels, *listed, *roots]):
         if name in roots:
             with _leaving_out(name, left):
-                holders += _holders(roots[name], labels.get(name, ""))
+                holders += _holders(roots[name], labels.get(name, ""), name)
         else:
             left.setdefault(name, "The package lists it, but it is missing or empty.")
     # A manifest accounts for a course's pages and attachments. Without one, any file may be a bank.
     for name in archive.names:
         if name.lower().endswith(_ARCHIVE_SUFFIXES):
             left[name] = "Archives inside a package are not opened. Unpack it, and read it alone."
-        elif not manifests and not name.lower().endswith(_XML_SUFFIXES):
+        elif not manifests and not name.lower().endswith(XML_SUFFIXES):
             left[name] = "It is not XML. If it holds questions, unpack it and read it alone."
     questions = without_copies(holders)
     reasons = " ".join(f"{name!r}: {reason}" for name, reason in [*left.items()][:_MOST_NAMED])
@@ -96,16 +99,16 @@ def read_package(archive: Archive, encoding: str | None) -> list[Question]:
     return questions
 
 
-def _holders(root: Element, label: str = "") -> list[list[Copy]]:
+def _holders(root: Element, label: str = "", member: str = "") -> list[list[Copy]]:
     """The questions of each bank or quiz in a document. Only QTI 1.2 has copies."""
     if root.tag == "questestinterop":
-        return read_qti1(root)
+        return read_qti1(root, member)
     questions: list[Question] = []
     if root.tag == "quiz":
         questions += read_moodle_xml(root)
     elif root.tag == "assessmentItem":
         questions.append(read_qti2_item(root, label))
-    return [[Copy(question, "", Holder.BANK) for question in questions]]
+    return [[Copy(replace(q, member=member) if member else q, "", Holder.BANK) for q in questions]]
 
 
 def _refuse_if_not_read(marks: list[str]) -> None:
@@ -128,7 +131,7 @@ def _parse_members(
     roots, n_tags = {}, 0
     for member in archive.names:
         name, data = member.replace("\\", "/"), b""
-        if name.lower().endswith(_XML_SUFFIXES):
+        if name.lower().endswith(XML_SUFFIXES):
             with _leaving_out(name, left):
                 data = archive.read(member)
         n_tags += data.count(b"<")
@@ -147,7 +150,7 @@ def _listed(manifest: Element) -> Iterator[str]:
             yield from [href for href in hrefs if href and href.lower().endswith(".xml")][:1]
 
 
-def _resolve(name: str, href: str) -> str:
+def resolve_link(name: str, href: str) -> str:
     """The member that a link in the member ``name`` points to."""
     link = unquote(href).replace("\\", "/")
     return posixpath.normpath(posixpath.join(posixpath.dirname(name), link))

@@ -21,7 +21,10 @@ _NAMED_BLANK = re.compile(r"\[([^\[\]]++)\]")
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """``title`` stands in for the text of a question that has none, such as a lone picture."""
+    """``title`` stands in for the text of a question that has none, such as a lone picture.
+
+    It lies in a package's ``member``, at the ``place`` of its element or its first line.
+    """
 
     id: str
     text: str
@@ -31,6 +34,8 @@ class Question:
     type: str = ""
     title: str = ""
     tags: Sequence[str] = ()
+    member: str = ""
+    place: int = 0
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -45,6 +50,10 @@ def with_blanks(text: str, names: Collection[str]) -> str:
 
 def join_path(levels: Iterable[str]) -> str:
     return " > ".join(filter(None, map(str.strip, levels)))
+
+
+def split_path(label: str) -> list[str]:
+    return list(filter(None, map(str.strip, label.split(" > "))))
 
 
 def joined_tags(tags: Iterable[str]) -> str | None:
@@ -82,5 +91,7 @@ def bank_frame(questions: list[Question]) -> pd.DataFrame:
         "answer": [" | ".join(dict.fromkeys(filter(None, q.answers))) or None for q in questions],
         "type": [q.type or None for q in questions],
         "tags": [tuple(dict.fromkeys(filter(None, q.tags))) for q in questions],
+        "member": [q.member for q in questions],
+        "place": [q.place for q in questions],
     }
     return pd.DataFrame(columns, pd.Index(ids, name="id"))

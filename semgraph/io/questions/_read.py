@@ -1,7 +1,7 @@
 """A question bank from any of the files that hold one."""
 
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
@@ -11,7 +11,7 @@ from semgraph.io._labels import merge_spellings
 from semgraph.io.attempts.platforms._known import CANVAS_CLASSIC
 from semgraph.io.attempts.platforms._match import find_slots
 from semgraph.io.questions._columns import USUAL
-from semgraph.io.questions._formats import text_reader
+from semgraph.io.questions._formats import TEXT_READERS, text_format
 from semgraph.io.questions._json import is_json, json_table
 from semgraph.io.questions._package import is_xml, read_document, read_package
 from semgraph.io.questions._question import Question, bank_frame, joined_tags
@@ -25,6 +25,14 @@ from semgraph.io.tables._table import Names, Table, known_names
 #: What people type for "no label", and what editors call a section until it is renamed.
 _TYPED_PLACEHOLDER = re.compile(r"(?i)n/a|n\.a\.|null|tbd|[-\u2013\u2014?]++")
 _SECTION_PLACEHOLDER = re.compile(r"(?i)(?:new |untitled )?section(?:[ -]?\d++)?")
+
+
+class FoundBank(NamedTuple):
+    """A file's questions, with the ``member`` and the ``place`` of each, and any table of them."""
+
+    bank: pd.DataFrame
+    format: str
+    table: Table | None = None
 
 
 def read_questions(
@@ -91,34 +99,52 @@ def read_questions(
     {'text': 'What is the slope of y = 2x?', 'label': 'Algebra > Lines',
      'options': ('2', '1', '0'), 'answer': '2', 'type': 'multichoice', 'tags': ()}
     """
-    if sep is not None and (len(sep) != 1 or not sep.isascii() or sep in '"\r\n'):
-        raise ValueError(f"sep={sep!r} cannot separate columns. Give one character, such as ';'.")
-    content = load(path, encoding)
     names = {"text": text, "label": label, "id": id}
-    is_typed = True
-    if isinstance(content, Archive) and not content.is_workbook:
-        bank, is_typed = _as_asked(read_package(content, encoding), names), False
-        _warn_of_placeholders(bank["label"], _SECTION_PLACEHOLDER)
-    elif isinstance(content, str) and is_xml(content):
-        bank, is_typed = _as_asked(read_document(content), names), False
-    elif isinstance(content, str) and is_json(content):
-        bank = read_table(json_table(content, text), names, needs_text)
-    elif isinstance(content, str) and (read := text_reader(content, text)):
-        bank = _as_asked(list(read(content)), names)
-    elif sheet is None and (own := own_questions(content)):
-        bank = _from_table(own, names, needs_text)
-    elif isinstance(content, Archive):
-        table, merged_rows = open_bank_sheet(content, names, sheet)
-        bank = _from_table(table, names, needs_text, merged_rows)
-    else:
-        table = open_table(content, known_names(USUAL, names), sheet, sep)
-        bank = _from_table(table, names, needs_text)
+    found = find_bank(load(path, encoding), names, sheet, encoding, sep, needs_text)
+    bank, is_typed = found.bank.drop(columns=["member", "place"]), found.format != "XML"
     if is_typed and label is None:
         _warn_of_placeholders(bank["label"], _TYPED_PLACEHOLDER)
     if is_typed and merge_labels:
         merged = merge_spellings(bank["label"].dropna())
         bank["label"] = bank["label"].map(lambda label: merged.get(label, label))
     return bank
+
+
+def find_bank(
+    content: str | Archive,
+    names: Names,
+    sheet: str | None,
+    encoding: str | None,
+    sep: str | None,
+    needs_text: bool = True,
+) -> FoundBank:
+    if sep is not None and (len(sep) != 1 or not sep.isascii() or sep in '"\r\n'):
+        raise ValueError(f"sep={sep!r} cannot separate columns. Give one character, such as ';'.")
+    if isinstance(content, Archive) and not content.is_workbook:
+        bank = _as_asked(read_package(content, encoding), names)
+        _warn_of_placeholders(bank["label"], _SECTION_PLACEHOLDER)
+        return FoundBank(bank, "XML")
+    if isinstance(content, str):
+        if is_xml(content):
+            return FoundBank(_as_asked(read_document(content), names), "XML")
+        if is_json(content):
+            table = json_table(content, names["text"] or None)
+            return FoundBank(read_table(table, names, needs_text), "JSON", table)
+        if name := text_format(content, names["text"] or None):
+            return FoundBank(_as_asked(list(TEXT_READERS[name](content)), names), name)
+    merged: MergedRows | None = None
+    if sheet is None and (own := own_questions(content)):
+        table = own
+    elif isinstance(content, Archive):
+        table, merged = open_bank_sheet(content, names, sheet)
+    else:
+        table = open_table(content, known_names(USUAL, names), sheet, sep)
+    if names["text"] is None and (slots := find_slots(CANVAS_CLASSIC, table)):
+        found = [Question(slot.name, slot.text or "") for slot in slots]
+        bank = _as_asked(found, names)[["text", "label", "member", "place"]]
+        return FoundBank(bank, "Canvas's student analysis")
+    bank = read_table(table, names, needs_text, merged)
+    return FoundBank(bank, "workbook" if isinstance(content, Archive) else "CSV", table)
 
 
 def _warn_of_placeholders(labels: pd.Series, placeholder: re.Pattern[str]) -> None:
@@ -141,12 +167,3 @@ def _as_asked(questions: list[Question], names: Names) -> pd.DataFrame:
     elif names["label"] == "tags":
         bank["label"] = list(map(joined_tags, bank["tags"]))
     return bank.reset_index(drop=True).rename_axis("id") if names["id"] is False else bank
-
-
-def _from_table(
-    table: Table, names: Names, needs_text: bool, merged: MergedRows | None = None
-) -> pd.DataFrame:
-    if names["text"] is None and (slots := find_slots(CANVAS_CLASSIC, table)):
-        found = [Question(slot.name, slot.text or "") for slot in slots]
-        return _as_asked(found, {**names, "text": None})[["text", "label"]]
-    return read_table(table, names, needs_text, merged)

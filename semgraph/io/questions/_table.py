@@ -1,5 +1,7 @@
 """A bank from a table, whose columns are found by their names."""
 
+import re
+
 import pandas as pd
 
 from semgraph._core.exceptions import warn
@@ -22,8 +24,10 @@ from semgraph.io.questions._skills import (
 from semgraph.io.questions._tag_sheet import is_tag_sheet, restore_cells
 from semgraph.io.questions._workbook import fill_merged
 from semgraph.io.tables._excel import MergedRows
-from semgraph.io.tables._table import Names, Table, plain_name, without_point_zero
+from semgraph.io.tables._table import Names, Table, map_distinct, plain_name, without_point_zero
 from semgraph.text._options import split_options, written_list
+
+_FORMULA = re.compile(r"'*+[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 
 def read_table(
@@ -44,7 +48,8 @@ def read_table(
     numbered = numbered_columns(table, at) if finds_labels else []
     for i in {*numbered, *(at[role] for role in ("label", "tags") if role in at)}:
         column = fill_merged(cells[i].astype(object), (merged or {}).get(i, {}))
-        cells[i] = column.mask(column.isin(SPREADSHEET_ERRORS))
+        column = column.mask(column.isin(SPREADSHEET_ERRORS))
+        cells[i] = map_distinct(column, unguard_label) if table.separator and not is_own else column
 
     skills = None
     if "text" not in at:
@@ -66,6 +71,15 @@ def read_table(
     if not needs_text and "id" in at:
         bank = one_row_each(bank, skills or filled_cells(bank[["label"]]), table.header[at["id"]])
     return _indexed(bank, table, at, needs_text)
+
+
+def guard_label(label: str) -> str:
+    """With an apostrophe if a spreadsheet would run it. Others stay as a platform needs them."""
+    return f"'{label}" if _FORMULA.match(label) else label
+
+
+def unguard_label(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 def _without_headers(table: Table, cells: pd.DataFrame) -> pd.DataFrame:
@@ -146,7 +160,8 @@ def _indexed(
         rows = bank.index[~is_kept].tolist()
         warn(f"Rows with no text were left out ({len(rows)} in all), starting with {rows[:10]}.")
     index = pd.RangeIndex(len(bank), name="id") if ids is None else pd.Index(ids, name="id")
-    return bank.where(bank.notna(), None).infer_objects().set_axis(index)[is_kept.to_numpy()]
+    bank = bank.where(bank.notna(), None).infer_objects().assign(member="", place=bank.index)
+    return bank.set_axis(index)[is_kept.to_numpy()]
 
 
 def _read_ids(column: pd.Series, name: str) -> list[str]:

@@ -29,7 +29,7 @@ MAX_CELLS = 200_000_000  # with the empty ones, so that short rows under a long 
 _LAST_HEAD_ROW = 10_000  # bounds the search for a header among rows of empty cells
 _SAMPLE_CHARACTERS = 8192  # a few dozen rows of most tables
 _BLOCK = 2**21  # characters; pandas reads pieces that fit the cache twice as fast as the whole
-_NO_SEPARATOR = "\x1f"
+NO_SEPARATOR = "\x1f"
 _QUOTED = r' *+"([^"]*+(?:""[^"]*+)*+)" *+'  # a cell in quotes, with its content as a group
 
 
@@ -65,7 +65,7 @@ def open_text(text: str, known: Collection[str], sep: str | None) -> Table:
         raise ValueError("The file has only empty cells. Export it again.")
     header = head[find_header([record.cells for record in head], known)]
     if len(header.cells) == 1:
-        separator = _NO_SEPARATOR  # commas in a list of questions are part of the questions
+        separator = NO_SEPARATOR  # commas in a list of questions are part of the questions
     below = [fitted(row.cells, len(header.cells)) for row in head if row.number > header.number]
     body = _Body(
         text=text,
@@ -76,7 +76,13 @@ def open_text(text: str, known: Collection[str], sep: str | None) -> Table:
         n_named=len(header.cells),
         width=max(len(record.cells) for record in head) if len(header.cells) > 1 else 1,
     )
-    return Table(fitted(header.cells, body.n_named), below, separator, partial(_read_text, body))
+    return Table(
+        fitted(header.cells, body.n_named),
+        below,
+        separator,
+        partial(_read_text, body),
+        body.first_row - 1,
+    )
 
 
 def _find_separator(text: str, known: Collection[str], given: str | None) -> str:
@@ -98,9 +104,7 @@ def _head(text: str, start: int, separator: str) -> list[_Record]:
     records: list[_Record] = []
     cells: list[str] = []
     number = 1
-    stop = re.escape(separator)
-    cell = rf"{_QUOTED}(?=[{stop}\n]|\Z)|([^{stop}\n]*+)"
-    for match in re.compile(rf"(?:{cell})(?:{stop}|(\n+|\Z))").finditer(text, start):
+    for match in cell_pattern(separator, r"\n+").finditer(text, start):
         quoted, bare, line_ends = match.groups()
         cells.append(bare if quoted is None else quoted.replace('""', '"'))
         check_limit("columns", len(cells), MAX_COLUMNS)
@@ -112,6 +116,13 @@ def _head(text: str, start: int, separator: str) -> list[_Record]:
             if len(records) == HEAD_ROWS or number > _LAST_HEAD_ROW:
                 break
     return records
+
+
+def cell_pattern(separator: str, line_end: str) -> re.Pattern[str]:
+    """Its groups are a cell's content if it is quoted, its content if not, and any end of a row."""
+    stop = re.escape(separator)
+    cell = rf"{_QUOTED}(?=[{stop}\r\n]|\Z)|([^{stop}\r\n]*+)"
+    return re.compile(rf"(?:{cell})(?:{stop}|({line_end}|\Z))")
 
 
 def _read_text(body: _Body, numeric: Collection[int]) -> pd.DataFrame:
@@ -192,7 +203,7 @@ def _check_quotes(body: _Body) -> bool:
     sound = re.compile(rf"(?:{cell}(?:[{stop}\n]|\Z))*+").match(text, body.start)
     if sound is None or sound.end() == len(text):
         return True
-    if body.separator in ("\t", _NO_SEPARATOR):  # such files are often written without quoting
+    if body.separator in ("\t", NO_SEPARATOR):  # such files are often written without quoting
         return False
     line = text.count("\n", 0, sound.end()) + 1
     raise ValueError(

@@ -85,7 +85,14 @@ class Workbook:
         number = list(head)[find_header(list(head.values()), known)]
         width = extent(head[number])
         header, *below = (fitted(row, width) for i, row in head.items() if i >= number)
-        return Table(header, below, None, partial(_read_sheet, self, sheet, number, width))
+        return Table(
+            header,
+            below,
+            None,
+            partial(_read_sheet, self, sheet, number, width),
+            number,
+            self.part(sheet),
+        )
 
     def other_tables(self, sheet: str, known: Collection[str]) -> Iterator[tuple[str, Table]]:
         """The other sheets that have rows under a header. A fault in one stops nothing."""
@@ -105,6 +112,10 @@ class Workbook:
                 column = column_index_from_string(letters.decode()) - 1
                 merged.setdefault(column, {})[int(first)] = int(last)
         return merged
+
+    def part(self, sheet: str) -> str:
+        """The sheet's name in the archive, to which openpyxl has no public way."""
+        return str(self._books[0][sheet]._worksheet_path)
 
     def rows(self, sheet: str) -> Iterator[list[str]]:
         """A formula gives its stored result or, if it was never calculated, its own text."""

@@ -39,6 +39,8 @@ class Table:
     head: list[list[str]]  # the first rows, as wide as the header
     separator: str | None  # a sheet has none
     _read: Callable[[Collection[int]], pd.DataFrame]
+    header_row: int = 0
+    part: str = ""  # a sheet's name in its workbook's archive
 
     def cells(self, numeric: Collection[int] = ()) -> pd.DataFrame:
         """Trimmed strings by column position and by the file's row number, without empty rows.

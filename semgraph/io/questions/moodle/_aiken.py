@@ -96,6 +96,7 @@ def _question(stem: _Lines, lines: _Lines, answer: str, answer_line: int) -> Que
         options=list(options.values()),
         answers=[options[letter] for letter in right],
         type="multichoice",
+        place=stem[0][0],
     )
 
 

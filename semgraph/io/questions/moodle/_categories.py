@@ -1,10 +1,11 @@
-"""Moodle's categories as labels, without the levels that Moodle makes by itself."""
+"""Moodle's categories as labels and back, without the levels that Moodle makes by itself."""
 
 import re
 from collections.abc import Collection
 from itertools import dropwhile
+from typing import NamedTuple, Self
 
-from semgraph.io.questions._question import join_path
+from semgraph.io.questions._question import join_path, split_path
 from semgraph.io.questions.moodle._languages import one_language
 
 _CONTEXT = re.compile(r"^(?:\$\w+\$(?:/|$))?(?:top(?:/|$))?")
@@ -38,24 +39,65 @@ _NAMED_CONTEXT = re.compile(
     r"""(?:[ck]onte(?:x|ks|st)|контекст)\w*+\s*+['"«„“”](.+)['"»“”]""", re.IGNORECASE
 )
 _LONGEST_DESCRIPTION = 500  # Moodle's sentence, with the longest name that a course may have
+_SLASH = re.compile(r"(?<!/)/(?!/|(?<=</)span>)")
+_LONGEST_NAME = 255
+#: Moodle deletes the first three from a tag, so it gets their small forms.
+_NOT_IN_TAGS, _LOOKALIKES = "<>`", "\ufe64\ufe65\u02cb"
 _STEM = 5  # letters, as in Polish "Domyślnie" and "Domyślna"
 
 
-def category_label(path: str, defaults: Collection[str] = ()) -> str:
-    """``$course$/top/Default for Maths/Algebra/Lines`` as ``Algebra > Lines``.
+class Category(NamedTuple):
+    """``$course$/top/Default for Maths/Algebra/Lines`` has the label ``Algebra > Lines``.
 
-    ``defaults`` are the names of default categories in further languages.
+    Its ``root`` is the start of the ``path`` that Moodle made by itself.
     """
 
-    def is_default(name: str) -> bool:
-        words = " ".join(name.split())
-        return (
-            name in defaults
-            or words.startswith(_DEFAULT_STARTS + _RESCUED_STARTS)
-            or words.endswith(_DEFAULT_ENDS)
-        )
+    path: str
+    root: str
+    label: str
 
-    return join_path(dropwhile(is_default, _levels(path)))
+    @classmethod
+    def at(cls, path: str, defaults: Collection[str] = ()) -> Self:
+        """``defaults`` are the names of default categories in further languages."""
+
+        def is_default(name: str) -> bool:
+            words = " ".join(name.split())
+            return (
+                name in defaults
+                or words.startswith(_DEFAULT_STARTS + _RESCUED_STARTS)
+                or words.endswith(_DEFAULT_ENDS)
+            )
+
+        path, levels = path.strip(), _levels(path)
+        own = list(dropwhile(is_default, levels))
+        written = _SLASH.split(path)
+        root = written[: len(written) - len(own)] if any(own) else written
+        return cls(path, "/".join(root).rstrip("/"), join_path(own))
+
+    def beside(self, label: str) -> str:
+        """The path of another label under the same root, as Moodle's importer reads it."""
+        names = split_path(label)
+        if longest := next((name for name in names if len(name) > _LONGEST_NAME), None):
+            raise ValueError(
+                f"The label {longest[:40]!r}… is too long for Moodle, which allows {_LONGEST_NAME} "
+                "characters in a category's name. Shorten it."
+            )
+        root = self.root if self.root.split("/")[-1][-1:] not in ("", "$") else f"{self.root}/top"
+        return "/".join([root.lstrip("/"), *map(_written_level, names)])
+
+
+def _written_level(name: str) -> str:
+    """Moodle would cut a name at a slash, and strip whatever looks like a tag of HTML."""
+    name = re.sub(r"&(?=lt;|amp;)", "&amp;", name).replace("/", "//")
+    return re.sub(r"<(?!\s)", "&lt;", " " * name.startswith("/") + name) + " " * name.endswith("/")
+
+
+def written_tag(tag: str) -> str:
+    return tag.translate(str.maketrans(_NOT_IN_TAGS, _LOOKALIKES))
+
+
+def shown_tag(tag: str) -> str:
+    return tag.translate(str.maketrans(_LOOKALIKES, _NOT_IN_TAGS))
 
 
 def described_default(path: str, description: str) -> str | None:
@@ -77,4 +119,5 @@ def described_default(path: str, description: str) -> str | None:
 def _levels(path: str) -> list[str]:
     """Two slashes stand for one, which people forget in the end tag of a language."""
     path = _CONTEXT.sub("", path.strip()).replace("//", "\0").replace("</span>", "<\0span>")
-    return [one_language(level.replace("\0", "/")).strip() for level in path.split("/")]
+    names = (one_language(level.replace("\0", "/")).strip() for level in path.split("/"))
+    return [name.replace("&lt;", "<").replace("&amp;", "&") for name in names]

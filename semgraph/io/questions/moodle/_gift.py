@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby, islice
+from typing import NamedTuple
 
 from semgraph._core.exceptions import warn
 from semgraph.io.questions._question import BLANK, Question, best_answers, matching, numbered_lines
-from semgraph.io.questions.moodle._categories import category_label
+from semgraph.io.questions.moodle._categories import Category, shown_tag
 from semgraph.io.questions.moodle._languages import first_language, one_language
 from semgraph.io.questions.moodle._xml import formatted
 from semgraph.text._markup import EQUATION
@@ -22,19 +23,28 @@ _TEX_COMMAND = re.compile(
     r"|cong|[gl]eq|gtr|less|mid|parallel|sim|su[bp]seteq|(?:[lL]eft|[rR]ight)arrow)(?![a-zA-Z]))"
 )
 
-_CATEGORY = "$CATEGORY:"
+CATEGORY = "$CATEGORY:"
 _FORMAT = re.compile(r"\s*\[(html|moodle|plain|markdown)\]")
 _ANSWER = re.compile(r"([=~])\s*(?:%(-?\d+(?:\.\d+)?)%)?([^=~#]*)[^=~]*")
-_ID, _TAG = (re.compile(rf"\[{name}:((?:\\\]|[^\[\]\n])++)\]") for name in ("id", "tag"))
+_ID, _TAG = (re.compile(rf"\[{name}:((?:\\\]|[^\]\n]){{1,1000}}+)\]") for name in ("id", "tag"))
 _ANSWERS_START = re.compile(r"\{\s*+(?:[=~#}]|(?:T|F|TRUE|FALSE)\s*+[#}])")
 _LANGUAGE_MARK = re.compile(r"\{(mlang\b[\w ,-]*+)\}")
 _SAMPLED_BLOCKS = 20
 
 
+class Block(NamedTuple):
+    """A question or a category, on ``lines`` that count from 1."""
+
+    lines: range
+    body: str
+    comments: str
+    category: Category
+
+
 def is_gift(text: str) -> bool:
     """Whether a text starts with a category or a title, or most of its paragraphs have answers."""
-    bodies = [body for _, body, _ in islice(_blocks(text), _SAMPLED_BLOCKS)]
-    if bodies and bodies[0].startswith((_CATEGORY, "::")):
+    bodies = list(map(_body, islice(_paragraphs(text), _SAMPLED_BLOCKS)))
+    if bodies and bodies[0].startswith((CATEGORY, "::")):
         return True
     return 2 * sum(map(_has_answers, bodies)) >= max(len(bodies), 1)
 
@@ -49,15 +59,12 @@ def _has_answers(body: str) -> bool:
 
 
 def read_gift(text: str) -> Iterator[Question]:
-    label, doubtful = "", []
-    for line, body, comments in _blocks(text):
-        if body.startswith(_CATEGORY):
-            path, _, body = body.removeprefix(_CATEGORY).partition("\n")
-            label = category_label(path)
-        if body := _hide(body.strip()):
-            yield _question(body, comments, line, label)
+    doubtful = []
+    for block in categorised_blocks(text):
+        if body := _hide(block.body):
+            yield _question(body, block.comments, block.lines.start, block.category.label)
             if _has_further_answers(body):
-                doubtful.append(line)
+                doubtful.append(block.lines.start)
     if doubtful:
         warn(
             f"Some questions have further braces after or inside their answers ({len(doubtful)} in "
@@ -67,19 +74,33 @@ def read_gift(text: str) -> Iterator[Question]:
 
 
 def _has_further_answers(body: str) -> bool:
-    answers, _, after = _without_title(body)[1].partition("{")[2].partition("}")
+    answers, _, after = without_title(body)[1].partition("{")[2].partition("}")
     return "{" in answers or bool(_ANSWERS_START.search(after))
 
 
-def _blocks(text: str) -> Iterator[tuple[int, str, str]]:
-    """Each paragraph's line number, its text without comments, and those comments."""
+def categorised_blocks(text: str) -> Iterator[Block]:
+    """A category applies to its own block, which has no body, and to the questions after it."""
+    category = Category.at("")
+    for lines in _paragraphs(text):
+        first = next(place for place, (_, line) in enumerate(lines) if not line.startswith("//"))
+        comments = "\n".join(line for _, line in lines if line.startswith("//"))
+        if lines[first][1].startswith(CATEGORY):
+            category = Category.at(lines[first][1].removeprefix(CATEGORY).replace("\\\\", "\\"))
+            yield Block(range(lines[0][0], lines[first][0] + 1), "", "", category)
+            lines = lines[first + 1 :]
+        if body := _body(lines):
+            yield Block(range(lines[0][0], lines[-1][0] + 1), body, comments, category)
+
+
+def _paragraphs(text: str) -> Iterator[list[tuple[int, str]]]:
+    """The numbered lines of each paragraph that is more than comments."""
     for is_filled, numbered in groupby(numbered_lines(text), lambda pair: bool(pair[1])):
-        if is_filled:
-            numbers, block = zip(*numbered, strict=True)
-            body = "\n".join(line for line in block if not line.startswith("//"))
-            comments = "\n".join(line for line in block if line.startswith("//"))
-            if body:
-                yield numbers[0], body, comments
+        if is_filled and _body(lines := list(numbered)):
+            yield lines
+
+
+def _body(lines: list[tuple[int, str]]) -> str:
+    return "\n".join(line for _, line in lines if not line.startswith("//"))
 
 
 def _hide(text: str) -> str:
@@ -88,7 +109,7 @@ def _hide(text: str) -> str:
     return _ESCAPE.sub(lambda match: _HIDDEN[match[1]], text)
 
 
-def _without_title(body: str) -> tuple[str, str]:
+def without_title(body: str) -> tuple[str, str]:
     """A question's title, and the rest of it."""
     title, end, rest = body[2:].partition("::")
     return (title, rest) if body.startswith("::") and end else ("", body)
@@ -96,7 +117,7 @@ def _without_title(body: str) -> tuple[str, str]:
 
 def _question(hidden: str, comments: str, line: int, label: str) -> Question:
     """The first pair of braces holds the answers, and any other is part of the text."""
-    title, body = _without_title(hidden)
+    title, body = without_title(hidden)
     before, opening, rest = body.partition("{")
     answers, closing, after = rest.partition("}")
     if bool(opening) != bool(closing) or "}" in before:
@@ -120,7 +141,8 @@ def _question(hidden: str, comments: str, line: int, label: str) -> Question:
         answers=right,
         type=kind,
         title=title,
-        tags=_noted(_TAG, comments),
+        tags=list(map(shown_tag, _noted(_TAG, comments))),
+        place=line,
     )
 
 

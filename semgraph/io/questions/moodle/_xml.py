@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from semgraph.io._xml import inner_html, outermost
 from semgraph.io.questions._html import from_html, from_plain
 from semgraph.io.questions._question import BLANK, Question, best_answers, matching
-from semgraph.io.questions.moodle._categories import category_label, described_default
+from semgraph.io.questions.moodle._categories import Category, described_default, shown_tag
 from semgraph.io.questions.moodle._languages import first_language, one_language
 from semgraph.io.questions.moodle._plugins import PLUGINS
 
@@ -21,17 +21,23 @@ _PLACEHOLDER = re.compile(r"\[\[(\d{1,6})\]\]")
 
 
 def read_moodle_xml(quiz: Element) -> Iterator[Question]:
-    """A category applies to the questions after it."""
-    label, defaults = "", set()
+    for place, (entry, category) in enumerate(categorised_entries(quiz)):
+        # A random entry is a quiz's slot, which draws from a category.
+        if entry.get("type") not in ("category", "random"):
+            _keep_one_language(entry)
+            yield _question(entry, category.label, place)
+
+
+def categorised_entries(quiz: Element) -> Iterator[tuple[Element, Category]]:
+    """A category applies to its own entry, and to the questions after it."""
+    category, defaults = Category.at(""), set()
     for entry in quiz.iterfind("question"):
         if entry.get("type") == "category":
             path = _markup(entry.find("category"))
             if default := described_default(path, _text(entry.find("info"))):
                 defaults.add(default)
-            label = category_label(path, defaults)
-        elif entry.get("type") != "random":  # a quiz's slot, which draws from a category
-            _keep_one_language(entry)
-            yield _question(entry, label)
+            category = Category.at(path, defaults)
+        yield entry, category
 
 
 def formatted(text: str, text_format: str) -> str:
@@ -48,7 +54,7 @@ def _keep_one_language(entry: Element) -> None:
         del text[:]
 
 
-def _question(entry: Element, label: str) -> Question:
+def _question(entry: Element, label: str, place: int) -> Question:
     kind = entry.get("type", "")
     stem = entry.find("questiontext")
     markup = _markup(stem)
@@ -83,8 +89,10 @@ def _question(entry: Element, label: str) -> Question:
         type=kind,
         title=title,
         tags=[
-            _markup(tag).strip() or (tag.text or "").strip() for tag in entry.iterfind("tags/tag")
+            shown_tag(_markup(tag).strip() or (tag.text or "").strip())
+            for tag in entry.iterfind("tags/tag")
         ],
+        place=place,
     )
 
 

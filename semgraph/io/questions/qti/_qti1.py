@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from html import escape
 from xml.etree.ElementTree import Element
 
@@ -22,17 +23,20 @@ _ORIGIN = "assessment_question_identifierref"  # the id in its bank of a Canvas 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def read_qti1(root: Element) -> list[list[Copy]]:
+def read_qti1(root: Element, member: str) -> list[list[Copy]]:
     """The questions of each bank or quiz in a document."""
     holders = list(root) if any(e.tag in ("assessment", "objectbank") for e in root) else [root]
-    return list(map(_copies, holders))
+    places = {item: place for place, item in enumerate(outermost(root, ["item"]))}
+    return [_copies(holder, member, places) for holder in holders]
 
 
-def _copies(element: Element) -> list[Copy]:
+def _copies(element: Element, member: str, places: dict[Element, int]) -> list[Copy]:
     kind = _blackboard_kind(element)
     is_bank = element.tag == "objectbank" or kind == "Pool"
     holder = Holder.BANK if is_bank else Holder.UNLINKED_QUIZ if kind else Holder.QUIZ
-    copies = (_copy(item, label, holder) for item, label in _labelled_items(element))
+    copies = (
+        _copy(item, label, holder, member, places[item]) for item, label in _labelled_items(element)
+    )
     return [copy for copy in copies if copy.question.type not in _DRAWS]
 
 
@@ -50,7 +54,7 @@ def _labelled_items(
         return
     children = list(element)
     if element.tag == "objectbank":
-        title = _fields(element.find("qtimetadata")).get("bank_title", "")
+        title = bank_title(element.find("qtimetadata"))
         path += (title,) if title not in _DEFAULT_BANKS else ()
     elif element.tag == "assessment":
         path += (element.get("title", ""),) if _blackboard_kind(element) == "Pool" else ()
@@ -63,6 +67,10 @@ def _labelled_items(
         yield from _labelled_items(child, path, has_topics)
 
 
+def bank_title(metadata: Element | None) -> str:
+    return _fields(metadata).get("bank_title", "")
+
+
 def _is_canvas_quiz(quiz: Element) -> bool:
     """Its sections are groups, which only say how many questions to draw and for what points."""
     marks = (
@@ -73,9 +81,9 @@ def _is_canvas_quiz(quiz: Element) -> bool:
     return any(quiz.find(mark) is not None for mark in marks)
 
 
-def _copy(item: Element, label: str, holder: Holder) -> Copy:
+def _copy(item: Element, label: str, holder: Holder, member: str, place: int) -> Copy:
     fields = _fields(item.find("itemmetadata"))
-    question = _question(item, fields, label)
+    question = replace(_question(item, fields, label), member=member, place=place)
     if holder != Holder.QUIZ:
         return Copy(question, question.id, holder)
     origin = fields.get(_ORIGIN) or question.id
