@@ -1,3 +1,7 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -33,6 +37,24 @@ def semgraph(capsys):
         result = Result(ended, *capsys.readouterr())
         assert result.status == status, result.err
         return result
+
+    return run
+
+
+@pytest.fixture
+def resave(folder):
+    """Opens a file in LibreOffice and saves it in a format. Under CI, this is never skipped."""
+    if not shutil.which("soffice") and "CI" not in os.environ:
+        pytest.skip("needs LibreOffice")
+
+    def run(name, suffix):
+        # Commas, double quotes, UTF-8, and every guess at numbers and dates that Calc can make.
+        reading = ["--infilter=CSV:44,34,76,1,,1033,false,true"] * name.endswith(".csv")
+        writing = {"csv": "csv:Text - txt - csv (StarCalc):44,34,76", "xlsx": "xlsx"}[suffix]
+        profile = f"-env:UserInstallation={(folder.parent / 'calc').as_uri()}"
+        command = ["soffice", profile, "--headless", *reading, "--convert-to", writing]
+        subprocess.run([*command, "--outdir", "saved", name], check=True, timeout=300)
+        return Path("saved", name).with_suffix(f".{suffix}")
 
     return run
 

@@ -1,8 +1,6 @@
 """Ids, texts and labels come back unchanged, whatever a spreadsheet would make of them."""
 
 import csv
-import shutil
-import subprocess
 from itertools import pairwise
 from pathlib import Path
 
@@ -61,18 +59,11 @@ def test_through_both_formats(semgraph):
     assert max(len(cell.encode("utf-16-le")) for cell in cells) <= 2 * 32_767
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 @pytest.mark.parametrize(("ours", "saved"), [("xlsx", "xlsx"), ("csv", "csv"), ("csv", "xlsx")])
-def test_through_a_spreadsheet(semgraph, folder, ours, saved):
+def test_through_a_spreadsheet(semgraph, resave, ours, saved):
     bank = write_bank(CELLS)
     semgraph(f"tag bank.csv --out tags.{ours}")
-    # Commas, double quotes, UTF-8, and every guess at numbers and dates that Calc can make.
-    reading = ["--infilter=CSV:44,34,76,1,,1033,false,true"] * (ours == "csv")
-    writing = {"csv": "csv:Text - txt - csv (StarCalc):44,34,76", "xlsx": "xlsx"}[saved]
-    profile = f"-env:UserInstallation={(folder.parent / 'calc').as_uri()}"
-    command = ["soffice", profile, "--headless", *reading, "--convert-to", writing]
-    subprocess.run([*command, "--outdir", "saved", f"tags.{ours}"], check=True, timeout=300)
-    semgraph(f"tag saved/tags.{saved} --out again.xlsx")
+    semgraph("tag", resave(f"tags.{ours}", saved), "--out", "again.xlsx")
     assert content("again.xlsx") == bank
 
 
