@@ -14,12 +14,18 @@ from semgraph._core.files import free_name
 from semgraph.cli._messages import step
 from semgraph.cli._parser import DEFAULT_ASK
 from semgraph.cli._paths import check_inputs, check_output, quoted
-from semgraph.tagging import SUFFIXES, BankToTag, read_bank, summarise, tag, write_tags
-
-_KEYWORDS = (
-    *("label_names", "tag_separator", "merge_labels"),
-    *("text", "label", "id", "sheet", "encoding", "sep"),
+from semgraph.tagging import (
+    SUFFIXES,
+    BankToTag,
+    read_bank,
+    read_own_work,
+    summarise,
+    tag,
+    write_tags,
 )
+
+_FILE = ("text", "label", "encoding", "sep")
+_KEYWORDS = ("label_names", "tag_separator", "merge_labels", "id", "sheet", *_FILE)
 
 
 def run(options: Namespace) -> Iterator[str]:
@@ -29,17 +35,19 @@ def run(options: Namespace) -> Iterator[str]:
     check_output(out, inputs, SUFFIXES)
     with step("Reading the questions"):
         bank = read_bank(options.file, **{name: getattr(options, name) for name in _KEYWORDS})
+        work = read_own_work(options.file, bank, **{name: getattr(options, name) for name in _FILE})
     cache_dir = None if options.no_cache else _usable_cache(options.cache_dir)
     tagged = tag(
         bank, n_to_label=options.ask, in_order=options.in_order, cache_dir=cache_dir, step=step
     )
     with step(f"Writing {out}"):
-        write_tags(tagged, out)
+        write_tags(tagged, out, work)
     yield from summarise(tagged)
     yield f"Wrote {out}."
     if n_marked := tagged.questions["label_next"].count():
         yield f"Fill in 'label' where 'label_next' is TRUE ({n_marked} in all), save, and run:"
-        yield f"  semgraph tag {' '.join(map(quoted, _next_arguments(options, bank, out)))}"
+        arguments = _next_arguments(options, bank, out, tagged.order.is_stated)
+        yield f"  semgraph tag {' '.join(map(quoted, arguments))}"
 
 
 def _default_out(file: Path) -> Path:
@@ -62,7 +70,7 @@ def _usable_cache(folder: Path | None) -> Path | None:
     return None
 
 
-def _next_arguments(options: Namespace, bank: BankToTag, out: Path) -> list[object]:
+def _next_arguments(options: Namespace, bank: BankToTag, out: Path, in_order: bool) -> list[object]:
     """The next round's files, and the options that the written file does not remember."""
     is_csv = out.suffix.lower() == ".csv"
     separator = bank.separator_for_csv if is_csv else options.tag_separator
@@ -74,7 +82,7 @@ def _next_arguments(options: Namespace, bank: BankToTag, out: Path) -> list[obje
         "--cache-dir": options.cache_dir,
     }
     switches = {
-        "--in-order": options.in_order,
+        "--in-order": in_order if is_csv else options.in_order,
         "--no-tag-separator": separator is False,
         "--no-merge-labels": not options.merge_labels,
         "--no-cache": options.no_cache,

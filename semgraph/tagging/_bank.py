@@ -1,7 +1,7 @@
 """A bank to tag: its questions, the labels that people typed, and the names of further labels."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,15 @@ from typing import Any
 import pandas as pd
 
 from semgraph import DataWarning
-from semgraph.io import merge_spellings, read_label_names, read_questions, read_tag_notes
+from semgraph.io import merge_spellings, read_questions, read_tag_notes
+from semgraph.tagging._known_labels import (
+    KnownLabels,
+    remembered_labels,
+    respelt,
+    with_renamed,
+    with_syllabus,
+)
+from semgraph.tagging._memory import Memory
 from semgraph.tagging._order import Order, remembered_order
 from semgraph.tagging._separators import (
     USUAL_SEPARATOR,
@@ -25,7 +33,7 @@ class BankToTag:
     """The frame ``as_read`` by `read_questions`, and what its labels mean.
 
     ``labels`` has each row's label, or with a ``tag_separator`` its tuple of tags, or ``None``.
-    A workbook that was written before remembers its ``order``.
+    A workbook that was written before remembers its ``order``, and the labels ``known`` then.
     """
 
     as_read: pd.DataFrame
@@ -33,6 +41,7 @@ class BankToTag:
     label_texts: dict[str, str]
     tag_separator: Separator
     order: Order | None = None
+    known: KnownLabels = field(default_factory=KnownLabels)
 
     @cached_property
     def questions(self) -> pd.DataFrame:
@@ -78,18 +87,19 @@ def read_bank(
 
     With ``needs_text=False``, that includes a table of ids and skills without texts.
     """
-    notes = read_tag_notes(path)
-    label_texts, listed, read_me = notes or ({}, [], [])
+    notes = read_tag_notes(path, keywords.get("encoding"), keywords.get("sep"))
+    is_workbook = notes is not None and notes.is_workbook
+    memory = Memory.from_properties(notes.properties if notes else {})
+    read_me = [*(notes.cells("read me").get("read me", []) if notes else []), *memory.read_me]
+    read_me = list(filter(None, read_me))
+    known = remembered_labels(notes.labels() if notes else None, memory)
     if label_names is not None:
-        try:
-            label_texts = read_label_names(label_names)
-        except ValueError as error:
-            raise ValueError(f"In {str(label_names)!r}: {error}") from error
+        known = with_syllabus(known, label_names)
     # The first round's sheet may be named again, but the workbook has its own.
     sheet = None if notes else sheet
     found = read_questions(path, sheet=sheet, merge_labels=False, needs_text=needs_text, **keywords)
     separator = stated_separator(read_me) if tag_separator is None else tag_separator or False
-    if keywords.get("label") is None and _tags_say_more(found):
+    if notes is None and keywords.get("label") is None and _tags_say_more(found):
         warnings.warn(
             "The bank's tags serve as its labels, since no categories tell its questions apart. "
             "Pass label=False to start without labels.",
@@ -99,7 +109,8 @@ def read_bank(
         found["label"] = [(separator or USUAL_SEPARATOR).join(row) or None for row in found["tags"]]
     rows = _cells_by_row(found, needs_text)
     cells = [cell for row in rows for cell in row]
-    tags = read_tags(set(cells), separator, {*listed, *label_texts}, is_own_workbook=bool(notes))
+    tags = read_tags(set(cells), separator, {*known.listed, *known.texts}, is_workbook)
+    label_texts = with_renamed(known, {tag for given in tags.values() for tag in given})
     tags |= {name: [name] for name in label_texts}
     given = [[tag for cell in row for tag in tags[cell]] for row in rows]
     if not separator and any(len(row) > 1 for row in given):
@@ -108,22 +119,36 @@ def read_bank(
     spelling = merge_spellings(names) if merge_labels else {}
     merged = [tuple(dict.fromkeys(spelling.get(tag, tag) for tag in row)) for row in given]
     labels = [(row if separator else row[0]) if row else None for row in merged]
-    label_texts = {spelling.get(name, name): text for name, text in label_texts.items()}
-    return BankToTag(found, labels, label_texts, separator, notes and remembered_order(read_me))
+    order = remembered_order(read_me) if is_workbook else None
+    return BankToTag(found, labels, respelt(label_texts, spelling), separator, order, known)
 
 
-def confident_suggestions(path: Path, least: float) -> dict[str, Any]:
-    """By id, what a workbook suggests with at ``least`` this confidence. Other files have none."""
-    if read_tag_notes(path) is None:
+def confident_suggestions(
+    path: Path,
+    least: float,
+    *,
+    tag_separator: Separator = None,
+    encoding: str | None = None,
+    sep: str | None = None,
+) -> dict[str, Any]:
+    """By id, what a workbook or its CSV suggests with at ``least`` this confidence.
+
+    Other files have none. A CSV does not remember its ``tag_separator``.
+    """
+    notes = read_tag_notes(path, encoding, sep)
+    if notes is None or not {"suggested", "confidence"} <= set(notes.tables["questions"].header):
         return {}
+    read: dict[str, Any] = {"encoding": encoding, "sep": sep}
     try:
         with warnings.catch_warnings(action="ignore"):  # they would speak of labels
-            suggested = read_bank(path, label="suggested")
-            cells = read_questions(path, label="confidence", merge_labels=False)["label"]
-    except ValueError:  # its owner has deleted those columns
+            suggested = read_bank(path, label="suggested", tag_separator=tag_separator, **read)
+            cells = read_questions(path, label="confidence", merge_labels=False, **read)["label"]
+    except ValueError as error:
+        warnings.warn(f"The suggestions were not used. {error}", DataWarning, stacklevel=2)
         return {}
-    texts = cells.astype(object).fillna("").astype(str)  # as the cells are shown
-    numbers = pd.to_numeric(texts.str.removesuffix("%"), errors="coerce")
+    # As the cells are shown, which may be "0,93" or "93 %".
+    texts = cells.astype(object).fillna("").astype(str).str.replace(",", ".")
+    numbers = pd.to_numeric(texts.str.removesuffix("%").str.strip(), errors="coerce")
     is_sure = numbers.mask(texts.str.endswith("%"), numbers / 100) >= least
     rows = zip(cells.index, suggested.labels, is_sure, strict=True)
     return {key: label for key, label, is_taken in rows if is_taken and label is not None}

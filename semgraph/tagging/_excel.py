@@ -1,16 +1,29 @@
-"""The workbook's sheets and their layout."""
+"""The workbook: the last round's, or an empty one, with our sheets filled anew."""
 
-from io import BytesIO
+import warnings
 from typing import Any
 
 import pandas as pd
-from xlsxwriter import Workbook
-from xlsxwriter.worksheet import Worksheet
+from openpyxl import Workbook
+from openpyxl.packaging.custom import StringProperty
+from openpyxl.worksheet.worksheet import Worksheet
 
+from semgraph import DataWarning
 from semgraph.io import encode_tag_sheet
+from semgraph.tagging._checks import hidden_checks
+from semgraph.tagging._columns import CSV_COLUMNS, our_columns
+from semgraph.tagging._csv import copy_csv_columns
+from semgraph.tagging._earlier_notes import find_strays, keep_strays
+from semgraph.tagging._formulas import Moves, follow_rows
+from semgraph.tagging._guidance import list_of_labels, mark_rows, offer_labels, refuse_typing
+from semgraph.tagging._memory import PREFIX, Memory
+from semgraph.tagging._own_work import HIDDEN_SHEET, OwnWork
+from semgraph.tagging._package import open_workbook, save_workbook
+from semgraph.tagging._rows import match_rows
 from semgraph.tagging._separators import USUAL_SEPARATOR
+from semgraph.tagging._sheets import fill, header_row, last_column, move_rows, own_cells, put
 from semgraph.tagging._summary import summarise
-from semgraph.tagging._tables import CONFIDENCE, Tagged
+from semgraph.tagging._tables import Tagged
 
 _INSTRUCTIONS = [
     "1. On the sheet 'questions', filter the column 'label_next' to TRUE.",
@@ -21,106 +34,149 @@ _INSTRUCTIONS = [
     "Write a path as 'Algebra > Lines'{tags}.",
     "A suggestion counts as a label only once you copy it into the column 'label'.",
     "On the sheet 'labels', you may add labels that no question has yet, and describe any label.",
-    "The next workbook keeps the ids, questions and labels, and the descriptions of labels. "
-    "Everything else is worked out again, so your own notes and columns stay in this one.",
+    "The next workbook keeps the ids, questions, labels and descriptions, and your own notes, "
+    "columns and sheets. Everything else is worked out again.",
 ]
-_YELLOW = "#FFF2B3"
-# A column is as wide as its longest cell, in characters, but within these bounds.
-_WIDTHS = {"text": (30, 70), "example": (30, 70), "label": (24, 44), "read me": (110, 110)}
-_USUAL_WIDTHS = (8, 36)
-_FILTER_BUTTON = 4
-_NUMBER_FORMATS = {
-    **dict.fromkeys([*CONFIDENCE, "suspicion", "similarity"], "0%"),
-    # As text, since Excel would turn a typed 1.10 into 1.1, and 3/4 into a date.
-    **dict.fromkeys(["id", "options", "answer", "label", "description"], "@"),
-    "label_next": '"TRUE";"TRUE";"FALSE"',  # LibreOffice would show 1
-}
+_FINDINGS = ("suspect labels", "duplicates", "topics")
 _EXAMPLE_CHARACTERS = 500  # the sheets after the first show the start of a long text
 
 
-def as_workbook(tagged: Tagged) -> bytes:
-    """Every sheet. No cell is a formula or a link, whatever its text."""
-    buffer = BytesIO()
-    book = Workbook(buffer, {"in_memory": True})
-    table = encode_tag_sheet(tagged.questions)
-    _prepare_for_labelling(book, _add_sheet(book, "questions", table), table)
-    findings = {
-        "suspect labels": tagged.suspects,
-        "duplicates": tagged.duplicates,
-        "topics": tagged.topics,
-    }
-    for name, table in findings.items():
-        _refuse_typing(_add_sheet(book, name, table.map(_excerpt)), table)
-    _add_sheet(book, "labels", tagged.labels)
+def as_workbook(tagged: Tagged, work: OwnWork) -> bytes:
+    """Every sheet. No cell of ours is a formula or a link, whatever its text."""
+    book, tables = _last_workbook(work), _tables(tagged)
+    has_own_work = len(work.notes) > 0 or bool({*book.sheetnames} - {*work.titles.values()})
+    sheets = {name: _our_sheet(book, name, work) for name in tables}
+    moves: Moves = {}
+    strays: list[list[Any]] = []
+    layouts = {}
+    for name, sheet in sheets.items():
+        table = encode_tag_sheet(tables[name]) if name == "questions" else tables[name]
+        header, places, rows = _last_layout(sheet, name, table, work)
+        has_own_work |= bool(own_cells(sheet, places.values()))
+        went, gone = move_rows(sheet, header, rows, header + len(table))
+        has_own_work |= len(went) > len(rows)
+        moves[sheet.title.casefold()] = went
+        strays += find_strays(sheet, name, header, places, gone.values())
+        places = _with_new_columns(sheet, header, places, table)
+        fill(sheet, header, table, places)
+        layouts[name] = header, places
+    follow_rows(book, moves)
+    keep_strays(book, strays)
+    for name in _FINDINGS:
+        refuse_typing(sheets[name], *layouts[name], len(tables[name]))
+    mark_rows(sheets["questions"], *layouts["questions"], tables["questions"])
+    known = list_of_labels(sheets["labels"], *layouts["labels"])
+    offer_labels(sheets["questions"], *layouts["questions"], len(tables["questions"]), known)
+    _remember(book, tagged, tables, work, has_own_work)
+    return save_workbook(book)
+
+
+def _tables(tagged: Tagged) -> dict[str, pd.DataFrame]:
     mark = tagged.bank.tag_separator
     tags = f", and several tags as 'fractions{mark or USUAL_SEPARATOR}ratios'" * (mark is not False)
     lines = [*summarise(tagged), *(line.format(tags=tags) for line in _INSTRUCTIONS)]
-    _add_sheet(book, "read me", pd.DataFrame({"read me": lines}))
-    book.close()
-    return buffer.getvalue()
-
-
-def _add_sheet(book: Workbook, name: str, table: pd.DataFrame) -> Worksheet:
-    """A table under a header that stays in view and has filters."""
-    sheet = book.add_worksheet(name)
-    sheet.write_row(0, 0, table.columns, book.add_format({"bold": True, "bg_color": "#DDE5EE"}))
-    for column, (title, cells) in enumerate(table.reset_index(drop=True).items()):
-        style, cells = book.add_format(_style(title)), cells.dropna()
-        sheet.set_column(column, column, _width(title, cells), style)
-        for row, cell in cells.items():
-            _write_cell(sheet, row + 1, column, cell, style)
-    sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
-    sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
-    return sheet
-
-
-def _style(title: str) -> dict[str, Any]:
+    findings = zip(_FINDINGS, [tagged.suspects, tagged.duplicates, tagged.topics], strict=True)
     return {
-        "num_format": _NUMBER_FORMATS.get(title, "General"),
-        "text_wrap": True,
-        "valign": "top",
-        "align": "left",  # on the right, a confidence would seem to be the next suggestion's
-        "quote_prefix": title == "text",  # so "=x" is still text after it has been edited
+        "questions": tagged.questions,
+        **{name: table.map(_excerpt) for name, table in findings},
+        "labels": tagged.labels,
+        "read me": pd.DataFrame({"read me": lines}),
     }
-
-
-def _width(title: str, cells: pd.Series) -> int:
-    least, most = _WIDTHS.get(title, _USUAL_WIDTHS)
-    longest = max((len(cell) + 2 for cell in cells if isinstance(cell, str)), default=0)
-    return min(max(least, longest, len(title) + _FILTER_BUTTON), most)
-
-
-def _write_cell(sheet: Worksheet, row: int, column: int, cell: Any, style: Any) -> None:
-    if not isinstance(cell, str):
-        sheet.write(row, column, round(cell, 3) if isinstance(cell, float) else cell, style)
-    elif cell.startswith("<r>") and cell.endswith("</r>"):  # XlsxWriter would take it for XML
-        sheet.write_rich_string(row, column, cell[:1], cell[1:2], cell[2:], style)
-    else:
-        sheet.write_string(row, column, cell, style)
-
-
-def _prepare_for_labelling(book: Workbook, sheet: Worksheet, table: pd.DataFrame) -> None:
-    """Colour the cells to fill in, start at the first of them, and offer the known labels."""
-    column, marked = table.columns.get_loc("label"), table.index[table["label_next"].notna()] + 1
-    yellow = book.add_format({**_style("label"), "bg_color": _YELLOW, "border": 1})
-    for row in marked:
-        sheet.write_blank(row, column, None, yellow)
-    if len(marked):
-        sheet.set_selection(marked[0], column, marked[0], column)
-    known = "=OFFSET(labels!$A$2,0,0,MAX(1,COUNTA(labels!$A:$A)-1))"  # grows with that sheet
-    choices = {"validate": "list", "source": known, "show_error": False}
-    sheet.data_validation(1, column, len(table), column, choices)
-
-
-def _refuse_typing(sheet: Worksheet, table: pd.DataFrame) -> None:
-    """A label that was corrected on one of these sheets would never be read."""
-    message = "This sheet is not read again. Change the label on the sheet 'questions'."
-    rule = {"validate": "length", "criteria": "==", "value": 0, "error_message": message}
-    sheet.data_validation(1, 0, max(len(table), 1), table.shape[1] - 1, rule)
 
 
 def _excerpt(cell: Any) -> Any:
     cell = "\n".join(cell) or None if isinstance(cell, tuple) else cell
     is_long = isinstance(cell, str) and len(cell) > _EXAMPLE_CHARACTERS
     return f"{cell[:_EXAMPLE_CHARACTERS]}…" if is_long else cell
+
+
+def _last_workbook(work: OwnWork) -> Workbook:
+    if work.workbook is None:
+        book = Workbook()
+        book.remove(book.active)
+        book.properties.creator = None
+        return book
+    book, lost = open_workbook(work.workbook)
+    if lost:
+        warnings.warn(
+            f"These could not be copied, and are only in the last workbook: {', '.join(lost)}.",
+            DataWarning,
+            stacklevel=4,
+        )
+    return book
+
+
+def _our_sheet(book: Workbook, name: str, work: OwnWork) -> Worksheet:
+    """If a person's own sheet has taken the name, ours gives way."""
+    if name in work.titles:
+        return book[work.titles[name]]
+    namesake = next((sheet for sheet in book if sheet.title.casefold() == name), None)
+    if namesake is not None and last_column(namesake):
+        return book.create_sheet(f"{name} (semgraph)")
+    return book.create_sheet(name) if namesake is None else namesake
+
+
+def _last_layout(
+    sheet: Worksheet, name: str, table: pd.DataFrame, work: OwnWork
+) -> tuple[int, dict[str, int], dict[int, int | None]]:
+    """The header's row, the number of each of our columns, and where each of our rows must go."""
+    if name not in work.sheets:
+        return 1, {}, {}
+    if not work.workbook:
+        places = copy_csv_columns(sheet, table, work)
+        return 1, places, {row: row for row in range(2, len(table) + 2)}
+    cells = work.sheets[name]
+    header = header_row(sheet, cells)
+    places = {title: place + 1 for title, place in our_columns(name, cells).items()}
+    if name == "questions":
+        _unguard(sheet, work)
+    found = match_rows(name, table, work).items()
+    return header, places, {row: None if at is None else header + 1 + at for row, at in found}
+
+
+def _unguard(sheet: Worksheet, work: OwnWork) -> None:
+    """A CSV that was saved as a workbook still has its apostrophes."""
+    if CSV_COLUMNS[0] not in work.as_typed:
+        return
+    for row, *values in work.sheets["questions"].itertuples():
+        for column, value in enumerate(values, 1):
+            if value is not None and sheet.cell(row, column).value == f"'{value}":
+                put(sheet.cell(row, column), value)
+
+
+def _with_new_columns(
+    sheet: Worksheet, header: int, places: dict[str, int], table: pd.DataFrame
+) -> dict[str, int]:
+    """No column moves, since formulas may refer to it. Any that is missing comes last."""
+    for title in places.keys() & CSV_COLUMNS:
+        sheet.cell(header, places[title]).value = None
+    missing = [title for title in table if title not in places]
+    start = max([last_column(sheet), *places.values()]) + 1
+    return places | {title: start + i for i, title in enumerate(missing)}
+
+
+def _remember(
+    book: Workbook,
+    tagged: Tagged,
+    tables: dict[str, pd.DataFrame],
+    work: OwnWork,
+    has_own_work: bool,
+) -> None:
+    """Write the hidden sheet and the document's properties."""
+    if HIDDEN_SHEET in work.titles:
+        book.remove(book[work.titles[HIDDEN_SHEET]])
+    hidden = _our_sheet(book, HIDDEN_SHEET, OwnWork())
+    hidden.sheet_state = "veryHidden"
+    checks = hidden_checks(tables)
+    for row in [checks.columns, *checks.to_numpy()]:
+        hidden.append(list(row))
+    memory = Memory(
+        read_me=list(tables["read me"]["read me"]),
+        labels={name: tagged.bank.label_texts.get(name) for name in tagged.labels["label"]},
+        syllabus=tagged.bank.known.syllabus,
+        source=work.digest if has_own_work else None,
+    )
+    others = [entry for entry in book.custom_doc_props if not entry.name.startswith(PREFIX)]
+    ours = [StringProperty(name, value) for name, value in memory.to_properties().items()]
+    book.custom_doc_props.props = [*others, *ours]
+    book.calculation.fullCalcOnLoad = True

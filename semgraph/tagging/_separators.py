@@ -30,7 +30,9 @@ def stated_separator(read_me: list[str]) -> Separator:
     for line in read_me:
         if found := re.fullmatch(_SEVERAL_TAGS.format("""('[^']+'|"[^"]+")"""), line):
             return None if (mark := literal_eval(found[1])) == USUAL_SEPARATOR else mark
-    return False if _ONE_LABEL in read_me else None
+        if line == _ONE_LABEL:
+            return False
+    return None
 
 
 def read_tags(

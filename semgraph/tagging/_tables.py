@@ -11,13 +11,12 @@ import pandas as pd
 from semgraph.community import LeidenClassifier
 from semgraph.tagging._accuracy import Accuracy, NoEstimate, estimate_accuracy
 from semgraph.tagging._bank import BankToTag
+from semgraph.tagging._columns import CONFIDENCE, SUGGESTED
 from semgraph.tagging._keys import conflicting_keys
+from semgraph.tagging._notes import write_notes
 from semgraph.tagging._order import Order, judge_order
+from semgraph.tagging._spelling import query_spellings
 from semgraph.text import QuestionEmbedder
-
-#: The columns of the best suggestion and of the next two.
-SUGGESTED = ["suggested", "suggested_2", "suggested_3"]
-CONFIDENCE = ["confidence", "confidence_2", "confidence_3"]
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,7 @@ def tag(
     """
     if in_order is None:
         in_order = bank.order is not None and bank.order.is_stated
+    misspelt = query_spellings(bank)
     embedder = QuestionEmbedder(cache_dir=cache_dir)
     clf = LeidenClassifier(
         label_texts=bank.label_texts,
@@ -78,7 +78,7 @@ def tag(
     questions = bank.shown.join(suggestions).assign(
         suggested=suggestions["suggested"].map(bank.cell, na_action="ignore"),
         label_next=pd.Series(True, to_label, object),
-        note=_notes(to_label, suspects, duplicates),
+        note=write_notes(to_label, suspects, duplicates, misspelt),
         topic_number=topics["topic_number"].loc[clf.communities_].to_numpy(),
     )
     if order is not Order.UNKNOWN:
@@ -167,21 +167,3 @@ def _labels(clf: LeidenClassifier, bank: BankToTag, suggested: pd.Series) -> pd.
 def _natural_key(name: str) -> str:
     """Puts lesson 1.2 before lesson 1.10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
-
-
-def _notes(to_label: pd.Series, suspects: pd.DataFrame, duplicates: pd.DataFrame) -> pd.Series:
-    """A few words on each row that needs attention, which are all that a CSV has of the sheets."""
-    notes = [(row, f"Label next: {i} of {len(to_label)}.") for i, row in enumerate(to_label, 1)]
-    notes += [
-        (row, f"Suspect label: other questions point to {label or 'no tag'}.")
-        for row, label in suspects["suggested"].items()
-    ]
-    notes += [
-        (row, f"Duplicate: group {group}, {kind}.")
-        for row, group, kind in duplicates[["group", "kind"]].itertuples()
-    ]
-    notes += [
-        (row, f"Conflicting keys: its copy {other} has another answer.")
-        for row, other in duplicates.get("key_conflicts_with", pd.Series()).dropna().items()
-    ]
-    return pd.DataFrame(notes, columns=["row", "note"]).groupby("row")["note"].agg(" ".join)

@@ -29,7 +29,8 @@ def read_label_names(path: Source) -> dict[str, str]:
     table = open_table(content, _KNOWN, None)
     if len(table.header) == 1 and table.plain_header[0] not in _KNOWN:
         return {name: name for name in [*table.header, *table.cells()[0]]}
-    return described(label_rows(table))
+    rows = label_rows(table).itertuples(index=False)
+    return {name: name if pd.isna(text) else text for name, text in rows}
 
 
 def label_rows(table: Table) -> pd.DataFrame:
@@ -39,10 +40,6 @@ def label_rows(table: Table) -> pd.DataFrame:
             f"None of the columns {table.listing} is named 'label'. Rename one, or write 'label' "
             "on a line above a plain list."
         )
-    cells = table.cells()
+    cells = table.texts
     rows = pd.DataFrame({role: cells[i] for role, i in at.items()})
     return rows.reindex(columns=list(_USUAL)).astype(object).dropna(subset="label")
-
-
-def described(rows: pd.DataFrame) -> dict[str, str]:
-    return {name: name if pd.isna(text) else text for name, text in rows.itertuples(index=False)}

@@ -7,26 +7,40 @@ before them. It holds 32,767 characters in a cell, so a longer text goes on in f
 import json
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from zipfile import is_zipfile
 
 import pandas as pd
 
+from semgraph._core.exceptions import warn
 from semgraph.io._files import Archive, check_limit, load
-from semgraph.io.questions._label_names import described, label_rows
-from semgraph.io.tables._excel import MAX_SHEET_ROWS
+from semgraph.io._xml import MAX_TAGS
+from semgraph.io.questions._columns import USUAL
+from semgraph.io.questions._label_names import label_rows
+from semgraph.io.tables._excel import MAX_SHEET_ROWS, Workbook
 from semgraph.io.tables._open import open_table
-from semgraph.io.tables._table import Table, map_distinct
+from semgraph.io.tables._table import Table, map_distinct, plain_name
 from semgraph.text._options import split_options
 
 #: Only the CSV form has this column, which so marks its apostrophes even in a workbook.
 _CSV_COLUMN = "topic_words"
 #: Where the order of the questions matters, this column has each one's place in it.
 _POSITION = "position"
-#: The sheets "questions" and "labels" are known by these columns.
-_OWN_COLUMNS = ({"suggested", "labelnext"}, {"labelled", "suggestedfor"})
-_HEADINGS = {"id", "text", "label", "description", "readme"}.union(*_OWN_COLUMNS)
-_SHEET_LIST = "xl/workbook.xml"
+#: A sheet is ours if it has one of these names and two of its columns. "semgraph" is hidden.
+_SHEETS = {
+    "questions": "labelnext topicnumber suggested suggested2 suggested3 confidence2 confidence3",
+    "suspect labels": "id suggested suspicion",
+    "duplicates": "group kind similarity",
+    "topics": "topicnumber words commonestlabel",
+    "labels": "label description labelled suggestedfor",
+    "read me": "readme",
+    "semgraph": "sheet checks",
+}
+#: A file without these bytes is not ours, and need not be opened.
+_MARK = re.compile(rb"abel[_ ][nN]ext|opic_number")
+_HEADINGS = {"text", *" ".join(_SHEETS.values()).split()}
+_HEAD_BYTES = 2**16
 
 _MONTH = (
     "(?:jan|ene|gen|f[eé][bv]|m[aä]r|a[pbv]r|ma[iyg]|mei|jui?[nl]|giu|lug|a[ugo][goû]|se[pt]"
@@ -44,46 +58,138 @@ _AT_RISK = re.compile(
 _LONG_COLUMNS = ("text", "options", "answer")
 _CELL_UNITS = 32_767  # of UTF-16, in which a character takes one or two
 _PIECE = 16_000
+_TAGS_IN_A_CELL = 6  # of XML, for a text
 _MORE = "…"  # ends a piece and starts the next, so that no space is trimmed from either
 
 
+class _OwnTable(Table):
+    """The questions of a workbook that is known to be ours, whichever columns they have left."""
+
+
+@dataclass(frozen=True)
+class TagNotes:
+    """What ``semgraph tag`` wrote, as its owner has left it. A CSV has only the sheet "questions".
+
+    ``tables`` and ``titles`` have our sheets by their usual names. ``properties`` are those of the
+    document.
+    """
+
+    tables: dict[str, Table]
+    titles: dict[str, str]
+    properties: dict[str, str]
+
+    @property
+    def is_workbook(self) -> bool:
+        return bool(self.titles)
+
+    def cells(self, name: str, *, as_typed: bool = False) -> pd.DataFrame:
+        """A sheet's texts, by row number and heading. A sheet that is gone has none.
+
+        The questions are in their first order and as they were before `encode_tag_sheet`, unless
+        they are wanted ``as_typed``.
+        """
+        table = self.tables.get(name)
+        if table is None or not table.head:
+            return pd.DataFrame(columns=table.header if table else [], dtype=object)
+        is_restored = name == "questions" and not as_typed
+        cells = restore_cells(table) if is_restored else table.texts.astype(object)
+        return cells.where(cells.notna(), None).set_axis(table.header, axis=1)
+
+    def text_column(self, name: str | None) -> int:
+        """The place of the column that `read_questions` takes the texts from, given ``text=``."""
+        table = self.tables["questions"]
+        name = name if name and plain_name(name) in table.plain_header else None
+        return table.find_all({"text": USUAL["text"]}, {"text": name})["text"]
+
+    def labels(self) -> pd.DataFrame | None:
+        """Each ``label`` on their sheet, any ``description``, and whether it ``is_added``."""
+        if not (table := self.tables.get("labels")):
+            return None
+        if not table.head:
+            return pd.DataFrame(columns=["label", "description", "is_added"])
+        rows, counts = label_rows(table), table.matching({"labelled"})[:1]
+        rows = rows if table.matching({"description"}) else rows[["label"]]
+        return rows.assign(is_added=table.texts[counts].isna().all(axis=1) & bool(counts))
+
+
 def is_tag_sheet(table: Table) -> bool:
-    return any(columns <= set(table.plain_header) for columns in _OWN_COLUMNS)
+    is_labels = {"labelled", "suggestedfor"} <= set(table.plain_header)
+    return is_labels or isinstance(table, _OwnTable) or _has_columns(table, "questions")
+
+
+def _has_columns(table: Table, sheet: str) -> bool:
+    """A bank may have a column "suggested" or "topic number" of its own, so that takes more."""
+    columns = set(_SHEETS[sheet].split())
+    found = columns.intersection(table.plain_header)
+    if sheet == "questions" and "labelnext" not in found:
+        return "topicnumber" in found and len(found) > 2
+    return len(found) >= min(2, len(columns))
 
 
 def own_questions(content: str | Archive) -> Table | None:
     """The sheet "questions", if this is a workbook of ``semgraph tag``."""
-    table = _named_sheet(content, "questions")
-    return table if table and is_tag_sheet(table) else None
+    notes = _workbook_notes(content) if isinstance(content, Archive) else None
+    return notes.tables["questions"] if notes else None
 
 
-def _named_sheet(content: str | Archive, name: str) -> Table | None:
-    """A workbook's sheet of this name, wherever someone has moved it."""
-    if not isinstance(content, Archive) or _SHEET_LIST not in content.names:
+def read_tag_notes(
+    path: Path, encoding: str | None = None, sep: str | None = None
+) -> TagNotes | None:
+    """Open a workbook or a CSV of ``semgraph tag``, for all that it holds besides its questions.
+
+    Any other file gives ``None``.
+    """
+    if not path.is_file() or not (is_zipfile(path) or _starts_like_tags(path)):
         return None
-    if f'name="{name}"'.encode() in content.read(_SHEET_LIST):  # to open a workbook is slow
-        with suppress(ValueError):  # the sheet is empty
-            return open_table(content, _HEADINGS, name)
+    content = load(path, encoding)
+    if isinstance(content, Archive):
+        return _workbook_notes(content)
+    with suppress(ValueError):  # it is no table
+        if _has_columns(table := open_table(content, _HEADINGS, None, sep), "questions"):
+            return TagNotes({"questions": table}, {}, {})
     return None
 
 
-def read_tag_notes(path: Path) -> tuple[dict[str, str], list[str], list[str]] | None:
-    """Read what a workbook of ``semgraph tag`` holds besides its questions.
+def _starts_like_tags(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_MARK.search(file.read(_HEAD_BYTES).replace(b"\0", b"")))  # also in UTF-16
 
-    That is the descriptions of the labels that someone described or added, the names of all the
-    labels, and the lines of the sheet "read me". Any other file gives ``None``.
-    """
-    content = load(path, None) if path.is_file() and is_zipfile(path) else ""
-    labels = _named_sheet(content, "labels")
-    if not (labels and is_tag_sheet(labels)) and not own_questions(content):
+
+def _workbook_notes(archive: Archive) -> TagNotes | None:
+    """Our sheets may have been moved or deleted, and that of the questions renamed."""
+    parts = (archive.read(name) for name in archive.names if name.endswith(".xml"))
+    if not archive.is_workbook or not any(map(_MARK.search, parts)):  # to open one is slow
         return None
-    read_me = _named_sheet(content, "read me")
-    lines = [row[0] for row in read_me.head] if read_me else []
-    if not (labels and labels.head):
-        return {}, [], lines
-    rows, counts = label_rows(labels), labels.matching({"labelled"})
-    is_added = labels.cells().loc[rows.index, counts].isna().all(axis=1)
-    return described(rows[rows["description"].notna() | is_added]), list(rows["label"]), lines
+    book = Workbook(archive)
+    tables = {}
+    for title in book.sheets:
+        with suppress(ValueError):  # a fault in a person's own sheet stops nothing
+            if table := book.table(title, _HEADINGS):
+                tables[title] = table
+    titles = {
+        name: title
+        for name in _SHEETS
+        for title, table in tables.items()
+        if title.casefold() in (name, f"{name} (semgraph)") and _has_columns(table, name)
+    }
+    if "questions" not in titles:
+        labels = tables.get(titles.get("labels", ""))
+        is_ours = "semgraph" in titles or (labels is not None and is_tag_sheet(labels))
+        found = [title for title, table in tables.items() if _has_columns(table, "questions")]
+        if is_ours and "questions" in tables:
+            found = ["questions"]
+        if is_ours and not found:
+            raise ValueError(
+                "This workbook of suggested labels has lost its sheet 'questions'. Copy that sheet "
+                "back from an earlier workbook, or give it that name again."
+            )
+        if not (found and (is_ours or len(tables) == 1)):
+            return None
+        titles["questions"] = found[0]
+    ours = {name: tables[title] for name, title in titles.items()}
+    first = ours["questions"]
+    ours["questions"] = _OwnTable(first.header, first.head, first.separator, first._read)
+    return TagNotes(ours, titles, book.properties())
 
 
 def guard_cell(cell: str) -> str:
@@ -127,18 +233,25 @@ def encode_tag_sheet(table: pd.DataFrame) -> pd.DataFrame:
     if _CSV_COLUMN in table:
         return table.map(lambda cell: guard_cell(cell) if isinstance(cell, str) else cell)
     check_limit("rows for one sheet", len(table) + 1, MAX_SHEET_ROWS)
+    if table.count().sum() * _TAGS_IN_A_CELL > MAX_TAGS:
+        warn(
+            f"A workbook of {len(table):,} questions may be too large to be read again. For "
+            "further rounds, write a .csv file, or save the sheet 'questions' as one."
+        )
     return table
 
 
 def restore_cells(table: Table) -> pd.DataFrame:
     """The cells of a tag sheet as they were before `encode_tag_sheet`, and before any sorting."""
-    cells = table.cells().astype(object)
+    cells = table.texts.astype(object)
     if table.separator or _CSV_COLUMN in table.header:
         cells = cells.apply(map_distinct, function=unguard)
     for name in _LONG_COLUMNS:
         names = (_piece_column(name, i) for i in range(len(table.header)))
         columns = [table.header.index(piece) for piece in names if piece in table.header]
         for column in columns[1:]:
+            if not all(cell.startswith(_MORE) for cell in cells[column].dropna()):
+                break  # a person's own column, such as a second answer
             start = cells[columns[0]].str.removesuffix(_MORE)
             whole = start + cells[column].fillna("").astype(str).str.removeprefix(_MORE)
             cells[columns[0]] = whole.where(cells[column].notna(), cells[columns[0]])

@@ -94,6 +94,10 @@ class Workbook:
                 if other != sheet and (table := self.table(other, known)) and table.head:
                     yield other, table
 
+    def properties(self) -> dict[str, str]:
+        """The document's custom properties, by name."""
+        return {entry.name: str(entry.value) for entry in self._books[0].custom_doc_props}
+
     def merged_rows(self, sheet: str) -> MergedRows:
         """A table has such a cell only in its first row. Its reader knows if it holds for all."""
         from openpyxl.utils import column_index_from_string
