@@ -11,6 +11,7 @@ from .graph import SemanticKNNGraph as SemanticKNNGraph
 from .persistence import load as load
 from .persistence import save as save
 from .quiz import ItemResponseModel as ItemResponseModel
+from .quiz import build_forms as build_forms
 from .sequence import HistoryFeatures as HistoryFeatures
 from .sequence import PerTargetRegressor as PerTargetRegressor
 from .sequence import SequenceRegressor as SequenceRegressor

@@ -1,4 +1,4 @@
-"""The commands ``semgraph tag`` and ``semgraph report``: arguments in, files out."""
+"""The commands ``tag``, ``apply``, ``report`` and ``build``: arguments in, files out."""
 
 import sys
 from collections.abc import Sequence

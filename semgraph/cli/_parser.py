@@ -7,12 +7,15 @@ from argparse import (
     BooleanOptionalAction,
     RawDescriptionHelpFormatter,
 )
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from semgraph import __version__
 
 DEFAULT_ASK = 50
+#: From this confidence, a workbook's suggestion serves as a label.
+CONFIDENT = 0.8
 
 _TAG = """\
 Suggest a label for every question in a bank, and mark the questions whose
@@ -30,6 +33,19 @@ examples:
   semgraph report grades.csv --out report.html
   semgraph report answers.csv --key key.csv --out report.html
   semgraph report log.csv --questions bank.xml --no-names --out report.html"""
+_APPLY = """\
+Write your bank's own file again, with the labels of a workbook as its categories
+or tags. Everything else in it stays as it was, and so does the old file."""
+_APPLY_EXAMPLE = """\
+example:
+  semgraph apply tags-2.xlsx --to bank.xml --out tagged.xml"""
+_BUILD = """\
+Choose parallel forms of an exam from a labelled bank. With earlier results, the
+forms are equally hard. Each is written in the bank's own format."""
+_BUILD_EXAMPLE = """\
+example:
+  semgraph build tagged.xml --blueprint plan.csv --results grades.csv --out exam
+  (plan.csv has the columns "label" and "n", for the questions in each form)"""
 
 
 class _Parser(ArgumentParser):
@@ -45,17 +61,24 @@ class _Parser(ArgumentParser):
 def make_parser() -> ArgumentParser:
     parser = _Parser(
         prog="semgraph",
-        description="Tag a question bank, or report on a quiz. Your files stay on this computer.",
-        epilog="'semgraph tag --help' and 'semgraph report --help' say more.",
+        description="Tag a bank, report on a quiz, or build an exam. Your files stay with you.",
+        epilog="A command's own help, such as 'semgraph tag --help', says more.",
     )
     parser.add_argument("--version", action="version", version=f"semgraph {__version__}")
     commands = parser.add_subparsers(dest="command", title="commands", required=True)
-    summary = "suggest labels for a question bank, as a workbook"
-    _add_tag(commands.add_parser("tag", help=summary, description=_TAG, epilog=_TAG_EXAMPLE))
-    summary = "report on students' answers, as a web page"
-    _add_report(
-        commands.add_parser("report", help=summary, description=_REPORT, epilog=_REPORT_EXAMPLE)
-    )
+    for name, summary, description, example, add in [
+        ("tag", "suggest labels for a question bank, as a workbook", _TAG, _TAG_EXAMPLE, _add_tag),
+        ("apply", "put a workbook's labels into the bank", _APPLY, _APPLY_EXAMPLE, _add_apply),
+        (
+            "report",
+            "report on students' answers, as a web page",
+            _REPORT,
+            _REPORT_EXAMPLE,
+            _add_report,
+        ),
+        ("build", "choose parallel forms of an exam", _BUILD, _BUILD_EXAMPLE, _add_build),
+    ]:
+        add(commands.add_parser(name, help=summary, description=description, epilog=example))
     return parser
 
 
@@ -88,17 +111,32 @@ def _add_tag(parser: ArgumentParser) -> None:
     _add_choice(columns, "text", "the questions")
     _add_choice(columns, "label", "their labels", without="start with no labels")
     _add_choice(columns, "id", "their ids", without="number the questions from 0")
-    _add_reading(parser).add_argument(
-        "--sep",
-        type=_mark,
-        metavar="MARK",
-        help=r"the mark between columns, such as ; or \t",
+    _add_sep(_add_reading(parser, "FILE"))
+    _add_cache(parser)
+
+
+def _add_apply(parser: ArgumentParser) -> None:
+    _add_files(parser, "the workbook of 'semgraph tag'", "the bank to write", beside="BANK")
+    about = "the file of questions that the first round read"
+    parser.add_argument("--to", type=_path, required=True, metavar="BANK", help=about)
+    parser.add_argument(
+        "--min-confidence",
+        type=_share,
+        default=CONFIDENT,
+        metavar="SHARE",
+        help="apply the suggestions that are at least so sure, and put the other questions under "
+        f"'To check' (default: {CONFIDENT})",
     )
-    cache = parser.add_argument_group("cache (numbers that speed up later rounds, but no text)")
-    cache.add_argument(
-        "--cache-dir", type=_path, metavar="FOLDER", help="default: your user's cache folder"
-    )
-    cache.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
+    about = "add the labels as tags, and leave the categories alone"
+    parser.add_argument("--as-tags", action="store_true", help=about)
+    about = "keep only one of the questions that differ in nothing but their names"
+    parser.add_argument("--drop-duplicates", action="store_true", help=about)
+    _add_tag_separator(parser)
+    columns = parser.add_argument_group("columns of BANK, if the first round named them")
+    _add_choice(columns, "text", "the questions")
+    _add_choice(columns, "label", "their labels")
+    _add_choice(columns, "id", "their ids", without="number the questions from 0")
+    _add_sep(_add_reading(parser, "BANK"))
 
 
 def _add_report(parser: ArgumentParser) -> None:
@@ -119,9 +157,46 @@ def _add_report(parser: ArgumentParser) -> None:
     parser.add_argument("--grades", type=_path, metavar="FILE", help=about)
     about = "also write a printable page for each student into this folder"
     parser.add_argument("--feedback", type=_path, metavar="FOLDER", help=about)
+    _add_bank_columns(parser, "the --questions table")
+    _add_results(parser, "FILE")
+
+
+def _add_build(parser: ArgumentParser) -> None:
+    about = "the labelled questions, in any file that 'semgraph apply' writes"
+    _add_files(parser, about, "the folder to write", beside="BANK", name="bank")
+    about = "a table with the columns 'label' and 'n'"
+    parser.add_argument("--blueprint", type=_path, required=True, metavar="FILE", help=about)
+    about = "earlier results, as for 'semgraph report'; without them only the labels are balanced"
+    parser.add_argument("--results", type=_path, nargs="+", metavar="FILE", help=about)
+    about = "how many forms to build (default: 2)"
+    parser.add_argument("--forms", dest="n_forms", type=_count, default=2, metavar="N", help=about)
+    ids: dict[str, Any] = {"action": "extend", "nargs": "+", "default": [], "metavar": "ID"}
+    parser.add_argument("--require", help="questions that must each be in a form", **ids)
+    parser.add_argument("--exclude", help="questions that must be in none", **ids)
+    about = "another number gives other forms (default: 0)"
+    parser.add_argument("--seed", type=_count, default=0, metavar="N", help=about)
+    parser.add_argument(
+        "--title", metavar="TEXT", help="the heading of the page that compares them"
+    )
+    _add_bank_columns(parser, "BANK")
+    _add_results(parser, "the results")
+    _add_cache(parser)
+
+
+def _add_bank_columns(parser: ArgumentParser, table: str) -> None:
+    bank = parser.add_argument_group(f"columns of {table}")
+    _add_choice(bank, "text", "the questions")
+    _add_choice(bank, "label", "their labels", without="")
+    _add_choice(bank, "id", "their ids, as the answers name them")
+    _add_tag_separator(bank)
+
+
+def _add_results(parser: ArgumentParser, file: str) -> None:
     marking = parser.add_argument_group("answers and keys")
     about = "a table with the columns 'question' and 'key', to mark the answers with"
-    _add_choice(marking, "key", about, without="FILE holds no key", type=_path, metavar="FILE")
+    _add_choice(
+        marking, "key", about, without="the answers come without a key", type=_path, metavar="FILE"
+    )
     marking.add_argument(
         "--responses",
         action="append",
@@ -134,7 +209,7 @@ def _add_report(parser: ArgumentParser) -> None:
         choices=["zero", "unanswered"],
         help="what a skipped question counts as (default: as the platform counted it)",
     )
-    columns = parser.add_argument_group("columns of a table (found by their usual names)")
+    columns = parser.add_argument_group(f"columns of {file} (found by their usual names)")
     _add_choice(columns, "student", "who answered", without="number the students")
     _add_choice(columns, "activity", "which question was answered")
     _add_choice(columns, "score", "the marks earned")
@@ -164,12 +239,7 @@ def _add_report(parser: ArgumentParser) -> None:
         metavar="COLUMN",
         help='the columns of scores, in a table with one row per student. In "Q#", # is any number',
     )
-    bank = parser.add_argument_group("columns of the --questions table")
-    _add_choice(bank, "text", "the questions")
-    _add_choice(bank, "label", "their labels", without="")
-    _add_choice(bank, "id", "their ids, as the answers name them")
-    _add_tag_separator(bank)
-    reading = _add_reading(parser)
+    reading = _add_reading(parser, file)
     reading.add_argument(
         "--time-format", metavar="FORMAT", help='how times are written, such as "%%d/%%m/%%Y"'
     )
@@ -177,18 +247,38 @@ def _add_report(parser: ArgumentParser) -> None:
     reading.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="either . or ,")
 
 
-def _add_files(parser: ArgumentParser, about_file: str, about_out: str, **more: Any) -> None:
-    parser.add_argument("file", type=_path, metavar="FILE", help=about_file, **more)
+def _add_cache(parser: ArgumentParser) -> None:
+    cache = parser.add_argument_group("cache (numbers that speed up later rounds, but no text)")
+    cache.add_argument(
+        "--cache-dir", type=_path, metavar="FOLDER", help="default: your user's cache folder"
+    )
+    cache.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
+
+
+def _add_sep(group: Any) -> None:
+    about = r"the mark between columns, such as ; or \t"
+    group.add_argument("--sep", type=_mark, metavar="MARK", help=about)
+
+
+def _add_files(
+    parser: ArgumentParser,
+    about_file: str,
+    about_out: str,
+    beside: str = "FILE",
+    name: str = "file",
+    **more: Any,
+) -> None:
+    parser.add_argument(name, type=_path, metavar=name.upper(), help=about_file, **more)
     parser.add_argument(
-        "-o", "--out", type=_path, help=f"{about_out} (default: a new one beside FILE)"
+        "-o", "--out", type=_path, help=f"{about_out} (default: a new one beside {beside})"
     )
     parser.add_argument("--traceback", action="store_true", help="show where an error arose")
 
 
-def _add_reading(parser: ArgumentParser) -> Any:
-    group = parser.add_argument_group("reading FILE (seldom needed)")
+def _add_reading(parser: ArgumentParser, file: str) -> Any:
+    group = parser.add_argument_group(f"reading {file} (seldom needed)")
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
-    group.add_argument("--encoding", metavar="NAME", help="FILE's encoding, such as cp1252")
+    group.add_argument("--encoding", metavar="NAME", help="the encoding, such as cp1252")
     group.add_argument(
         "--no-merge-labels",
         dest="merge_labels",
@@ -234,6 +324,13 @@ def _mark(text: str) -> str:
 
 def _number_or_name(text: str) -> float | str:
     return float(text) if text.replace(".", "", 1).isdecimal() else text
+
+
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (share := float(text.removesuffix("%")) / (100 if "%" in text else 1)) <= 1:
+            return share
+    raise ArgumentTypeError(f"{text!r} is not a share from 0 to 1, such as 0.8 or 80%")
 
 
 def _count(text: str) -> int:

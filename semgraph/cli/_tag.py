@@ -1,16 +1,12 @@
 """``semgraph tag``."""
 
-import os
 import re
-import warnings
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from semgraph._core.files import free_name
+from semgraph.cli._inputs import usable_cache
 from semgraph.cli._messages import step
 from semgraph.cli._parser import DEFAULT_ASK
 from semgraph.cli._paths import check_inputs, check_output, quoted
@@ -36,7 +32,7 @@ def run(options: Namespace) -> Iterator[str]:
     with step("Reading the questions"):
         bank = read_bank(options.file, **{name: getattr(options, name) for name in _KEYWORDS})
         work = read_own_work(options.file, bank, **{name: getattr(options, name) for name in _FILE})
-    cache_dir = None if options.no_cache else _usable_cache(options.cache_dir)
+    cache_dir = usable_cache(options)
     tagged = tag(
         bank, n_to_label=options.ask, in_order=options.in_order, cache_dir=cache_dir, step=step
     )
@@ -54,20 +50,6 @@ def _default_out(file: Path) -> Path:
     """``bank.csv`` gives ``bank-tags.xlsx``, and that gives ``bank-tags-2.xlsx``."""
     is_round = re.search(r"\btags(-\d+)?$", file.stem) and file.suffix.lower() in SUFFIXES
     return free_name(file if is_round else file.with_name(f"{file.stem}-tags.xlsx"))
-
-
-def _usable_cache(folder: Path | None) -> Path | None:
-    folder = folder or user_cache_path("semgraph", appauthor=False)
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    if folder.is_dir() and os.access(folder, os.W_OK):
-        return folder
-    warnings.warn(
-        f"The cache folder {str(folder)!r} cannot be written, so later rounds will be no faster. "
-        "Choose another with --cache-dir.",
-        stacklevel=1,
-    )
-    return None
 
 
 def _next_arguments(options: Namespace, bank: BankToTag, out: Path, in_order: bool) -> list[object]:

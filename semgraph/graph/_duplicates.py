@@ -5,7 +5,7 @@ The graph proposes pairs, and their wording decides.
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,8 @@ from scipy.sparse.csgraph import connected_components
 
 from semgraph.graph._edges import number_by_size
 from semgraph.graph._index import MIN_WIDTH, NeighborIndex
-from semgraph.text._input import Questions
+from semgraph.graph._knn_graph import SemanticKNNGraph, index_of
+from semgraph.text._input import Questions, check_questions
 from semgraph.text._vectors import Vectors
 from semgraph.text._wording import (
     Wording,
@@ -77,6 +78,18 @@ def find_duplicates(
         is_close |= pairs["is_copy"]
         is_close[doubtful.index] = _are_reworded(doubtful, wording, embed)
     return _group(index, pairs[is_close], wording)
+
+
+def first_alike(X: Any, embedder: Any) -> np.ndarray:
+    """For each question, the first row of its group of near-duplicates, which may be its own."""
+    graph = SemanticKNNGraph(embedder=embedder).fit(X)
+    index, reader = index_of(graph), graph._fitted.reader
+    found = find_duplicates(
+        index, check_questions(X), "auto", lambda stems: reader.read(stems, graph).vectors
+    )
+    firsts = np.arange(index.n_rows)
+    firsts[found.rows] = pd.Series(found.rows).groupby(found.groups).transform("min")
+    return firsts
 
 
 def _neighbors(index: NeighborIndex, least: float) -> pd.DataFrame:

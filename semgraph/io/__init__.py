@@ -4,6 +4,7 @@ from semgraph.io._labels import merge_spellings, split_tags
 from semgraph.io._writing import write_file
 from semgraph.io.attempts._read import read_attempts
 from semgraph.io.attempts._reading import Reading
+from semgraph.io.questions._blueprint import read_blueprint
 from semgraph.io.questions._label_names import read_label_names
 from semgraph.io.questions._read import read_questions
 from semgraph.io.questions._tag_sheet import encode_tag_sheet, guard_cell, read_tag_notes
@@ -17,6 +18,7 @@ __all__ = [
     "guard_cell",
     "merge_spellings",
     "read_attempts",
+    "read_blueprint",
     "read_label_names",
     "read_questions",
     "read_tag_notes",

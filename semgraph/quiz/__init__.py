@@ -1,6 +1,8 @@
-"""Item analysis: how hard each question is, and how well it works."""
+"""Item analysis: how hard each question is, how well it works, and which make a fair exam."""
 
 from semgraph.quiz._item_response import ItemResponseModel
 from semgraph.quiz._item_statistics import cronbach_alpha
+from semgraph.quiz.forms._build import build_forms
+from semgraph.quiz.forms._measures import ABILITIES
 
-__all__ = ["ItemResponseModel", "cronbach_alpha"]
+__all__ = ["ABILITIES", "ItemResponseModel", "build_forms", "cronbach_alpha"]

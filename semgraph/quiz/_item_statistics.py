@@ -7,7 +7,7 @@ import pandas as pd
 
 from semgraph.quiz._score_table import ScoreTable
 
-WRONG_KEY = "probably a wrong key"
+WRONG_KEY, TOO_FEW = "probably a wrong key", "too few answers"
 #: What an option can show about its question.
 LIKELY_KEY, SECOND_ANSWER = "probably the right answer", "a second right answer"
 MISCONCEPTION = "a misconception"
@@ -83,7 +83,7 @@ def flag(items: pd.DataFrame, by_option: dict[str, np.ndarray]) -> np.ndarray:
     is_below_chance = (slope < 0) & (share < _GUESSING) & has_enough
     reasons = {
         WRONG_KEY: (chance > 0.5) | chance.isna() & (is_reversed | is_below_chance),
-        "too few answers": ~has_enough,
+        TOO_FEW: ~has_enough,
         **by_option,
         "too easy": share >= _TOO_EASY,
         "too hard": share <= _TOO_HARD,

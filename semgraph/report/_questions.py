@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -16,14 +17,16 @@ THIRDS = ["weakest", "middle", "strongest"]
 
 
 def match_bank(
-    questions: pd.DataFrame | None, attempts: pd.DataFrame, log: MarkedLog
+    questions: pd.DataFrame | None,
+    attempts: pd.DataFrame,
+    log: MarkedLog,
+    columns: Sequence[str] = ("text", "options", "label", "answer"),
 ) -> pd.DataFrame:
-    """The bank's ``text``, ``options``, ``label`` and ``answer`` for each question.
+    """The bank's ``columns`` for each question.
 
     A question is found by its id, or else by the text that the attempts give it.
     """
     ids = log.question_ids
-    columns = ["text", "options", "label", "answer"]
     if questions is None:
         return pd.DataFrame(None, range(len(ids)), columns)
     if not isinstance(questions, pd.DataFrame) or not {"text", "label"} & set(questions):

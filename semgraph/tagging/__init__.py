@@ -1,5 +1,6 @@
-"""What ``semgraph tag`` does: read a bank, tag it, and write a workbook that it can read again."""
+"""What ``semgraph tag`` and ``apply`` do: tag a bank in a workbook, and take the tags back."""
 
+from semgraph.tagging._apply import choose_copies, choose_labels, describe_copies, describe_labels
 from semgraph.tagging._bank import BankToTag, confident_suggestions, read_bank
 from semgraph.tagging._own_work import OwnWork, read_own_work
 from semgraph.tagging._summary import summarise
@@ -10,7 +11,11 @@ __all__ = [
     "SUFFIXES",
     "BankToTag",
     "OwnWork",
+    "choose_copies",
+    "choose_labels",
     "confident_suggestions",
+    "describe_copies",
+    "describe_labels",
     "read_bank",
     "read_own_work",
     "summarise",

@@ -27,6 +27,9 @@ from semgraph.tagging._separators import (
     stated_separator,
 )
 
+#: The category or the tag of the questions that ``semgraph apply`` has no sure label for.
+TO_CHECK = "To check"
+
 
 @dataclass(frozen=True)
 class BankToTag:
@@ -98,6 +101,8 @@ def read_bank(
     # The first round's sheet may be named again, but the workbook has its own.
     sheet = None if notes else sheet
     found = read_questions(path, sheet=sheet, merge_labels=False, needs_text=needs_text, **keywords)
+    if notes is None:
+        found = _without_to_check(found)
     separator = stated_separator(read_me) if tag_separator is None else tag_separator or False
     if notes is None and keywords.get("label") is None and _tags_say_more(found):
         warnings.warn(
@@ -152,6 +157,13 @@ def confident_suggestions(
     is_sure = numbers.mask(texts.str.endswith("%"), numbers / 100) >= least
     rows = zip(cells.index, suggested.labels, is_sure, strict=True)
     return {key: label for key, label, is_taken in rows if is_taken and label is not None}
+
+
+def _without_to_check(found: pd.DataFrame) -> pd.DataFrame:
+    found = found.assign(label=found["label"].mask(found["label"] == TO_CHECK))
+    if "tags" in found:
+        found["tags"] = [tuple(tag for tag in row if tag != TO_CHECK) for row in found["tags"]]
+    return found
 
 
 def _tags_say_more(found: pd.DataFrame) -> bool:

@@ -108,12 +108,12 @@ def _banks(texts: dict[str, str], plan: pd.DataFrame) -> Iterator[tuple[str, str
     for title, rows in kept.groupby(titles.where(titles.notna(), _UNFILED), sort=False):
         field = f"<fieldlabel>bank_title</fieldlabel><fieldentry>{escape(title)}</fieldentry>"
         new = f"<qtimetadata><qtimetadatafield>{field}</qtimetadatafield></qtimetadata>"
-        ident, about = heads.get(title, (None, new))
+        ident, head = heads.get(title, (None, new))
         ident = ident or f"g{xxh3_128_hexdigest(title.encode())}"
         own = (
             items[name][place].of(texts[name]) for name, place in rows[["member", "place"]].values
         )
-        content = "\n    ".join([f'\n  <objectbank ident="{escape(ident)}">', about, *own])
+        content = "\n    ".join([f'\n  <objectbank ident="{escape(ident)}">', head, *own])
         yield ident, f"{content}\n  </objectbank>"
 
 

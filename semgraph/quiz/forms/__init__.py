@@ -1,0 +1,1 @@
+"""Parallel forms of an exam, from a bank and a blueprint."""
