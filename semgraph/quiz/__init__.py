@@ -3,6 +3,6 @@
 from semgraph.quiz._item_response import ItemResponseModel
 from semgraph.quiz._item_statistics import cronbach_alpha
 from semgraph.quiz.forms._build import build_forms
-from semgraph.quiz.forms._measures import ABILITIES
+from semgraph.quiz.forms._measures import measure_questions
 
-__all__ = ["ABILITIES", "ItemResponseModel", "build_forms", "cronbach_alpha"]
+__all__ = ["ItemResponseModel", "build_forms", "cronbach_alpha", "measure_questions"]

@@ -8,16 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from semgraph import DataWarning
 from semgraph.graph import SemanticKNNGraph
 from semgraph.io import write_file
-from semgraph.quiz import ABILITIES, ItemResponseModel
+from semgraph.quiz import ItemResponseModel, measure_questions
 from semgraph.report._cohorts import find_groups
 from semgraph.report._marks import read_log, rows_by
 from semgraph.report._questions import match_bank
-from semgraph.report._quiz import TOO_FEW
 from semgraph.report._rendering import render
 from semgraph.report._students import RANGE
 
@@ -148,27 +146,10 @@ def describe_forms(forms: pd.DataFrame, irt: ItemResponseModel | None) -> Iterat
 
 
 def _measured(forms: pd.DataFrame, irt: ItemResponseModel | None) -> pd.DataFrame:
-    """With each question's ``points``, its expected shares, and a middling one's ``error``."""
     if irt is None:
         return forms
-    items = irt.items_.set_axis(irt.items_.index.astype(str))
-    ids = forms["id"].astype(str).to_numpy()
-    # A question that was not in the fit is a typical one, which may be like any of the others.
-    typical = {"discrimination": items["discrimination"].median(), "flag": TOO_FEW, "n": 0}
-    items = items.reindex(ids).fillna(typical | {"difficulty_se": items["difficulty"].std()})
-    slope = items["discrimination"].to_numpy()
-    chances = expit(slope * (ABILITIES[:, None] - forms["difficulty"].to_numpy()))
-    variance, n = chances[1] * (1 - chances[1]), items["n"].to_numpy()
-    is_new = (items["flag"] == TOO_FEW).to_numpy()
-    predicted = variance * slope * items["difficulty_se"].to_numpy()
-    maxima = irt.max_scores_.set_axis(irt.max_scores_.index.astype(str))
-    return forms.assign(
-        **dict(zip(_STUDENTS, chances, strict=True)),
-        points=maxima.reindex(ids, fill_value=maxima.mode().max()).to_numpy(),
-        information=slope**2 * (chances * (1 - chances)).mean(axis=0),
-        error=np.where(is_new, predicted, np.sqrt(variance / n.clip(min=1))),
-        is_new=is_new,
-    )
+    measures = measure_questions(irt, forms["id"]).drop(columns="difficulty")
+    return forms.join(measures.set_axis(forms.index))
 
 
 def _compare(questions: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 import pytest
 
-from semgraph.cli import _tag, main
+from semgraph.cli import _inputs, main
 
 
 class Result(NamedTuple):
@@ -20,7 +20,7 @@ class Result(NamedTuple):
 def folder(tmp_path, monkeypatch):
     """The working folder, with the user's cache folder inside it."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(_tag, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+    monkeypatch.setattr(_inputs, "user_cache_path", lambda *_, **__: tmp_path / "cache")
     monkeypatch.setattr("semgraph.cli._messages._PATIENCE", 600)
     return tmp_path
 

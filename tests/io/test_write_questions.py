@@ -49,7 +49,7 @@ def moodle_xml():
 
 def gift():
     parts = [
-        f"// about {key}\n::{key}::{text} {{=a #Good ~b}}\n\n"
+        f"// about {key} [tag:old]\n::{key}::{text} {{=a #Good ~b}}\n\n"
         for key, text in zip(IDS, TEXTS, strict=True)
     ]
     parts.insert(4, "$CATEGORY: $course$/Sets\n")

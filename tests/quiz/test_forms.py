@@ -43,6 +43,7 @@ def test_forms_meet_the_blueprint_and_are_equally_hard(irt):
     np.testing.assert_allclose(forms["difficulty"], items["difficulty"])
     assert set(items["flag"]) == {"", "too few answers"}
     scores = [curves(irt, ids)[0] for _, ids in forms.groupby("form")["id"]]
+    assert 0 < (forms["id"] >= N_ANSWERED).mean() < 0.4  # they are in doubt, so they tell less
     assert np.ptp(scores, axis=0).max() < 0.01
     assert np.ptp((forms["id"] >= N_ANSWERED).groupby(forms["form"]).sum()) <= 1
 

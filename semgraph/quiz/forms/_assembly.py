@@ -50,7 +50,7 @@ def shortfall(pool: pd.DataFrame, needed: pd.Series) -> np.ndarray:
 def assemble(pool: pd.DataFrame, traits: Traits, counts: np.ndarray, n_forms: int) -> np.ndarray:
     """Each candidate's form, from 1, or 0 if it is not taken.
 
-    The ``pool`` has the ``cell`` that each may fill, its ``information``, whether it
+    The ``pool`` has the ``cell`` that each may fill, its ``merit``, whether it
     ``is_required``, and its ``family``, of which no two are taken.
     """
     form = np.zeros(len(pool), int)
@@ -93,7 +93,7 @@ def _take_one(
         rows.append(([*blocks, -one, -one], -endless, traits.tolerance - known))
         rows.append(([*blocks, -one, one], -traits.tolerance - known, endless))
     matrix, low, high = zip(*rows, strict=True)
-    gain, sizes = pool["information"].to_numpy(), [len(pool), len(pool), n_traits, n_traits]
+    gain, sizes = pool["merit"].to_numpy(), [len(pool), len(pool), n_traits, n_traits]
     most = np.sort(gain)[-counts.sum() * (1 + n_later) :].sum()
     solve = partial(
         milp,

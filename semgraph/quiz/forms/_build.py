@@ -15,7 +15,7 @@ from semgraph.graph._duplicates import first_alike
 from semgraph.quiz._item_response import ItemResponseModel
 from semgraph.quiz.forms._assembly import assemble
 from semgraph.quiz.forms._blueprint import find_candidates, read_blueprint
-from semgraph.quiz.forms._measures import Measures
+from semgraph.quiz.forms._measures import find_traits, measure_questions, without_results
 from semgraph.quiz.forms._shortlist import shortlist
 
 #: Each program grows with the questions in all the forms, and there is one for each form.
@@ -95,28 +95,29 @@ def build_forms(
             f"{n_forms} forms of {counts.sum()} are too many: the limits are {MAX_FORMS} forms and "
             f"{MAX_QUESTIONS:,} questions in all. Build some, and exclude theirs from the rest."
         )
-    if not (irt is None or isinstance(irt, ItemResponseModel)):
-        raise TypeError(f"irt must be a fitted ItemResponseModel or None; got {irt!r:.60}.")
-    measures = Measures.alike(len(ids)) if irt is None else Measures.of(irt._fitted, ids)
-    candidates = find_candidates(bank["label"], counts)
+    measures = without_results(len(ids)) if irt is None else _measured(irt, bank.index)
+    candidates, is_flagged = (
+        find_candidates(bank["label"], counts),
+        measures["is_flagged"].to_numpy(),
+    )
     is_required, is_excluded = _among(ids, require, "require"), _among(ids, exclude, "exclude")
-    _check_required(ids, is_required, is_excluded, candidates["question"], measures.is_flagged)
+    _check_required(ids, is_required, is_excluded, candidates["question"], is_flagged)
 
     asks_nothing = bank.reindex(columns=["type"])["type"].isin(_NOT_QUESTIONS).to_numpy()
     jitter = check_random_state(random_state).lognormal(0, _JITTER, len(ids))
-    about = {
-        "information": measures.information * jitter,
-        "is_required": is_required,
-        "is_barred": (is_excluded | measures.is_flagged | asks_nothing) & ~is_required,
-    }
-    candidates = candidates.join(pd.DataFrame(about), on="question")
+    questions = measures.assign(
+        merit=measures["information"] * jitter,
+        is_required=is_required,
+        is_barred=(is_excluded | is_flagged | asks_nothing) & ~is_required,
+    )
+    candidates = candidates.join(questions, on="question")
     pool = shortlist(candidates, n_forms * counts, len(ids), partial(_group, bank, embedder))
-    traits = measures.traits(pool, counts.sum(), n_forms)
+    traits = find_traits(pool, counts.sum(), n_forms)
     taken = pool.assign(form=assemble(pool, traits, counts.to_numpy(), n_forms)).query("form > 0")
 
     form, cell, question = taken.sort_values(_ORDER)[_ORDER].to_numpy().T
     columns = {"form": form, "id": bank.index[question], "label": counts.index[cell]}
-    return pd.DataFrame(columns).assign(difficulty=measures.difficulty[question])
+    return pd.DataFrame(columns).assign(difficulty=measures["difficulty"].to_numpy()[question])
 
 
 def _in_order_of_ids(bank: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
@@ -132,6 +133,24 @@ def _in_order_of_ids(bank: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     if texts.has_duplicates:
         raise ValueError(f"bank has the id {texts[texts.duplicated()][0]!r} twice. Keep one row.")
     return bank.iloc[texts.argsort()], ids[texts.argsort()]
+
+
+def _measured(irt: ItemResponseModel, ids: pd.Index) -> pd.DataFrame:
+    if not isinstance(irt, ItemResponseModel):
+        raise TypeError(f"irt must be a fitted ItemResponseModel or None; got {irt!r:.60}.")
+    measures = measure_questions(irt, ids)
+    if not measures["n"].any():
+        raise ValueError(
+            "irt has no answer to any question of the bank: their ids look like "
+            f"{irt.items_.index[:1].tolist()[0]!r} and {ids[:1].tolist()[0]!r}. Index the bank by "
+            "the ids of the results."
+        )
+    if n_unknown := (~measures["is_fitted"]).sum():
+        warn(
+            f"{n_unknown:,} of the bank's questions were not in the fit, and count as typical "
+            "ones. To predict their difficulties, fit with activities=bank['text']."
+        )
+    return measures
 
 
 def _among(ids: np.ndarray, wanted: Iterable[Any], name: str) -> np.ndarray:

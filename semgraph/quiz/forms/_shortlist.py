@@ -21,11 +21,11 @@ def shortlist(
 ) -> pd.DataFrame:
     """Enough ``candidates`` for what is ``needed`` of each label, with the ``family`` of each.
 
-    They come with ``question``, ``cell``, ``information``, ``is_required`` and ``is_barred``.
+    They come with ``question``, ``cell``, ``merit``, ``is_required`` and ``is_barred``.
     ``group`` gives questions a number that near-duplicates share.
     """
     usable = candidates[~candidates["is_barred"]]
-    usable = usable.sort_values(["is_required", "information"], ascending=False, kind="stable")
+    usable = usable.sort_values(["is_required", "merit"], ascending=False, kind="stable")
     rank = usable.groupby("cell").cumcount().to_numpy()
     depth = (_PER_PLACE * needed.to_numpy() + _SPARE)[usable["cell"]]
     family = group(np.arange(n_questions)) if n_questions <= _ALL_COMPARED else None

@@ -219,12 +219,14 @@ def _check_result(plan: pd.DataFrame, result: pd.DataFrame) -> None:
     planned = kept.assign(label=labels, tags=kept["tags"] + kept["new_tags"])
     # A table's one column may give both its labels and its tags, so only one is compared.
     changed = "tags" if any(kept["new_tags"]) else "label"
-    wanted, got = (
-        Counter(
-            map(tuple, bank.reindex(columns=[*_CONTENT, changed]).to_numpy(object, na_value=None))
-        )
-        for bank in (planned, result)
-    )
+
+    def rows(bank: pd.DataFrame) -> Counter[tuple[Any, ...]]:
+        cells = bank.reindex(columns=[*_CONTENT, changed])
+        if changed == "tags":
+            cells["tags"] = [tuple(sorted(tags)) for tags in cells["tags"]]
+        return Counter(map(tuple, cells.to_numpy(object, na_value=None)))
+
+    wanted, got = rows(planned), rows(result)
     if wrong := next(iter((wanted - got) + (got - wanted)), None):
         raise ValueError(
             f"Nothing was written, since the question {wrong[0][:60]!r} would not be read back "
