@@ -15,7 +15,7 @@ from semgraph.report._wording import plain_wording
 _SIZES, _FOUND_BY_CHOICES, _FOUND_BY_MARKS = (
     [10, 30, 60, 200],
     [0.4, 0.7, 0.8, 0.9],
-    [0.4, 0.6, 0.7, 0.8],
+    [0.5, 0.7, 0.8, 0.9],
 )
 _MOST_SHOWN = 8
 #: It takes so many students to miss an option, and this share of the questions to make it usual.
