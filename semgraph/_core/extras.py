@@ -1,15 +1,30 @@
-"""Libraries that only some users need."""
+"""Libraries that only some users need, and that a light installation lacks."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 
-def require(module: str, extra: str) -> Any:
-    """Import an optional library, or say how to install it."""
+@contextmanager
+def needing(extra: str | None = None) -> Iterator[None]:
+    """Say how to install a missing library: with an ``extra``, or else with all of semgraph."""
     try:
-        return import_module(module)
+        yield
     except ModuleNotFoundError as error:
-        raise ImportError(
-            f"This needs {error.name}, from semgraph's {extra!r} extra. "
-            f'In a clone of semgraph, run: pip install ".[{extra}]"'
+        if not error.name or error.name.partition(".")[0] == "semgraph":
+            raise  # it has been explained already, or is no library
+        source = f"semgraph's {extra!r} extra" if extra else "a full installation of semgraph"
+        target = f".[{extra}]" if extra else "."
+        python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+        raise ModuleNotFoundError(
+            f"This needs {error.name}, from {source}. In a clone of semgraph, run: "
+            f'{python} -m pip install "{target}"'
         ) from error
+
+
+def require(module: str, extra: str | None = None) -> Any:
+    """Import such a library."""
+    with needing(extra):
+        return import_module(module)

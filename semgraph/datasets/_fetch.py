@@ -10,6 +10,7 @@ from sklearn.datasets import fetch_file, get_data_home
 from sklearn.utils import Bunch
 
 from semgraph._core.downloads import UnavailableError, plain_cause
+from semgraph._core.extras import require
 from semgraph._core.parameters import check_option
 
 _GITHUB = "https://raw.githubusercontent.com"
@@ -86,8 +87,7 @@ def fetch_peerwise(
     >>> fetch_peerwise("sydney19351").data.shape  # doctest: +SKIP
     (24032, 2)
     """
-    import torch
-
+    torch = require("torch")
     check_option("course", course, COURSES)
     edges, vectors = (
         torch.load(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from semgraph._core.extras import require
 from semgraph._core.ids import find
 from semgraph._core.threads import blas_threads
 from semgraph.graph._index import NeighborIndex, distinct, link
@@ -50,9 +51,7 @@ class Workspace:
         start = self.n_indexed
         stop = min(self.n_indexed + n_more, len(nodes))
         if self.hnsw is None:
-            import hnswlib
-
-            self.hnsw = hnswlib.Index("ip", nodes.shape[1])
+            self.hnsw = require("hnswlib").Index("ip", nodes.shape[1])
             self.hnsw.init_index(len(nodes), M=24, ef_construction=30 * self.effort, random_seed=0)
         if self.hnsw.max_elements < stop:
             self.hnsw.resize_index(stop * 3 // 2)

@@ -9,6 +9,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from semgraph._core.estimator import Estimator, fitted_attribute
+from semgraph._core.extras import needing
 from semgraph._core.parameters import check_count, check_option
 from semgraph._core.state import Record, immutable
 from semgraph.graph._edges import edge_list, to_igraph
@@ -263,8 +264,9 @@ class SemanticKNNGraph(  # type: ignore[call-arg]
             The unit vectors as a dense ``x``, and each edge both ways in ``edge_index`` and
             ``edge_weight``.
         """
-        import torch
-        from torch_geometric.data import Data
+        with needing():
+            import torch
+            from torch_geometric.data import Data
 
         index = self._fitted.index
         graph = index.graph.tocoo()

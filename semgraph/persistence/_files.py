@@ -11,6 +11,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 import semgraph
+from semgraph._core.extras import needing
 from semgraph._core.files import atomic_write
 from semgraph.persistence._reader import Reader
 from semgraph.persistence._trust import check_trusted
@@ -80,7 +81,8 @@ def load(path: str | PathLike[str], *, trusted: Iterable[str] = ()) -> Any:
     """
     archive, version = _open(path)
     if version < FORMAT_VERSION:
-        from semgraph.persistence._legacy import load_legacy
+        with needing():
+            from semgraph.persistence._legacy import load_legacy
 
         return load_legacy(archive, trusted, path)
     reader = Reader(archive)

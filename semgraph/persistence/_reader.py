@@ -14,6 +14,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 import semgraph
 from semgraph._core.estimator import Estimator
+from semgraph._core.extras import require
 from semgraph._core.state import State
 from semgraph.evaluation._label_scorer import LabelScorer
 from semgraph.evaluation._metrics import TargetScorer
@@ -52,9 +53,8 @@ class Reader:
         """The types in the archive that skops does not trust by itself."""
         if not (files := [name for name in self.archive.namelist() if name.endswith(".skops")]):
             return []
-        import skops.io
-
-        found = (skops.io.get_untrusted_types(data=self.archive.read(file)) for file in files)
+        skops = require("skops.io")
+        found = (skops.get_untrusted_types(data=self.archive.read(file)) for file in files)
         return sorted(set().union(*found))
 
     def read(self, written: Any) -> Any:
@@ -72,9 +72,8 @@ class Reader:
             return np.lib.format.read_array(stream, allow_pickle=False)
 
     def _foreign(self, file: str, parts: list[Any]) -> Any:
-        import skops.io
-
-        return put_back(skops.io.loads(self.archive.read(file), trusted=self.foreign_types), parts)
+        skops = require("skops.io")
+        return put_back(skops.loads(self.archive.read(file), trusted=self.foreign_types), parts)
 
 
 def estimator_class(name: str) -> type[Estimator[Any]]:

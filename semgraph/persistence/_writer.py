@@ -118,11 +118,10 @@ class Writer:
         )
 
     def _foreign(self, value: Any) -> dict[str, Any]:
-        import skops.io  # slow to import, and most models are ours throughout
-
+        skops = require("skops.io")  # slow to import, and most models are ours throughout
         shell, parts = take_out(value, _is_written_here)
         name, buffer = self._new_name(".skops"), io.BytesIO()
-        skops.io.dump(shell, buffer)
+        skops.dump(shell, buffer)
         self.archive.writestr(name, buffer.getvalue())
         return self._record("skops", file=name, parts=parts)
 

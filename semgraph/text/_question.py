@@ -45,8 +45,9 @@ class QuestionEmbedder(SentenceEmbedder):
         English, and otherwise ``"minilm"``. Or any model that :class:`SentenceEmbedder` takes.
     revision : str, default=None
         A branch, tag or commit on the hub, for a model that is not ``"auto"``.
-    precision : {"float32", "int8"}, default="float32"
+    precision : {"auto", "float32", "int8"}, default="auto"
         ``"int8"`` is faster and changes the vectors slightly. It is for the named models on a CPU.
+        ``"auto"`` takes it there for ``"minilm"`` and ``"multilingual"``, and else ``"float32"``.
     device : str, default="auto"
         A torch device. ``"auto"`` takes CUDA if there is one, and the CPU otherwise.
     cache_dir : str or path, default=None
@@ -88,7 +89,7 @@ class QuestionEmbedder(SentenceEmbedder):
         model: str | PathLike[str] = "auto",
         *,
         revision: str | None = None,
-        precision: str = "float32",
+        precision: str = "auto",
         device: str = "auto",
         cache_dir: str | PathLike[str] | None = None,
         n_jobs: int | None = 1,

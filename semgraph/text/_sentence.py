@@ -30,9 +30,9 @@ class SentenceEmbedder(TransformerMixin, Estimator[PinnedModel]):
     revision : str, default=None
         A branch, tag or commit on the hub. By default, the copy already on this machine, or
         else the latest.
-    precision : {"float32", "int8"}, default="float32"
+    precision : {"auto", "float32", "int8"}, default="float32"
         ``"int8"`` is faster and changes the vectors slightly. It is for the named models on a
-        CPU; otherwise it warns and uses float32.
+        CPU; otherwise it warns and uses float32. ``"auto"`` is as in :class:`QuestionEmbedder`.
     device : str, default="auto"
         A torch device. ``"auto"`` takes CUDA if there is one, and the CPU otherwise.
     cache_dir : str or path, default=None

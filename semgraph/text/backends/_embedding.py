@@ -17,11 +17,13 @@ from semgraph._core.state import immutable
 from semgraph.text.backends._batches import TokenBatch
 from semgraph.text.backends._cache import VECTORS, DiskCache, cache_key, lookup, store
 from semgraph.text.backends._encoders import load_encoder, runs_on_onnx
-from semgraph.text.backends._models import ModelSource
+from semgraph.text.backends._models import ENCODINGS, ModelSource
 
 # An entry is a vector of little-endian float32, then 1.0 if the text was truncated, else 0.0.
 _ENTRY = np.dtype("<f4")
 _SMALLEST_SHARE, _LARGEST_SHARE = 256, 1024  # texts in one task for a worker
+#: The models whose accuracy was measured to be the same.
+_AS_GOOD_IN_INT8 = {ENCODINGS[name][0] for name in ("minilm", "multilingual")}
 
 
 @immutable
@@ -36,17 +38,13 @@ class Runtime:
 
     @classmethod
     def of(cls, embedder: Any) -> Self:
-        check_option("precision", embedder.precision, ["float32", "int8"])
+        check_option("precision", embedder.precision, ["auto", "float32", "int8"])
         return cls(*(getattr(embedder, field.name) for field in fields(cls)))
 
 
 def embed(texts: list[str], source: ModelSource, runtime: Runtime) -> tuple[np.ndarray, np.ndarray]:
     """The texts' vectors, from disk, memory or the model, and which texts were too long for it."""
-    precision = runtime.precision
-    if precision == "int8" and not runs_on_onnx(source, runtime.device):
-        message = "precision='int8' is for the named models on a CPU; using float32."
-        warnings.warn(message, stacklevel=4)
-        precision = "float32"
+    precision = _choose_precision(source, runtime)
     # These words are part of a cache's format.
     suffix = " whole" if source.modules and not source.gives_unit_vectors else ""
     settings = f"{source.revision} {source.pooling} {precision}{suffix}"
@@ -63,6 +61,17 @@ def embed(texts: list[str], source: ModelSource, runtime: Runtime) -> tuple[np.n
                 bar.update(len(new))
     table = np.frombuffer(b"".join(entries[key] for key in keys), _ENTRY).reshape(len(keys), -1)
     return table[:, :-1].astype(np.float32), table[:, -1] > 0
+
+
+def _choose_precision(source: ModelSource, runtime: Runtime) -> str:
+    if runtime.precision == "auto":
+        is_as_good = source.location in _AS_GOOD_IN_INT8
+        return "int8" if is_as_good and runs_on_onnx(source, runtime.device) else "float32"
+    if runtime.precision == "int8" and not runs_on_onnx(source, runtime.device):
+        message = "precision='int8' is for the named models on a CPU; using float32."
+        warnings.warn(message, stacklevel=5)
+        return "float32"
+    return runtime.precision
 
 
 def _spread(texts: dict[bytes, str], n_jobs: int | None, *job: Any) -> Iterable[dict[bytes, bytes]]:

@@ -4,8 +4,10 @@ import ctypes
 import os
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from importlib.util import find_spec
 from typing import Protocol
 
+from semgraph._core.extras import needing
 from semgraph._core.threads import ProcessLock, at_fork
 from semgraph.text.backends._batches import TokenBatch
 from semgraph.text.backends._hub import fetch, fetch_settings
@@ -26,7 +28,8 @@ def runs_on_onnx(source: ModelSource, device: str) -> bool:
         return False
     if device == "cpu" or (device == "auto" and not _may_have_cuda()):
         return True
-    from semgraph._core.device import choose_device
+    with needing():
+        from semgraph._core.device import choose_device
 
     return choose_device(device).type == "cpu"
 
@@ -50,7 +53,8 @@ def _cached_encoder(source: ModelSource, device: str, precision: str) -> Encoder
             files = [fetch(source.location, source.revision, name) for name in OnnxEncoder.FILES]
             if files[0] and all(files):  # early revisions have their weights only in torch's format
                 return OnnxEncoder(source, files[0].parent, precision)
-    from semgraph.text.backends._torch_encoder import TorchEncoder
+    with needing():
+        from semgraph.text.backends._torch_encoder import TorchEncoder
 
     return TorchEncoder(source, device)
 
@@ -66,8 +70,8 @@ at_fork(after_in_child=_tokenize_on_one_thread)
 
 @cache
 def _may_have_cuda() -> bool:
-    """Whether NVIDIA's or AMD's driver is there. torch calls a GPU of either kind CUDA."""
-    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+    """Whether torch and NVIDIA's or AMD's driver are there. torch calls either GPU CUDA."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") or not find_spec("torch"):
         return False
     try:
         ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
