@@ -26,7 +26,7 @@ def semgraph(*arguments):
 def tag_the_sample_bank(folder):
     texts, subjects = load_questions(return_X_y=True)
     given = subjects.groupby(subjects).head(10)
-    texts.to_frame("text").assign(label=given).to_csv(folder / "bank.csv", index=False)
+    texts.to_frame("text").assign(label=given).to_csv(folder / "bank.csv", index_label="id")
     semgraph("tag", folder / "bank.csv", "--out", folder / "tags.xlsx")
 
     suggested = read_questions(folder / "tags.xlsx", label="suggested")["label"]

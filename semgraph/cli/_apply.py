@@ -38,7 +38,7 @@ def run(options: Namespace) -> Iterator[str]:
     labels, lines = choose_labels(book, suggestions, bank, source), []
     if options.drop_duplicates:
         dropped = choose_copies(copies := find_copies(source, **keywords), labels)
-        bank, lines = bank.drop(dropped.index), list(describe_copies(copies, dropped))
+        bank, lines = bank.drop(dropped.index), list(describe_copies(copies, dropped, labels, bank))
     with step(f"Writing {out}"):
         write_questions(source, out, labels["label"], bank.index, options.as_tags, **keywords)
     yield from describe_labels(labels, bank["label"], least, options.as_tags)

@@ -25,13 +25,21 @@ def run(options: Namespace) -> Iterator[str]:
     paths = {n: folder / f"form-{n}{source.suffix}" for n in range(1, options.n_forms + 1)}
     for path in [*paths.values(), folder / _PAGE] if folder.exists() else ():
         check_output(path, inputs, [path.suffix.lower()])
+    if stale := sorted(folder.glob(f"form-{len(paths) + 1}.*")):
+        raise ValueError(
+            f"{str(stale[0])!r} is from an earlier build, and may share questions with the new "
+            "forms. Delete the earlier forms, or give --out another folder."
+        )
+    about_file = {"encoding": options.encoding, "sheet": options.sheet}
     blueprint = read_blueprint(options.blueprint)
     with step("Reading the bank"):
-        bank, notes = read_labelled_bank(options)
+        bank, notes = read_labelled_bank(options, **about_file)
     embedder, irt = QuestionEmbedder(cache_dir=usable_cache(options)), None
     if results:
         with step("Reading the results and fitting the model"):
-            attempts, readings = read_results(results, options)
+            attempts, readings = read_results(
+                results, Namespace(**vars(options) | dict.fromkeys(about_file))
+            )
             irt = fit_bank(attempts, bank, embedder)
         notes += dict.fromkeys(note for reading in readings for note in reading.notes)
     with step("Choosing the questions"):
@@ -40,7 +48,7 @@ def run(options: Namespace) -> Iterator[str]:
             bank, irt, blueprint, options.n_forms, random_state=options.seed, **choices
         )
     folder.mkdir(exist_ok=True)
-    keywords = {name: getattr(options, name) for name in ("text", "id")}
+    keywords = {"text": options.text, "id": options.id, **about_file}
     with step(f"Writing {folder}"):
         for number, ids in forms.groupby("form")["id"]:
             write_questions(source, paths[number], keep=ids, **keywords)

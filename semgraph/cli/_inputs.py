@@ -47,11 +47,11 @@ def _without_needless_stamps(files: list[Path], keywords: dict[str, Any]) -> Any
         return attempts, readings
 
 
-def read_labelled_bank(options: Namespace) -> tuple[pd.DataFrame, list[str]]:
+def read_labelled_bank(options: Namespace, **about_file: Any) -> tuple[pd.DataFrame, list[str]]:
     """The bank, and a sentence if a workbook's suggestions stand in for some of its labels."""
     try:
         keywords = {name: getattr(options, name) for name in _BANK_KEYWORDS}
-        bank = read_bank(options.bank, needs_text=False, **keywords)
+        bank = read_bank(options.bank, needs_text=False, **keywords, **about_file)
     except ValueError as error:
         raise ValueError(f"In {str(options.bank)!r}: {error}") from error
     labels = list(bank.labels)

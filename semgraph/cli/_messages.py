@@ -17,7 +17,7 @@ _LIST = rf"\[(?:{_ITEM})(?:, (?:{_ITEM}))*\]"
 #: A quoted value, which is the user's own, or else a keyword with the value that it may have.
 _KEYWORD = re.compile(
     rf"(?<!\w)(?:{_QUOTED})"
-    rf"|\b(?P<name>[a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(?P<value>False|{_QUOTED}|{_LIST})?)?"
+    rf"|\b(?P<name>[a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(?P<value>False|True|{_QUOTED}|{_LIST})?)?"
 )
 
 
@@ -37,8 +37,8 @@ def as_options(message: str, keywords: Collection[str]) -> str:
         if name not in keywords:
             return found[0]
         option = name.replace("_", "-")
-        if found["value"] == "False":
-            return f"--no-{option}"
+        if found["value"] in ("True", "False"):
+            return f"--{'no-' * (found['value'] == 'False')}{option}"
         value = found["value"] or "[]"
         values = literal_eval(value) if value.startswith("[") else [value[1:-1]]
         # Double quotes are the ones that every shell reads, that of Windows included.

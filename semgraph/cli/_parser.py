@@ -134,7 +134,7 @@ def _add_apply(parser: ArgumentParser) -> None:
     _add_tag_separator(parser)
     columns = parser.add_argument_group("columns of BANK, if the first round named them")
     _add_choice(columns, "text", "the questions")
-    _add_choice(columns, "label", "their labels")
+    _add_choice(columns, "label", "their labels", without="put the labels into a new column")
     _add_choice(columns, "id", "their ids", without="number the questions from 0")
     _add_sep(_add_reading(parser, "BANK"))
 
@@ -158,7 +158,7 @@ def _add_report(parser: ArgumentParser) -> None:
     about = "also write a printable page for each student into this folder"
     parser.add_argument("--feedback", type=_path, metavar="FOLDER", help=about)
     _add_bank_columns(parser, "the --questions table")
-    _add_results(parser, "FILE")
+    _add_results(parser, "FILE", main_file="FILE")
 
 
 def _add_build(parser: ArgumentParser) -> None:
@@ -179,7 +179,7 @@ def _add_build(parser: ArgumentParser) -> None:
         "--title", metavar="TEXT", help="the heading of the page that compares them"
     )
     _add_bank_columns(parser, "BANK")
-    _add_results(parser, "the results")
+    _add_results(parser, "the results", main_file="BANK")
     _add_cache(parser)
 
 
@@ -191,7 +191,7 @@ def _add_bank_columns(parser: ArgumentParser, table: str) -> None:
     _add_tag_separator(bank)
 
 
-def _add_results(parser: ArgumentParser, file: str) -> None:
+def _add_results(parser: ArgumentParser, file: str, main_file: str) -> None:
     marking = parser.add_argument_group("answers and keys")
     about = "a table with the columns 'question' and 'key', to mark the answers with"
     _add_choice(
@@ -239,7 +239,7 @@ def _add_results(parser: ArgumentParser, file: str) -> None:
         metavar="COLUMN",
         help='the columns of scores, in a table with one row per student. In "Q#", # is any number',
     )
-    reading = _add_reading(parser, file)
+    reading = _add_reading(parser, main_file)
     reading.add_argument(
         "--time-format", metavar="FORMAT", help='how times are written, such as "%%d/%%m/%%Y"'
     )
@@ -276,9 +276,9 @@ def _add_files(
 
 
 def _add_reading(parser: ArgumentParser, file: str) -> Any:
-    group = parser.add_argument_group(f"reading {file} (seldom needed)")
-    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
-    group.add_argument("--encoding", metavar="NAME", help="the encoding, such as cp1252")
+    group = parser.add_argument_group("reading files (seldom needed)")
+    group.add_argument("--sheet", metavar="NAME", help=f"the sheet, if {file} is a workbook")
+    group.add_argument("--encoding", metavar="NAME", help=f"{file}'s encoding, such as cp1252")
     group.add_argument(
         "--no-merge-labels",
         dest="merge_labels",

@@ -16,6 +16,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 import semgraph
 from semgraph._core.estimator import Estimator
+from semgraph._core.extras import require
 from semgraph.evaluation._label_scorer import LabelScorer
 from semgraph.evaluation._metrics import TargetScorer
 from semgraph.persistence._foreign import take_out

@@ -1,5 +1,6 @@
 """The page that compares an exam's forms, and the model of a bank from which they are built."""
 
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from os import PathLike
@@ -12,13 +13,16 @@ import pandas as pd
 from semgraph import DataWarning
 from semgraph.graph import SemanticKNNGraph
 from semgraph.io import write_file
+from semgraph.logs import match_spellings
 from semgraph.quiz import ItemResponseModel, measure_questions
 from semgraph.report._cohorts import find_groups
-from semgraph.report._marks import read_log, rows_by
-from semgraph.report._questions import match_bank
+from semgraph.report._marks import MarkedLog, read_log, rows_by
+from semgraph.report._questions import match_texts
 from semgraph.report._rendering import render
 from semgraph.report._students import RANGE
 
+#: What Moodle calls the place of a question in a quiz.
+_SLOT = re.compile(r"(?:.+: )?\w\. ?\d+")
 _STUDENTS = ["weak", "middling", "strong"]
 #: Forms whose expected scores lie further apart than this share of the marks are not parallel.
 _PARALLEL = 0.02
@@ -28,7 +32,7 @@ _WITHOUT_RESULTS = (
 
 
 def fit_bank(attempts: pd.DataFrame, bank: pd.DataFrame, embedder: Any = None) -> ItemResponseModel:
-    """Fit a bank's questions on first attempts, which are matched to it as for a report.
+    """Fit a bank's questions on first attempts, which are found in it by text or by id.
 
     Parameters
     ----------
@@ -45,13 +49,7 @@ def fit_bank(attempts: pd.DataFrame, bank: pd.DataFrame, embedder: Any = None) -
         The fitted model, which knows the questions by the bank's ids.
     """
     log = read_log(attempts)
-    ids = match_bank(bank.assign(id=bank.index), attempts, log, ["id"])["id"]
-    if ids.isna().all():
-        raise ValueError(
-            f"No question of the results is in the bank: their ids look like "
-            f"{log.question_ids[0]!r} and {bank.index[0]!r}. Give the bank the ids of the results. "
-            "For Moodle's grades, pass responses= with its responses report, which has their texts."
-        )
+    ids = _bank_ids(attempts, log, bank)
     if len(strays := log.question_ids[ids.isna()]):
         message = (
             f"Left out, since they are not in the bank ({len(strays):,}): {strays[:10].tolist()}."
@@ -67,6 +65,25 @@ def fit_bank(attempts: pd.DataFrame, bank: pd.DataFrame, embedder: Any = None) -
     answers = rows.filter(["student", "activity", "response", "key"])
     marks = answers.assign(score=rows["right"] * rows["maximum"], max_score=rows["maximum"])
     return irt.fit(marks, groups=None if groups is None else groups[rows["student"].to_numpy()])
+
+
+def _bank_ids(attempts: pd.DataFrame, log: MarkedLog, bank: pd.DataFrame) -> pd.Series:
+    """The bank's id for each question. A mere place, in either file, must not pass for an id."""
+    asked, known = log.question_ids, bank.set_axis(bank.index.astype(str))
+    has_ids = not (bank.index.name == "id" and bank.index.dtype.kind == "i")
+    found = match_spellings(asked, known.index) if has_ids else {}
+    found = {key: own for key, own in found.items() if key == own or not _SLOT.fullmatch(key)}
+    if "text" in attempts:
+        texts = attempts["text"].groupby(log.question).first().set_axis(asked)
+        found |= match_texts(texts, known["text"])
+    if not found:
+        cause = f"their ids look like {asked[0]!r} and {known.index[0]!r}"
+        advice = " Or pass responses= with Moodle's responses report, which has their texts."
+        raise ValueError(
+            f"No question of the results is in the bank: {cause if has_ids else 'it has no ids'}. "
+            f"Give the bank the ids that the results use.{advice * bool(_SLOT.fullmatch(asked[0]))}"
+        )
+    return pd.Series(bank.index, known.index, object).reindex(list(map(found.get, asked)))
 
 
 def write_comparison(

@@ -2,7 +2,6 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -17,16 +16,14 @@ THIRDS = ["weakest", "middle", "strongest"]
 
 
 def match_bank(
-    questions: pd.DataFrame | None,
-    attempts: pd.DataFrame,
-    log: MarkedLog,
-    columns: Sequence[str] = ("text", "options", "label", "answer"),
+    questions: pd.DataFrame | None, attempts: pd.DataFrame, log: MarkedLog
 ) -> pd.DataFrame:
-    """The bank's ``columns`` for each question.
+    """The bank's ``text``, ``options``, ``label`` and ``answer`` for each question.
 
     A question is found by its id, or else by the text that the attempts give it.
     """
     ids = log.question_ids
+    columns = ["text", "options", "label", "answer"]
     if questions is None:
         return pd.DataFrame(None, range(len(ids)), columns)
     if not isinstance(questions, pd.DataFrame) or not {"text", "label"} & set(questions):
@@ -47,14 +44,14 @@ def match_bank(
     _check_numbering(known, set(ids))
     if "text" in attempts and "text" in questions:
         asked = attempts["text"].groupby(log.question).first().set_axis(ids)
-        found = _match_texts(asked.drop(list(found)), questions["text"].set_axis(known)) | found
+        found = match_texts(asked.drop(list(found)), questions["text"].set_axis(known)) | found
     if doubt := _doubt_about(known, ids, found):
         warnings.warn(doubt, DataWarning, stacklevel=3)
     rows = [found.get(asked, asked) for asked in ids]
     return questions.set_axis(known).reindex(index=rows, columns=columns).reset_index(drop=True)
 
 
-def _match_texts(asked: pd.Series, bank: pd.Series) -> dict[str, str]:
+def match_texts(asked: pd.Series, bank: pd.Series) -> dict[str, str]:
     """Ids to the bank's ids, where the bank has just one question with that stem.
 
     Moodle's reports give a stem in plain text, and then any options after a colon.

@@ -24,7 +24,8 @@ def choose_labels(
     book: BankToTag, suggestions: dict[str, Any], bank: pd.DataFrame, path: Path
 ) -> pd.DataFrame:
     """By the bank's ids, the new ``label`` and its ``source``. ``path`` is the bank's file."""
-    rows = _match(book.questions, BankToTag(bank, [], {}, None).questions)
+    questions = BankToTag(bank, [], {}, None).questions
+    rows = _match(book.questions, questions)
     if 2 * len(rows) <= min(len(bank), len(book.questions)):
         raise ValueError(
             f"The workbook belongs to another bank: only {len(rows):,} of its "
@@ -38,6 +39,7 @@ def choose_labels(
             DataWarning,
             stacklevel=2,
         )
+    _warn_of_other_keys(book.questions.loc[list(rows.values())], questions.loc[list(rows)])
     ids = book.questions["id"].tolist()
 
     def choice(row: int) -> tuple[Any, str]:
@@ -49,6 +51,19 @@ def choose_labels(
     places = sorted(rows)
     chosen = [choice(rows[place]) for place in places]
     return pd.DataFrame(chosen, bank.index[places], ["label", "source"], dtype=object)
+
+
+def _warn_of_other_keys(book: pd.DataFrame, bank: pd.DataFrame) -> None:
+    pairs = zip(bank["id"], book["answer"], bank["answer"], strict=True)
+    if ids := sorted(
+        key for key, new, old in pairs if pd.notna(new) and str(new).split() != str(old).split()
+    ):
+        warnings.warn(
+            f"The workbook has another answer than the bank for {ids[:_MOST_LISTED]} ({len(ids):,} "
+            "in all). Only labels are applied, so correct a key on your platform.",
+            DataWarning,
+            stacklevel=3,
+        )
 
 
 def _match(book: pd.DataFrame, bank: pd.DataFrame) -> dict[int, int]:
@@ -106,9 +121,26 @@ def describe_labels(
     yield from _listed(moves)
 
 
-def describe_copies(copies: pd.DataFrame, dropped: pd.Series) -> Iterator[str]:
+def describe_copies(
+    copies: pd.DataFrame, dropped: pd.Series, labels: pd.DataFrame, bank: pd.DataFrame
+) -> Iterator[str]:
+    given = labels["label"][labels["source"] == "person"]
+
+    def names(key: Any) -> set[str]:
+        label = given.get(key, ())
+        return {
+            *([label] if isinstance(label, str) else label),
+            *(bank["tags"][key] if "tags" in bank else ()),
+        }
+
+    def line(key: Any, kept: Any) -> str:
+        lost = sorted(names(key) - names(kept))
+        return f"  {key!r}, a copy of {kept!r}" + f", which lacks its {lost}" * bool(lost)
+
     yield f"Copies dropped: {len(dropped):,}."
-    yield from _listed([f"  {key!r}, a copy of {kept!r}" for key, kept in dropped.items()])
+    yield from _listed(
+        sorted(map(line, dropped.index, dropped), key=lambda text: "lacks" not in text)
+    )
     kept = copies.drop(dropped.index)
     kept = kept[kept["alike"].duplicated(keep=False)]
     for has_conflict, why in [

@@ -108,6 +108,33 @@ def test_forms_come_in_the_banks_format_with_a_page(semgraph, tags, bank):
     err = semgraph("build tagged.xml --blueprint plan.csv --forms 9 --out no", status=1).err
     assert "'Biology' is short by" in err
     assert not Path("no").exists()
+    err = semgraph("build tagged.xml --blueprint plan.csv --forms 1 --out exam", status=1).err
+    assert "form-2.xml' is from an earlier build" in err
+    semgraph("build tags.xlsx --blueprint plan.csv")
+    assert len(read_questions("tags-forms/form-1.xlsx")) == 7
+
+
+def test_edits_that_cannot_be_applied_are_named(semgraph, tags):
+    fill_in("tags.xlsx", {"rival": "a"}, "answer")
+    fill_in("tags.xlsx", {"q0": "Sets"})
+    result = semgraph("apply tags.xlsx --to bank.xml --drop-duplicates")
+    assert "another answer than the bank for ['rival']" in result.err
+    assert "'copy', a copy of 'q0', which lacks its ['A/B']" in result.out
+    fill_in("tags.xlsx", {"q0": "Sets | hard"})
+    assert "--as-tags to" in semgraph("apply tags.xlsx --to bank.xml", status=1).err
+
+
+@pytest.mark.parametrize(("ids", "asked"), [(None, "{}"), ("Q{}", "Q. {}")])
+def test_a_place_does_not_pass_for_an_id(semgraph, bank, ids, asked):
+    table = bank.assign(text=bank["text"] + " é").set_axis(map((ids or "").format, range(120)))
+    table.to_csv("bank.csv", index=bool(ids), index_label="id", encoding="utf-16-le")
+    Path("plan.csv").write_text("label,n\nhistory,3\n")
+    marks = np.random.default_rng(0).integers(2, size=(30, 20))
+    log = pd.DataFrame(marks, columns=map(asked.format, range(20))).stack()
+    log.rename_axis(["student", "activity"]).rename("score").to_csv("old.csv")
+    command = "build bank.csv --encoding utf-16-le --blueprint plan.csv"
+    assert "No question of the results" in semgraph(f"{command} --results old.csv", status=1).err
+    semgraph(command)
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_an_unfit_environment_is_rebuilt_once(run):
     assert "Rebuilding" in run("tag", "bank.csv").stderr
     assert not run("tag", "bank.csv").stderr
     install, *commands = Path("calls").read_text().splitlines()
-    assert install.startswith("3.12 ") and install.endswith("/install.py")
+    assert install == f"3.12 {Path.cwd() / 'install.py'}"
     assert commands == ["3.12 -m semgraph tag bank.csv"] * 2
 
 

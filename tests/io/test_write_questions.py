@@ -244,6 +244,22 @@ def test_a_table_changes_only_in_its_cells(write):
     assert write(lines, {"1.10": "y"}, as_tags=True) == lines.replace(b'"x"', b'"x", "y"')
 
 
+def test_labels_may_go_into_a_new_column(write):
+    assert (
+        write(b"text,label\nWhy?,x\n", {0: "a"}, label=False) == b"text,label,new label\nWhy?,x,a\n"
+    )
+    assert write(gift(), {"q0": "a"}, label=False) == write(gift(), {"q0": "a"})
+
+
+def test_a_dropped_question_leaves_no_words_in_a_workbook(write):
+    with pd.ExcelWriter(data := BytesIO(), engine="xlsxwriter") as book:
+        pd.DataFrame({"text": ["Secret?", "Why?"]}).to_excel(book, index=False)
+        pd.DataFrame({"mine": ["Kept"]}).to_excel(book, sheet_name="Own", index=False)
+    after = write(data.getvalue(), keep=[1])
+    assert b"Secret" not in ZipFile(BytesIO(after)).read("xl/sharedStrings.xml")
+    assert pd.read_excel(BytesIO(after), "Own")["mine"].tolist() == ["Kept"]
+
+
 def test_a_file_keeps_its_encoding(write):
     table = "text,label\nOù?,\n".encode("cp1252")
     assert write(table, {0: "é"}, encoding="cp1252") == "text,label\nOù?,é\n".encode("cp1252")

@@ -128,8 +128,12 @@ def test_a_question_that_was_not_fitted_is_typical(irt):
     with pytest.warns(DataWarning, match="2 of the bank's questions were not in the fit"):
         forms = build_forms(bank, irt, {"a": 2})
     assert forms[forms["id"].isin(["x", "y"])]["form"].tolist() == [1, 2]
-    with pytest.raises(ValueError, match="no answer to any question"):
+    with pytest.raises(ValueError, match="does not seem to hold the ids of irt, which has 0"):
         build_forms(bank[2:], irt, {"a": 1})
+    X, y, _ = datasets.make_answers(n_students=50, n_activities=8)
+    from_one = ItemResponseModel().fit(X.assign(activity=X["activity"] + 1), y)
+    with pytest.raises(ValueError, match="does not seem to hold the ids"):
+        build_forms(BANK[:8], from_one, {"Algebra": 1})
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ before them. It holds 32,767 characters in a cell, so a longer text goes on in f
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from zipfile import is_zipfile
 
@@ -188,7 +188,7 @@ def _workbook_notes(archive: Archive) -> TagNotes | None:
         titles["questions"] = found[0]
     ours = {name: tables[title] for name, title in titles.items()}
     first = ours["questions"]
-    ours["questions"] = _OwnTable(first.header, first.head, first.separator, first._read)
+    ours["questions"] = _OwnTable(*(getattr(first, field.name) for field in fields(first)))
     return TagNotes(ours, titles, book.properties())
 
 

@@ -89,13 +89,14 @@ def build_forms(
     2            4         2
     """
     check_count("n_forms", n_forms)
+    by_place = isinstance(getattr(bank, "index", None), pd.RangeIndex) and "id" not in bank
     counts, (bank, ids) = read_blueprint(blueprint), _in_order_of_ids(bank)
     if n_forms > MAX_FORMS or n_forms * counts.sum() > MAX_QUESTIONS:
         raise ValueError(
             f"{n_forms} forms of {counts.sum()} are too many: the limits are {MAX_FORMS} forms and "
             f"{MAX_QUESTIONS:,} questions in all. Build some, and exclude theirs from the rest."
         )
-    measures = without_results(len(ids)) if irt is None else _measured(irt, bank.index)
+    measures = without_results(len(ids)) if irt is None else _measured(irt, bank.index, by_place)
     candidates, is_flagged = (
         find_candidates(bank["label"], counts),
         measures["is_flagged"].to_numpy(),
@@ -107,6 +108,7 @@ def build_forms(
     jitter = check_random_state(random_state).lognormal(0, _JITTER, len(ids))
     questions = measures.assign(
         merit=measures["information"] * jitter,
+        id=ids,
         is_required=is_required,
         is_barred=(is_excluded | is_flagged | asks_nothing) & ~is_required,
     )
@@ -135,17 +137,18 @@ def _in_order_of_ids(bank: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     return bank.iloc[texts.argsort()], ids[texts.argsort()]
 
 
-def _measured(irt: ItemResponseModel, ids: pd.Index) -> pd.DataFrame:
+def _measured(irt: ItemResponseModel, ids: pd.Index, by_place: bool) -> pd.DataFrame:
     if not isinstance(irt, ItemResponseModel):
         raise TypeError(f"irt must be a fitted ItemResponseModel or None; got {irt!r:.60}.")
     measures = measure_questions(irt, ids)
-    if not measures["n"].any():
+    n_fitted = measures["is_fitted"].sum()
+    if not measures["n"].any() or (by_place and n_fitted < min(len(ids), len(irt.items_))):
         raise ValueError(
-            "irt has no answer to any question of the bank: their ids look like "
-            f"{irt.items_.index[:1].tolist()[0]!r} and {ids[:1].tolist()[0]!r}. Index the bank by "
-            "the ids of the results."
+            f"The bank's index does not seem to hold the ids of irt, which has {n_fitted:,} of "
+            f"them. They look like {ids[:1].tolist()[0]!r} and {irt.items_.index[:1].tolist()[0]!r}"
+            ". Index the bank by the ids of the results, as with bank.set_index('activity')."
         )
-    if n_unknown := (~measures["is_fitted"]).sum():
+    if n_unknown := len(ids) - n_fitted:
         warn(
             f"{n_unknown:,} of the bank's questions were not in the fit, and count as typical "
             "ones. To predict their difficulties, fit with activities=bank['text']."

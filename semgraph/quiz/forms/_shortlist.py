@@ -21,7 +21,7 @@ def shortlist(
 ) -> pd.DataFrame:
     """Enough ``candidates`` for what is ``needed`` of each label, with the ``family`` of each.
 
-    They come with ``question``, ``cell``, ``merit``, ``is_required`` and ``is_barred``.
+    They come with ``question``, ``id``, ``cell``, ``merit``, ``is_required`` and ``is_barred``.
     ``group`` gives questions a number that near-duplicates share.
     """
     usable = candidates[~candidates["is_barred"]]
@@ -48,10 +48,11 @@ def shortlist(
 def _describe_shortfall(candidates: pd.DataFrame, needed: pd.Series, lacking: np.ndarray) -> str:
     sentences = []
     for cell in np.flatnonzero(lacking):
-        is_barred = candidates["is_barred"][candidates["cell"] == cell]
+        own = candidates[candidates["cell"] == cell]
+        is_barred, barred = own["is_barred"], own["id"][own["is_barred"]].tolist()
         n_needed, n_short = needed.iloc[cell], lacking[cell]
         lost = {
-            "flagged or excluded": is_barred.sum(),
+            f"flagged or excluded, such as {barred[:5]}": is_barred.sum(),
             "near-duplicates or needed elsewhere": (~is_barred).sum() - (n_needed - n_short),
         }
         reasons = "".join(f", less {n} that are {why}" for why, n in lost.items() if n)

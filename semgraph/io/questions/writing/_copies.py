@@ -27,7 +27,7 @@ def find_copies(
     source: Source,
     *,
     text: str | None = None,
-    label: str | None = None,
+    label: str | Literal[False] | None = None,
     id: str | Literal[False] | None = None,
     sheet: str | None = None,
     encoding: str | None = None,

@@ -12,6 +12,8 @@ _REFERS_TO_ROWS = re.compile(
     r"<(?:\w+:)?(?:f|mergeCell|hyperlink|drawing|legacyDrawing|tablePart|conditionalFormatting)\b"
 )
 _SHARED_FORMULA = re.compile(r"<(?:\w+:)?f\b[^>]*\bref=")
+_STRINGS = "xl/sharedStrings.xml"
+_SHARED_STRING = re.compile(r"""\st=["']s["'][^>]*>\s*<(?:\w+:)?v>\s*(\d+)""")
 _ROW_NUMBER = re.compile(r"""(<(?:\w+:)?(?:row|c)\b[^>]*?\sr=["'][A-Z]*)\d+""")
 #: The order in which Excel calculates. It makes that anew, but calls a stale one damage.
 _CHAIN = re.compile(r"<[^<>]*calcChain\.xml[^<>]*/>")
@@ -37,12 +39,27 @@ def rewrite_sheet(original: Original, table: Table, change: TableChange) -> byte
         edits.append((span.start, span.stop, row))
     # The sheet's stated size is optional, and may be wrong now.
     edits += [span.removal(text) for span in find_spans(text, ["dimension"], depth=1)]
-    changed: dict[str, str | None] = {table.part: edited(text, edits)}
+    changed: dict[str, str | None] = {table.part: (sheet := edited(text, edits))}
+    if change.dropped and _STRINGS in original.members:
+        changed[_STRINGS] = _without_unused_strings(original, table.part, sheet)
     if "xl/calcChain.xml" in original.members:
         lists = ("[Content_Types].xml", "xl/_rels/workbook.xml.rels")
         changed |= {name: _CHAIN.sub("", original.text(name)) for name in lists}
         changed["xl/calcChain.xml"] = None
     return original.with_texts(changed)
+
+
+def _without_unused_strings(original: Original, part: str, sheet: str) -> str:
+    """The sheets share one list of texts, in which a dropped question's must not linger."""
+    others = (n for n in original.members if n != part and re.search(r"sheets/[^/]+\.xml$", n))
+    used = {
+        int(n)
+        for text in [sheet, *map(original.text, others)]
+        for n in _SHARED_STRING.findall(text)
+    }
+    text = original.text(_STRINGS)
+    unused = (span for n, span in enumerate(find_spans(text, ["si"])) if n not in used)
+    return edited(text, [(s.content_start, s.content_stop, "") for s in unused])
 
 
 def _with_cell(row: str, letter: str, number: int, label: str) -> str:

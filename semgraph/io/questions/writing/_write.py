@@ -38,7 +38,7 @@ def write_questions(
     as_tags: bool = False,
     *,
     text: str | None = None,
-    label: str | None = None,
+    label: str | Literal[False] | None = None,
     id: str | Literal[False] | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
@@ -65,7 +65,8 @@ def write_questions(
     as_tags : bool, default=False
         Whether to add the labels to the questions' tags, and to leave their categories alone.
     text, label, id, sheet, encoding, sep : str, default=None
-        As for :func:`read_questions`. A table without a column of labels gains one.
+        As for :func:`read_questions`. A table without a column of labels gains one, and so does
+        any table with ``label=False``.
 
     Returns
     -------
@@ -94,18 +95,23 @@ def write_questions(
     ):
         raise ValueError(f"out is {str(out)!r}, the source itself. Write a new file instead.")
     original = Original(read_bytes(source), encoding)
-    names: Names = {"text": text, "label": label, "id": id}
+    names: dict[str, Any] = {"text": text, "label": label, "id": id}
 
     def read(data: bytes) -> FoundBank:
         with warnings.catch_warnings(action="ignore"):  # they are for whoever reads the labels
             return find_bank(unpack(data, encoding), names, sheet, encoding, sep)
 
     found = read(original.data)
+    if label is False and not found.table:  # which has no column to spare
+        names["label"] = None
+        found = read(original.data)
     plan = _plan(found, labels, keep, as_tags)
     is_changed = any(plan["new_tags"]) or plan["new_label"].notna().any()
     data = original.data
     if is_changed or not plan["is_kept"].all():
         data = _rewritten(original, found, plan, names, out.suffix.lower() in _PACKAGE_SUFFIXES)
+        if label is False and found.table and plan["new_label"].notna().any():
+            names["label"] = _new_name(found.table, "label")
         _check_result(plan, read(data).bank)
     write_file(out, data, seal=False)
     return out
@@ -161,7 +167,7 @@ def _one_label(names: tuple[str, ...], key: str, is_table: bool) -> str | None:
     if len(names) > 1:
         raise ValueError(
             f"The question {key!r} has the labels {list(names)}, but can be in only one category. "
-            "Pass as_tags=True to write them as tags."
+            "Keep one, or for Moodle pass as_tags=True to write them as tags."
         )
     return join_path(split_path(names[0])) if names else None
 
@@ -208,8 +214,12 @@ def _table_change(
         old = rows["label"] if role == "label" else rows["tags"].map(joined_tags)
         is_merged = table.texts.reindex(index=rows.index, columns=[column])[column].isna()
         cells = pd.concat([old[is_merged].dropna(), cells])
-    name = [*table.header, role][column]
+    name = [*table.header, _new_name(table, role)][column]
     return TableChange(column, name, dict(cells.items()), set(rows.index[~rows["is_kept"]]))
+
+
+def _new_name(table: Table, role: str) -> str:
+    return f"new {role}" if table.matching([role]) else role
 
 
 def _check_result(plan: pd.DataFrame, result: pd.DataFrame) -> None:
