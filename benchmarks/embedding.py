@@ -8,9 +8,10 @@ from importlib.util import find_spec
 from statistics import median
 
 import numpy as np
-from common import CACHE, macro_f1, openstax, report, run, seconds
-from sklearn.model_selection import GroupKFold, cross_val_predict
-from sklearn.preprocessing import normalize
+import pandas as pd
+from common import CACHE, openstax, report, run, seconds
+from sklearn.model_selection import ShuffleSplit, cross_val_score
+from texts import BANKS, read_set, whole_questions
 
 from semgraph import LeidenClassifier, QuestionEmbedder, SentenceEmbedder, clear_cache, save
 from semgraph.text.backends._models import ENCODINGS
@@ -56,41 +57,38 @@ def speed(options):
     """The contenders take turns, so that a slow spell of the machine falls on all of them."""
     from sentence_transformers import SentenceTransformer
 
-    texts = openstax(options.data).text.sample(max(ROUNDS), random_state=0).tolist()
     settings = {"model": options.model, "device": "cpu", "progress": False}
     calls = {
         "encode": SentenceTransformer(ENCODINGS[options.model][0], device="cpu").encode,
-        "float32": uncached(SentenceEmbedder(**settings)),
-        "int8": uncached(SentenceEmbedder(precision="int8", **settings)),
+        "SentenceEmbedder": uncached(SentenceEmbedder(**settings)),
         "QuestionEmbedder": uncached(QuestionEmbedder(**settings)),
     }
     if options.model == "minilm" and find_spec("fastembed"):
         calls["fastembed"] = fastembed_minilm()
-    vectors = {name: normalize(call(texts[:200])) for name, call in calls.items()}
-    for name in vectors.keys() - {"encode", "QuestionEmbedder"}:
-        cosines = (vectors[name] * vectors["encode"]).sum(axis=1)
-        print(f"{name}, cosine to encode: mean {cosines.mean():.6f}, least {cosines.min():.6f}")
-    for n, n_rounds in ROUNDS.items():
-        times = defaultdict(list)
-        for _ in range(n_rounds):
-            for name, call in calls.items():
-                # Small calls come in runs, since a rival's threads spin on after it returns.
-                times[name].append(seconds(lambda: call(texts[:n]), 5 if n == 1 else 1))
-        theirs = median(times.pop("encode"))
-        for name, spent in times.items():
-            report(f"{name}, {n} texts, s", median(spent), "encode", theirs)
+    for kind, bank in {"short": "opentrivia", "maths": "oatutor"}.items():
+        texts = pd.read_csv(options.data / bank / "questions.csv").text.drop_duplicates()
+        texts = texts.sample(max(ROUNDS), random_state=0).tolist()
+        for n, n_rounds in ROUNDS.items():
+            times = defaultdict(list)
+            for _ in range(n_rounds):
+                for name, call in calls.items():
+                    # Small calls come in runs, since a rival's threads spin on after it returns.
+                    times[name].append(seconds(lambda: call(texts[:n]), 5 if n == 1 else 1))
+            theirs = median(times.pop("encode"))
+            for name, spent in times.items():
+                report(f"{name}, {n} {kind} texts, s", median(spent), "encode", theirs)
 
 
 def int8_quality(options):
-    table = openstax(options.data)
-    chapters = table.groupby(["book", "chapter"]).ngroup()
-    for precision in ["float32", "int8"]:
-        embedder = SentenceEmbedder(options.model, precision=precision, cache_dir=CACHE)
-        X = embedder.fit_transform(table.text)
-        pooled = cross_val_predict(
-            LeidenClassifier(), X, table.subject, groups=chapters, cv=GroupKFold(5)
-        )
-        report(f"{precision}, macro-F1 in five folds", macro_f1(table.subject, pooled))
+    """The mean accuracy over splits of each bank's training rows, of which a quarter are hidden."""
+    for name in BANKS:
+        table, scores = read_set(options.data, name)[0], []
+        splits = ShuffleSplit(options.splits, test_size=0.25, random_state=0)
+        for precision in ["int8", "float32"]:
+            embedder = QuestionEmbedder(precision=precision, cache_dir=CACHE)
+            X = embedder.fit_transform(whole_questions(table))
+            scores.append(cross_val_score(LeidenClassifier(), X, table.label, cv=splits).mean())
+        report(f"{name}, accuracy in int8", scores[0], "float32", scores[1])
 
 
 def new_process(code):
@@ -118,14 +116,10 @@ def imports(options):
         report(f"{code}, s", new_process(code))
 
 
+def configure(parser):
+    parser.add_argument("--model", default="minilm", choices=["minilm", "mpnet", "multilingual"])
+    parser.add_argument("--splits", type=int, default=5)
+
+
 if __name__ == "__main__":
-    run(
-        __doc__,
-        speed,
-        int8_quality,
-        first_answer,
-        imports,
-        configure=lambda parser: parser.add_argument(
-            "--model", default="minilm", choices=["minilm", "mpnet", "multilingual"]
-        ),
-    )
+    run(__doc__, speed, int8_quality, first_answer, imports, configure=configure)

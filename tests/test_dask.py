@@ -85,12 +85,19 @@ def worker_state():
     return _cached_encoder.cache_info().misses, blas_threads(), torch.get_num_threads()
 
 
+def forget_models():
+    from semgraph.text.backends._encoders import _cached_encoder
+
+    _cached_encoder.cache_clear()
+
+
 def corpus(prefix):
     return [f"{prefix} {i}: {text}" for i in range(3) for text in datasets.load_questions().data]
 
 
 def test_a_corpus_is_spread_and_each_worker_loads_the_model_once(client, embedded):
     texts = corpus("Part")
+    client.run(forget_models)  # the searches have loaded it in another precision
     with parallel_config(backend="dask"):
         vectors = SentenceEmbedder(n_jobs=-1).fit_transform(texts)
     assert embedded == []

@@ -56,15 +56,16 @@ def test_a_search_embeds_each_text_once(questions, embedded):
 
 
 def test_quickstart(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr("semgraph.cli._tag.user_cache_path", lambda *_, **__: tmp_path)
+    monkeypatch.setattr("semgraph.cli._inputs.user_cache_path", lambda *_, **__: tmp_path)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     runpy.run_path(str(QUICKSTART), run_name="__main__")
     out = capsys.readouterr().out
     assert "360 questions, 6 labels" in out
-    estimate, truth = map(int, re.findall(r"(\d+)%", out))
+    estimate, truth = map(int, re.findall(r"(\d+)%", out)[:2])
     assert truth > 80
     assert abs(estimate - truth) <= 10
     assert len(list(tmp_path.glob("*/report.html"))) == 1
+    assert len(list(tmp_path.glob("*/exam/form-?.csv"))) == 2
 
 
 def test_the_readme_example_runs_on_csv_files(monkeypatch, tmp_path):

@@ -110,8 +110,9 @@ def test_forms_come_in_the_banks_format_with_a_page(semgraph, tags, bank):
     assert not Path("no").exists()
     err = semgraph("build tagged.xml --blueprint plan.csv --forms 1 --out exam", status=1).err
     assert "form-2.xml' is from an earlier build" in err
+    Path("plan.csv").write_text("label,n\nhistory,2\n")
     semgraph("build tags.xlsx --blueprint plan.csv")
-    assert len(read_questions("tags-forms/form-1.xlsx")) == 7
+    assert len(read_questions("tags-forms/form-1.xlsx")) == 2
 
 
 def test_edits_that_cannot_be_applied_are_named(semgraph, tags):

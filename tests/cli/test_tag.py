@@ -90,7 +90,7 @@ def test_a_labelled_bank_is_checked(semgraph, bank):
 
 def test_the_estimate_allows_for_labels_that_are_still_unseen(semgraph, bank):
     labels = bank["label"].groupby(bank["label"]).head(5)
-    labels.iloc[:12] = [f"lone {i}" for i in range(12)]
+    labels.iloc[:9] = [f"lone {i}" for i in range(9)]
     bank.assign(label=labels).to_csv("bank.csv")
     result, table = semgraph("tag bank.csv"), sheet("bank-tags.xlsx")
     confidence = table["confidence"][table["label"].isna()].mean()

@@ -135,9 +135,20 @@ def test_a_wide_sketch_has_the_cosines_of_the_log_counts(texts):
 
 
 def test_the_vectors_that_saved_models_hold_have_not_changed():
-    vectors = ENGLISH.transform([wrap(r"Solve \(2x = 6\), 细胞 and ภาษี."), f"{PASSAGE}Who? (A) He"])
+    texts = [wrap(r"Solve \(2x = 6\), 细胞 and ภาษี."), f"{PASSAGE}Who? (A) He"]
+    vectors = QuestionEmbedder("minilm", precision="float32").transform(texts)
     assert vectors.shape[1] == 1536
     np.testing.assert_allclose(vectors @ np.sin(np.arange(1536)), [0.1961, -0.6575], atol=1e-3)
+    assert ((ENGLISH.transform(texts) * vectors).sum(axis=1) > 0.99).all()
+
+
+@pytest.mark.parametrize(("model", "precision"), [("minilm", "int8"), ("bert-mean", "float32")])
+def test_the_default_precision_is_int8_only_where_that_is_as_good(model, precision):
+    vectors = [
+        QuestionEmbedder(model, precision=chosen, device="cpu").transform(["What is a gene?"])
+        for chosen in ("auto", precision)
+    ]
+    np.testing.assert_array_equal(*vectors)
 
 
 @pytest.mark.parametrize(
