@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+
+from semgraph.text.backends._onnx_messages import attribute, floats, onnx, tensor
 
 #: Model type → its names for the query, key, value and output maps, and the attention's norm.
 _ATTENTION_NAMES = {
@@ -68,7 +69,9 @@ class _Builder:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         result = f"{operator}{len(self.nodes)}"
         domain = _RUNTIME if operator in _RUNTIME_OPERATORS else ""
-        self.nodes.append(helper.make_node(operator, names, [result], domain=domain, **attributes))
+        node = onnx.NodeProto(op_type=operator, domain=domain, input=names, output=[result])
+        node.attribute.extend(attribute(*pair) for pair in attributes.items())
+        self.nodes.append(node)
         return result
 
     def norm(self, x: str, name: str) -> str:
@@ -99,13 +102,10 @@ class _Builder:
         return self.add("Reshape", self.add("Transpose", mixed, perm=[0, 2, 1, 3]), [-1, width])
 
     def finish(self, result: str) -> bytes:
-        inputs, outputs = (
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names]
-            for names in (self.inputs, [result])
-        )
-        graph = helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants)
-        versions = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
-        return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
+        ends = {"input": map(floats, self.inputs), "output": [floats(result)]}
+        graph = onnx.GraphProto(name="encoder", node=self.nodes, initializer=self.constants, **ends)
+        versions = [{"domain": "", "version": 17}, {"domain": _RUNTIME, "version": 1}]
+        return onnx.ModelProto(graph=graph, opset_import=versions, ir_version=8).SerializeToString()
 
     def _int8_product(self, x: str, matrix: np.ndarray) -> str:
         """Each token has its own scale.
@@ -125,14 +125,8 @@ class _Builder:
 
     def _constant(self, value: Any) -> str:
         array, name = np.asarray(value), f"constant{len(self.constants)}"
-        if array.ndim < 2:
-            self.constants.append(numpy_helper.from_array(array, name))
-            return name
         # Matrices go to the runtime directly. Inside the graph they would be copied three times.
-        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
-        tensor = TensorProto(name=name, data_type=kind, dims=array.shape)
-        tensor.data_location = TensorProto.EXTERNAL
-        tensor.external_data.add(key="location", value=name)
-        self.constants.append(tensor)
-        self.matrices[name] = np.ascontiguousarray(array)
+        self.constants.append(tensor(name, array, is_external=array.ndim > 1))
+        if array.ndim > 1:
+            self.matrices[name] = np.ascontiguousarray(array)
         return name
