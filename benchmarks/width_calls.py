@@ -198,7 +198,8 @@ def on_files(table, folder):
     for title, line in {
         "tag": f"tag bank.xml --out tags.xlsx {cache}",
         "tag, a later round": f"tag tags.xlsx --out tags-2.xlsx {cache}",
-        "apply": "apply tags-2.xlsx --to bank.xml --out new.xml --drop-duplicates --min-confidence 0",
+        "apply": "apply tags-2.xlsx --to bank.xml --out new.xml --min-confidence 0",
+        "apply --drop-duplicates": "apply tags-2.xlsx --to bank.xml --drop-duplicates",
         "build": f"build new.xml --blueprint plan.csv --results log.csv --out exam {cache}",
         "report": "report log.csv --out report.html",
     }.items():

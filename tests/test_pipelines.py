@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV
@@ -69,7 +70,8 @@ def test_quickstart(monkeypatch, tmp_path, capsys):
 
 
 def test_the_readme_example_runs_on_csv_files(monkeypatch, tmp_path):
-    code = (QUICKSTART.parents[1] / "README.md").read_text().split("```python")[1].split("```")[0]
+    readme = (QUICKSTART.parents[1] / "README.md").read_text("utf-8")
+    code = "".join(re.findall(r"(?s)```python(.*?)```", readme))
     monkeypatch.chdir(tmp_path)
     datasets.load_questions().frame.to_csv("questions.csv", index_label="activity")
     datasets.make_student_log(12).log.to_csv("attempts.csv", index=False)
@@ -78,6 +80,9 @@ def test_the_readme_example_runs_on_csv_files(monkeypatch, tmp_path):
     assert names["clf"].predict(["Why did the Roman Empire fall?"]) == ["history"]
     assert set(names["quiz"].items_.index) == set(names["log"]["activity"])
     assert names["answers"].predict_proba([[7, 3]]).shape == (1, 2)
+    scores = np.array([search.cv_results_["mean_test_score"] for search in names["searches"]])
+    assert scores.shape == (4, 4)
+    assert np.isfinite(scores).all()
 
 
 def test_a_parallel_search_needs_no_main_guard(tmp_path):

@@ -1,7 +1,7 @@
 """Moodle XML, and the formats of text that GIFT shares."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
 from semgraph.io._xml import inner_html, outermost
@@ -21,17 +21,17 @@ _PLACEHOLDER = re.compile(r"\[\[(\d{1,6})\]\]")
 
 
 def read_moodle_xml(quiz: Element) -> Iterator[Question]:
-    for place, (entry, category) in enumerate(categorised_entries(quiz)):
+    for place, (entry, category) in enumerate(categorised_entries(quiz.iterfind("question"))):
         # A random entry is a quiz's slot, which draws from a category.
         if entry.get("type") not in ("category", "random"):
             _keep_one_language(entry)
             yield _question(entry, category.label, place)
 
 
-def categorised_entries(quiz: Element) -> Iterator[tuple[Element, Category]]:
+def categorised_entries(entries: Iterable[Element]) -> Iterator[tuple[Element, Category]]:
     """A category applies to its own entry, and to the questions after it."""
     category, defaults = Category.at(""), set()
-    for entry in quiz.iterfind("question"):
+    for entry in entries:
         if entry.get("type") == "category":
             path = _markup(entry.find("category"))
             if default := described_default(path, _text(entry.find("info"))):

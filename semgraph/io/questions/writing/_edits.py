@@ -18,6 +18,7 @@ Edit = tuple[int, int, str]
 Texts = Mapping[str, str | None]
 
 _START_TAG = re.compile(r"""<(?:"[^"]*+"|'[^']*+'|[^'">])*+>""")
+_FIRST_TAG = re.compile(r"(?s)(?:<!--.*?-->|<[?!]|[^<]++)*+<(?:[\w.-]++:)?([\w.-]++)")
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f]++")
 _LINE_END = re.compile(r"\r\n?|\n")
 
@@ -42,10 +43,12 @@ class Original:
     @cached_property
     def documents(self) -> dict[str, str]:
         """The members that are sound XML. The reader has warned of any other that matters."""
+        if "" in self.members:  # which the reader has checked
+            return {"": self.text()}
         found = {}
         for name in self.members:
             with suppress(ValueError, expat.ExpatError):
-                if not name or name.lower().endswith(XML_SUFFIXES):
+                if name.lower().endswith(XML_SUFFIXES):
                     scan_xml((text := self.text(name)).lstrip())
                     found[name] = text
         return found
@@ -125,6 +128,11 @@ class Span(NamedTuple):
             return self.content_stop, self.content_stop, children
         name = re.split(r"[\s/]", self.of(text)[1:], maxsplit=1)[0]
         return self.stop - len("/>"), self.stop, f">{children}</{name}>"
+
+
+def root_tag(text: str) -> str:
+    found = _FIRST_TAG.match(text)
+    return found[1] if found else ""
 
 
 def find_spans(text: str, tags: Collection[str], depth: int | None = None) -> list[Span]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from html import escape
 from typing import Any
+from xml.etree.ElementTree import Element
 
 import pandas as pd
 
@@ -24,9 +25,13 @@ _LONGEST_TAG = 50
 
 def rewrite_xml(text: str, plan: pd.DataFrame) -> str:
     spans, rows = find_spans(text, ["question"], depth=1), _by_place(plan)
+    elements = (
+        parse_xml(span.of(text)) if span.attributes.get("type") == "category" else Element("")
+        for span in spans
+    )
     entries = [
         (entry.get("type") == "category", category, rows.get(place))
-        for place, (entry, category) in enumerate(categorised_entries(parse_xml(text)))
+        for place, (entry, category) in enumerate(categorised_entries(elements))
     ]
     edits = []
     for span, (_, _, row), path in zip(spans, entries, _switches(entries), strict=True):

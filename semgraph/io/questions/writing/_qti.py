@@ -12,7 +12,7 @@ from semgraph.io._files import pack
 from semgraph.io._xml import parse_xml
 from semgraph.io.questions._package import resolve_link
 from semgraph.io.questions.qti._qti1 import bank_title
-from semgraph.io.questions.writing._edits import Original, edited, find_spans
+from semgraph.io.questions.writing._edits import Original, edited, find_spans, root_tag
 
 _ROOT = "questestinterop"
 _UNFILED = "Unfiled Questions"  # Canvas's own bank for questions that have none
@@ -35,7 +35,9 @@ _EMPTY_MANIFEST = f"""{_DECLARATION}\
 def rewrite_qti(original: Original, plan: pd.DataFrame, as_package: bool) -> bytes:
     """Questions are removed where they lie, unless that cannot be all."""
     texts = original.documents
-    roots = {name: found[0] for name in texts if (found := find_spans(texts[name], [_ROOT], 0))}
+    roots = {
+        n: find_spans(text, [_ROOT])[0] for n, text in texts.items() if root_tag(text) == _ROOT
+    }
     is_relabelled = plan["new_label"].notna().any()
     if not plan["member"].isin(roots).all():
         _refuse_labels(is_relabelled, "QTI 2 or 3")

@@ -16,7 +16,7 @@ from semgraph.io._writing import write_file
 from semgraph.io.questions._columns import find_columns
 from semgraph.io.questions._question import join_path, joined_tags, split_path
 from semgraph.io.questions._read import FoundBank, find_bank
-from semgraph.io.questions.writing._edits import Original, find_spans
+from semgraph.io.questions.writing._edits import Original, root_tag
 from semgraph.io.questions.writing._moodle import rewrite_aiken, rewrite_gift, rewrite_xml
 from semgraph.io.questions.writing._qti import rewrite_qti
 from semgraph.io.questions.writing._sheet import rewrite_sheet
@@ -192,7 +192,7 @@ def _rewritten(
     if found.format != "XML":
         raise ValueError(f"semgraph cannot make this change in {found.format}. {_OTHER_FORMAT}")
     texts = original.documents
-    if find_spans(texts[plan["member"].iloc[0]], ["quiz"], depth=0):
+    if root_tag(texts[plan["member"].iloc[0]]) == "quiz":
         parts = plan.groupby("member")
         return original.with_texts({name: rewrite_xml(texts[name], rows) for name, rows in parts})
     if has_tags:
