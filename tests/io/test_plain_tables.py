@@ -164,7 +164,7 @@ def test_several_families_need_a_total(table):
         picked.sample(frac=1, random_state=0).set_axis(table.index)
     )
     assert advice(both, "questions") == [["Q# got"], ["Q# answer"]]
-    assert read(both, questions=["Q# got"])["score"].sum() == table.sum(axis=None)
+    assert read(both, questions=["Q# got"])["score"].sum() == table.to_numpy().sum()
     log = read(both.assign(Kaikki=table.sum(axis=1)))
     assert log["activity"].unique().tolist() == list(table)
     assert log["response"][0] == str(both["Q1 answer"].iloc[0])
