@@ -4,10 +4,24 @@ No real bank of that size is at hand, so it is ten copies of the OpenTrivia vect
 dimensions shuffled: ten unrelated fields, each as hard as the real one.
 """
 
-import numpy as np
-from common import in_new_process, opentrivia, report, resident_bytes, run, seconds
+import time
+from argparse import Namespace
+from contextlib import contextmanager
+from copy import copy
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
-from semgraph import LeidenClassifier
+import numpy as np
+import pandas as pd
+from common import CACHE, in_new_process, opentrivia, report, resident_bytes, run, seconds
+from sklearn.preprocessing import FunctionTransformer
+
+from semgraph import LeidenClassifier, QuestionEmbedder, SentenceEmbedder, tagging
+
+EMBEDDERS = {"default": QuestionEmbedder, "minilm": SentenceEmbedder}
+N_LABELLED, ROUND = 300, 50
 
 
 def synthetic_bank(folder, n_rows):
@@ -39,9 +53,106 @@ def scale(options):
     report("peak memory at 500,000, X included, in copies of X", peak)
 
 
-if __name__ == "__main__":
-    run(
-        __doc__,
-        scale,
-        configure=lambda parser: parser.add_argument("--repeats", type=int, default=3),
+def synthetic_questions(options):
+    """A table of texts and labels, and an embedder that looks their vectors up."""
+    real = pd.read_csv(options.data / "opentrivia" / "questions.csv").sample(frac=1, random_state=0)
+    vectors = EMBEDDERS[options.embedder](cache_dir=CACHE).fit_transform(real.text)
+    field, row = np.divmod(np.arange(options.rows), len(real))
+    table = real.iloc[row][["text", "label"]].reset_index(drop=True)
+    table["text"] += [f" ({i})" for i in range(len(table))]
+    table["label"] += [f" {i}" for i in field]
+
+    def look_up(texts):
+        places = np.array([int(text[text.rindex("(") + 1 : -1]) for text in texts])
+        found = np.empty((len(places), vectors.shape[1]), np.float32)
+        for i in np.unique(field[places]):
+            dimensions = np.random.default_rng(i).permutation(vectors.shape[1])
+            for some in np.array_split(np.flatnonzero(field[places] == i), 20):
+                found[some] = vectors[row[places[some]]].take(dimensions, axis=1)
+        return found
+
+    return table, FunctionTransformer(look_up)
+
+
+@contextmanager
+def measured(name):
+    """Print a step's time, and the most memory that the whole process held during it."""
+    Path("/proc/self/clear_refs").write_text("5")
+    start = time.perf_counter()
+    yield
+    spent = time.perf_counter() - start
+    print(f"{name:<58} {spent:>7.1f} s {resident_bytes() / 1e9:>6.2f} GB", flush=True)
+
+
+def few_labels(table):
+    return table.label.where(table.index.isin(table.sample(N_LABELLED, random_state=0).index))
+
+
+def loop(options):
+    """A round of labelling in Python."""
+    table, embedder = synthetic_questions(options)
+    with measured(f"fit {len(table):,} rows, {N_LABELLED} of them labelled"):
+        clf = LeidenClassifier(embedder=embedder).fit(table.text, few_labels(table))
+    with measured("next_to_label"):
+        ids = clf.next_to_label(ROUND)["id"]
+    with measured("relabel"):
+        clf.relabel(ids, table.label[ids].tolist())
+    for name in ("suggest_labels", "suspect_labels", "near_duplicates", "review"):
+        with measured(name):
+            getattr(clf, name)()
+
+
+def command(options):
+    """The steps of ``semgraph tag`` from a CSV to a CSV, and the next round's reading."""
+    table, embedder = synthetic_questions(options)
+    with TemporaryDirectory() as folder:
+        source, out = Path(folder) / "bank.csv", Path(folder) / "tags.csv"
+        table.assign(label=few_labels(table)).to_csv(source, index_label="id")
+        with measured("Reading the questions"):
+            bank = tagging.read_bank(source)
+        with patch("semgraph.tagging._tables.QuestionEmbedder", return_value=embedder):
+            tagged = tagging.tag(bank, n_to_label=ROUND, cache_dir=None, step=measured)
+        with measured("Writing a CSV"):
+            tagging.write_tags(tagged, out)
+        with measured("Reading that CSV"):
+            work = tagging.read_own_work(out, tagging.read_bank(out))
+        with measured("Writing the next round's CSV"):
+            tagging.write_tags(tagged, out.with_stem("tags-2"), work)
+
+
+def calls_on(table, embedder, n_labelled):
+    """The seconds of each call. Those on new rows get 1,000, whatever the size of the bank."""
+    X = embedder.transform(table.text)
+    new, X = X[:1000], X[1000:]
+    y = table.label[1000:].str.rpartition(" ")[0].to_numpy(object)
+    given, clf = np.where(np.arange(len(y)) < n_labelled, y, None), LeidenClassifier()
+    times = {"fit": seconds(lambda: clf.fit(X, given), 1)}
+    changes = {"relabel": ([0], y[1:2]), "partial_fit": (new, y[:1000]), "remove": ([0],)}
+    on_new = "predict transform explain novelty_score discover"
+    on_own = (
+        "next_to_label suggest_labels label_reach review suspect_labels near_duplicates describe"
     )
+    arguments = dict.fromkeys(on_new.split(), (new,)) | dict.fromkeys(on_own.split(), ()) | changes
+    for name, values in arguments.items():
+        times[name] = seconds(partial(getattr(copy(clf), name), *values), 1)
+    return pd.Series(times)
+
+
+def growth(options):
+    """Each call's time for a tenth of the real rows and labels, and for them all."""
+    table, embedder = synthetic_questions(Namespace(**vars(options) | {"rows": 46_000}))
+    calls_on(table[:2000], embedder, 100)  # so that no call pays for an import
+    for share in (0.01, 0.1, 1):
+        small, large = (calls_on(table[: 1000 + n], embedder, share * n) for n in (4500, 45_000))
+        times = pd.DataFrame({"4,500 rows, s": small, "45,000": large, "growth": large / small})
+        print(f"{share:.0%} labelled", times.round(3), sep="\n", flush=True)
+
+
+def configure(parser):
+    parser.add_argument("--repeats", type=int, default=3, help="of scale")
+    parser.add_argument("--rows", type=int, default=500_000, help="of loop and command")
+    parser.add_argument("--embedder", choices=EMBEDDERS, default="default", help="of the same")
+
+
+if __name__ == "__main__":
+    run(__doc__, scale, growth, loop, command, configure=configure)

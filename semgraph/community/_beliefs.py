@@ -70,8 +70,7 @@ def _reach(fitted: FittedBank, vectors: Vectors) -> np.ndarray:
     if fitted.reach is None:
         return np.ones(vectors.shape[0], np.float32)
     index, is_known = fitted.bank.index, fitted.is_known
-    known = np.flatnonzero(is_known)
-    distances = distances_to(index, fitted.communities, known, vectors, fitted.reach.rank)
+    distances = distances_to(fitted.known, vectors, fitted.reach.rank)
     nodes, similarities = (part[:, 0] for part in index.nearest_nodes(vectors, 1))
     is_own = similarities > _SAME_ROW
     chances = fitted.reach.chances(distances, is_unlabelled=is_own)

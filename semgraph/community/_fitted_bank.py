@@ -16,6 +16,7 @@ from semgraph.community.labels._label_texts import LabelTexts
 from semgraph.community.labels._reach import Reach
 from semgraph.community.labels._row_labels import RowLabels
 from semgraph.community.order._runs import Runs, find_runs
+from semgraph.graph._subset import NodeSubset, in_shares
 from semgraph.text._vectors import BLOCK_ROWS, Vectors
 
 
@@ -53,6 +54,12 @@ class FittedBank(Record):
         """Which nodes have a labelled row."""
         index = self.bank.index
         return np.bincount(index.node_of_row, self.row_labels.is_labelled, index.n_nodes) > 0
+
+    @cached_property
+    def known(self) -> NodeSubset:
+        """Those nodes, to search among."""
+        nodes, communities = np.flatnonzero(self.is_known), self.communities
+        return NodeSubset(self.bank.index, nodes, communities.of_node, communities.centroids)
 
     @cached_property
     def runs(self) -> Runs:
@@ -96,10 +103,14 @@ class FittedBank(Record):
 
     def _scores(self, vectors: Vectors, features: Vectors) -> np.ndarray:
         model = self.labelled()[1]
-        scores = model.readout.scores(features, self.communities)
-        if model.local is None:
-            return scores
-        return model.local.corrected(scores, vectors, self.bank.index, self.communities)
+        if (local := model.local) is None:
+            return model.readout.scores(features, self.communities)
+
+        def corrected(rows: slice) -> np.ndarray:
+            scores = model.readout.scores(features[rows], self.communities)
+            return local.corrected(scores, vectors[rows], self.known)
+
+        return in_shares(corrected, vectors.shape[0])
 
     def top_scores(self, vectors: Vectors) -> np.ndarray | None:
         if self.model is None:

@@ -95,16 +95,14 @@ def prepare_training(fitted: FittedBank) -> TrainingSet:
     if not index.IS_SEARCHABLE:
         return training
     others = spread(np.flatnonzero(~fitted.is_known), _UNLABELLED_SAMPLE)
-    return replace(
-        training, index=index, unlabelled=fitted.node_features(others) if len(others) else None
-    )
+    unlabelled = fitted.node_features(others) if len(others) else None
+    return replace(training, known=fitted.known, unlabelled=unlabelled)
 
 
 def _measure_reach(training: TrainingSet) -> Reach | None:
-    if training.index is None:
+    if training.known is None:
         return None
-    parts = (training.communities, training.nodes, training.groups, training.examples)
-    return Reach.fit(training.index, *parts)
+    return Reach.fit(training.known, training.groups, training.examples)
 
 
 def _examples(fitted: FittedBank, is_wanted: np.ndarray) -> Examples:

@@ -9,14 +9,12 @@ from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
 from semgraph._core.arrays import ranges, row_blocks
-from semgraph._core.ids import find
 from semgraph._core.labels import count_pairs
 from semgraph._core.state import Record, immutable
 from semgraph._core.threads import workers
 from semgraph.graph._cells import cell_neighbors
 from semgraph.graph._edges import symmetrise, upper_triangle
 from semgraph.graph._neighbors import Neighbors, exact_neighbors
-from semgraph.graph._probing import BUDGET, probed_neighbors
 from semgraph.text._vectors import Vectors
 
 #: Above this many distinct dense vectors, ``search="auto"`` is approximate.
@@ -152,32 +150,29 @@ class NeighborIndex(Record):
         places, rows = self._rows_by_node[nodes].tocoo().coords
         return places, rows
 
+    @cached_property
+    def _by_hash(self) -> np.ndarray:
+        """Only the nodes that came after the first build are out of order."""
+        return np.argsort(self.hashes, kind="stable")
+
+    def nodes_of(self, queries: Vectors) -> np.ndarray:
+        """The node that equals each query, or -1."""
+        hashes = fingerprint(queries)
+        places = np.searchsorted(self.hashes, hashes, sorter=self._by_hash)
+        nodes = self._by_hash.take(places, mode="clip")
+        return np.where(self.hashes[nodes] == hashes, nodes, -1)
+
     def nearest_nodes(self, queries: Vectors, k: int) -> Neighbors:
         """The ``k`` nodes nearest each query. A query equal to a node reuses that node's list."""
         k = min(k, self.n_nodes)
-        nodes = find(fingerprint(queries), self.hashes)
+        nodes = self.nodes_of(queries)
         known = (nodes >= 0) & (k <= self.indices.shape[1] + 1)
         found = Neighbors.empty(len(nodes), k)
         if known.any():
             found.put(known, self.lists_with_self(nodes[known]).first(k))
-        found.put(~known, exact_neighbors(queries[~known], self.vectors, k))
+        if not known.all():
+            found.put(~known, exact_neighbors(queries[~known], self.vectors, k))
         return Neighbors(found.indices, found.similarities.clip(-1, 1))
-
-    def nearest_among(
-        self, queries: Vectors, k: int, nodes: np.ndarray, groups: np.ndarray, centres: Vectors
-    ) -> Neighbors:
-        """The ``k`` of some ``nodes`` that are nearest each query.
-
-        Among many, only the nearest groups are searched. ``groups`` has every node's place in
-        ``centres``.
-        """
-        if self.search == "auto" and not sparse.issparse(queries) and len(nodes) > BUDGET:
-            ends = np.bincount(groups[nodes], minlength=len(centres)).cumsum()
-            members = np.split(nodes[np.argsort(groups[nodes], kind="stable")], ends[:-1])
-            return probed_neighbors(queries, self.vectors, members, centres, k)
-        vectors = self.vectors if len(nodes) == self.n_nodes else self.vectors[nodes]
-        places, similarities = exact_neighbors(queries, vectors, k)
-        return Neighbors(np.append(nodes, -1)[places], similarities)
 
     def nearest_rows(self, queries: Vectors, k: int) -> Neighbors:
         """The ``k`` rows nearest each query, or all rows if there are fewer."""

@@ -1,10 +1,11 @@
 """New vectors' approximate neighbours, from the few groups whose centres are nearest."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from semgraph._core.arrays import row_blocks
-from semgraph._core.threads import workers
 from semgraph.graph._neighbors import Neighbors, cosines, top_k
 
 #: A query visits the nearest groups until it has seen this many vectors. Among 39,000 of
@@ -22,14 +23,10 @@ def probed_neighbors(
     """
     sizes = np.array([len(group) for group in members])
     found = Neighbors.empty(len(queries), k)
-
-    def search_block(rows: slice) -> None:
+    block_rows = np.clip(_BLOCK_ENTRIES // (BUDGET + sizes.max()), 1, _BLOCK_ROWS)
+    for rows in row_blocks(len(queries), block_rows):
         order = np.argsort(-cosines(queries[rows], centres), axis=1)
         found.put(rows, _visit(queries[rows], vectors, members, order, sizes[order], k))
-
-    block_rows = np.clip(_BLOCK_ENTRIES // (BUDGET + sizes.max()), 1, _BLOCK_ROWS)
-    with workers() as pool:
-        list(pool.map(search_block, row_blocks(len(queries), block_rows)))
     return found
 
 
@@ -50,10 +47,13 @@ def _visit(
     products = np.full((len(queries) + 1, width), -np.inf, np.float32)
     windows = sliding_window_view(products.ravel(), width, writeable=True)
     flat = visitor * width + start
-    by_group = np.argsort(group, kind="stable")
-    for visits in np.split(by_group, np.flatnonzero(np.diff(group[by_group])) + 1):
-        hosts = members[group[visits[0]]]
-        windows[flat[visits], : len(hosts)] = queries[visitor[visits]] @ vectors[hosts].T
+    # NumPy sorts short integers by their digits, which is several times as fast.
+    by_group = np.argsort(group.astype(np.min_scalar_type(len(members))), kind="stable")
+    visitors, targets, ends = visitor[by_group], flat[by_group], np.bincount(group).cumsum()
+    for hosts, (first, last) in zip(members, pairwise([0, *ends.tolist()]), strict=False):
+        if first < last:
+            block = queries.take(visitors[first:last], 0) @ vectors.take(hosts, 0).T
+            windows[targets[first:last], : len(hosts)] = block
     places, similarities = top_k(products[:-1], k)
     places = places + width * np.arange(len(queries))[:, None]
     visit = np.searchsorted(flat, places, "right") - 1

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from semgraph._core.arrays import row_blocks
+from semgraph._core.threads import workers
 from semgraph.community._fitted_bank import FittedBank
 from semgraph.community._learning import prepare_training
 from semgraph.community.bank._copies import is_copy
@@ -18,7 +18,7 @@ _VOTE_SHARPNESS = 10
 _RARITY = 0.035
 #: ... or if a label or a tag that the row lacks is at least this probable.
 _CERTAINTY = 0.85
-_FOLDS_AT_ONCE = 10
+_FOLDS_AT_ONCE = 5
 
 
 def find_suspects(fitted: FittedBank) -> pd.DataFrame:
@@ -28,9 +28,10 @@ def find_suspects(fitted: FittedBank) -> pd.DataFrame:
     by_row = labels.counts(np.arange(index.n_rows))
     voters = _voters(index, training.nodes)
     shares = sparse.diags_array(1 / training.examples.sizes.clip(min=1)) @ training.examples.counts
-    found = [(np.empty(0, np.int64), by_row[:0].toarray() > 0, np.empty(0))]
+    shares = shares[: len(training.nodes)]
     folds = deal_folds(training.examples.counts, training.groups)
-    for some in row_blocks(len(folds), _FOLDS_AT_ONCE):
+
+    def examine(some: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         scores = held_out_scores(model.readout, training, folds[some])
         scores = correct_held_out(model.local, training, folds[some], scores)
         held = np.concatenate(folds[some])
@@ -43,11 +44,17 @@ def find_suspects(fitted: FittedBank) -> pd.DataFrame:
         is_fair = ~given[:, labels.totals == 1].any(axis=1)
         is_suspect = is_fair & (chosen != given).any(axis=1)
         is_suspect &= _is_contradicted(probabilities, given, labels.has_tags)
-        votes = (voters[held] @ shares[: len(training.nodes)]).toarray()[place]
+        votes = (voters[held] @ shares).toarray()[place]
         support = (votes + probabilities * (2 - voters[held].sum(axis=1)[place, None])) / 2
         suspicion = _suspicion(support, given, labels.has_tags)
         is_suspect &= suspicion > 0
-        found.append((rows[is_suspect], chosen[is_suspect], suspicion[is_suspect]))
+        return rows[is_suspect], chosen[is_suspect], suspicion[is_suspect]
+
+    found = [(np.empty(0, np.int64), by_row[:0].toarray() > 0, np.empty(0))]
+    found += [examine(slice(1))] if folds else []  # what this caches may need all of BLAS's threads
+    with workers() as pool:
+        starts = range(1, len(folds), _FOLDS_AT_ONCE)
+        found += pool.map(examine, (slice(start, start + _FOLDS_AT_ONCE) for start in starts))
     rows, chosen, suspicion = map(np.concatenate, zip(*found, strict=True))
     order = np.lexsort([rows, -suspicion])
     table = fitted.table(rows[order])

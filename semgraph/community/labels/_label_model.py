@@ -20,7 +20,7 @@ from semgraph.community.ridge._kernel import PENALTY, softness
 from semgraph.community.ridge._local_ridge import LocalRidge, are_tangled
 from semgraph.community.ridge._nystroem_ridge import NystroemRidge
 from semgraph.community.ridge._prototypes import choose_prototypes
-from semgraph.graph._index import NeighborIndex
+from semgraph.graph._subset import NodeSubset
 from semgraph.text._vectors import Vectors
 
 #: Calibration and thresholds come from about this many examples.
@@ -115,9 +115,9 @@ class TrainingSet:
     """All that a fit reads. The first ``examples`` are ``nodes``, in ``groups`` of near-copies.
 
     Any others describe labels, and are never left out. ``gamma`` is the kernel's sharpness.
-    Few labels must reach further, so the kernel has at most this ``softness``. Rows that
-    are kept, and can be searched, have an ``index``, and the read-out sees a sample of its
-    other nodes as ``unlabelled``.
+    Few labels must reach further, so the kernel has at most this ``softness``. Where rows
+    are kept, the nodes can be searched as the ``known`` ones of their bank, and the read-out sees
+    a sample of its other nodes as ``unlabelled``.
     """
 
     examples: Examples
@@ -126,7 +126,7 @@ class TrainingSet:
     communities: Communities
     gamma: float
     softness: float = 1.0
-    index: NeighborIndex | None = None
+    known: NodeSubset | None = None
     unlabelled: Vectors | None = None
 
 
@@ -159,9 +159,9 @@ def fit_model(training: TrainingSet, labels: RowLabels, settings: ReadoutSetting
     readout = fit_readout(training, settings, sample if needs_local else sample[:0])
     scores, local = held_out_scores(readout, training, folds), None
     shares = examples.counts[sample].toarray() / examples.sizes[sample, None]
-    if needs_local and training.index is not None:
+    if needs_local and training.known is not None:
         accuracy = float(shares[np.arange(len(sample)), scores.argmax(axis=1)].mean())
-        local = LocalRidge.empty(training.index, accuracy).extended(
+        local = LocalRidge.empty(training.known.index, accuracy).extended(
             training.nodes, examples, readout, training.communities, np.empty(0, np.int64)
         )
         scores = correct_held_out(local, training, folds, scores)
@@ -185,17 +185,17 @@ def _calibrate(
     if has_tags:
         return TagCalibration.fit(scores[:, is_used], shares[:, is_used], totals[is_used])
     calibration = LabelCalibration.fit(scores[:, is_used], shares[:, is_used], totals[is_used])
-    if training.index is None or training.unlabelled is None:
+    if training.known is None or training.unlabelled is None:
         return calibration
     others = readout.scores(training.unlabelled, training.communities)
-    share = 1 - len(training.nodes) / training.index.n_nodes
+    share = 1 - len(training.nodes) / training.known.index.n_nodes
     return calibration.cautious(scores[:, is_used], others[:, is_used], share)
 
 
 def _needs_local(training: TrainingSet, settings: ReadoutSettings) -> bool:
     """A stated number of prototypes is a bound on the cost, so it gets no local correction."""
     is_auto = settings.readout == "kernel" and settings.n_prototypes == "auto"
-    is_large = len(training.nodes) > exact_limit("auto") and training.index is not None
+    is_large = len(training.nodes) > exact_limit("auto") and training.known is not None
     return is_auto and is_large and are_tangled(training.examples, training.groups)
 
 
@@ -209,8 +209,8 @@ def correct_held_out(
     local: LocalRidge | None, training: TrainingSet, folds: list[np.ndarray], scores: np.ndarray
 ) -> np.ndarray:
     """The `held_out_scores` with any local correction."""
-    if local is None or (index := training.index) is None:
+    if local is None or (known := training.known) is None:
         return scores
     nodes = [training.nodes[fold] for fold in folds]
-    vectors = index.vectors[np.concatenate(nodes)]
-    return local.corrected(scores, vectors, index, training.communities, nodes)
+    vectors = known.index.vectors[np.concatenate(nodes)]
+    return local.corrected(scores, vectors, known, nodes)

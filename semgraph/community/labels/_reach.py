@@ -16,10 +16,10 @@ from sklearn.linear_model import LogisticRegression
 from semgraph._core.arrays import row_blocks
 from semgraph._core.labels import count_pairs
 from semgraph._core.state import Record, immutable
-from semgraph.community.bank._communities import Communities
 from semgraph.community.labels._examples import Examples
 from semgraph.graph._index import NeighborIndex, spread
 from semgraph.graph._neighbors import cosines, top_k
+from semgraph.graph._subset import NodeSubset, in_shares
 from semgraph.text._vectors import Vectors
 
 #: So many labelled nodes are measured, and as many unlabelled.
@@ -57,15 +57,9 @@ class Reach(Record):
     labelled_share: float
 
     @classmethod
-    def fit(
-        cls,
-        index: NeighborIndex,
-        communities: Communities,
-        nodes: np.ndarray,
-        groups: np.ndarray,
-        examples: Examples,
-    ) -> Self | None:
-        """From labelled ``nodes`` in ``groups`` of near-copies. ``None`` if they reach the rest."""
+    def fit(cls, known: NodeSubset, groups: np.ndarray, examples: Examples) -> Self | None:
+        """From ``known`` nodes in ``groups`` of near-copies. ``None`` if they reach the rest."""
+        index, nodes = known.index, known.nodes
         others = spread(np.setdiff1d(np.arange(index.n_nodes), nodes), _SAMPLE)
         if not len(others) or len(np.unique(groups)) < 2:
             return None
@@ -77,7 +71,7 @@ class Reach(Record):
         # Labels that were asked for gather at borders, but every row has a nearest one close by.
         for tried in sorted({1, rank}):
             labelled = _distances_within(index, nodes, own, tried, copies)
-            unlabelled = distances_to(index, communities, nodes, index.vectors[others], tried)
+            unlabelled = distances_to(known, index.vectors[others], tried)
             is_further = is_further and _are_further(unlabelled, labelled)
             if not (is_further or keep_apart):
                 # Laplace's rule of succession, unless the labels' texts say which topics there are.
@@ -103,12 +97,13 @@ class Reach(Record):
         return np.where(is_unlabelled, left_out, inside + (1 - inside) * left_out)
 
 
-def distances_to(
-    index: NeighborIndex, communities: Communities, nodes: np.ndarray, queries: Vectors, rank: int
-) -> np.ndarray:
-    """One minus each query's cosine to the one of some nodes that has this ``rank`` in nearness."""
-    near = index.nearest_among(queries, rank, nodes, communities.of_node, communities.centroids)
-    return 1 - near.similarities[:, -1]
+def distances_to(known: NodeSubset, queries: Vectors, rank: int) -> np.ndarray:
+    """One minus each query's cosine to the ``known`` node that has this ``rank`` in nearness."""
+
+    def distances(rows: slice) -> np.ndarray:
+        return 1 - known.nearest(queries[rows], rank).similarities[:, -1]
+
+    return in_shares(distances, queries.shape[0])
 
 
 def _distances_within(

@@ -19,6 +19,7 @@ from semgraph.community.labels._examples import Examples, Readout
 from semgraph.community.ridge._kernel import kernel_of, kernel_sharpness, sharpness_sample
 from semgraph.graph._index import NeighborIndex, spread
 from semgraph.graph._neighbors import Neighbors, exact_neighbors
+from semgraph.graph._subset import NodeSubset
 from semgraph.text._vectors import BLOCK_ROWS, Vectors, to_dense
 
 #: Labels are clean if this share of a sample of rows have their nearest neighbour's. The
@@ -92,16 +93,14 @@ class LocalRidge(Record):
         self,
         scores: np.ndarray,
         queries: Vectors,
-        index: NeighborIndex,
-        communities: Communities,
+        known: NodeSubset,
         folds: list[np.ndarray] | None = None,
     ) -> np.ndarray:
-        """The global ``scores`` of some queries, corrected.
+        """The global ``scores`` of some queries, corrected from the ``known`` nodes.
 
         If the queries are the nodes of ``folds``, none is corrected from its own fold.
         """
-        known, groups = np.flatnonzero(self.sizes), (communities.of_node, communities.centroids)
-        nodes, similarities = index.nearest_among(queries, N_CANDIDATES, known, *groups)
+        index, (nodes, similarities) = known.index, known.around(queries, N_CANDIDATES)
         if folds is not None:
             nodes = np.where(_is_in_own_fold(nodes, folds, index.n_nodes), -1, nodes)
         crowding = index.similarities[nodes].clip(min=0).mean(axis=2)
