@@ -39,31 +39,55 @@ def believe(fitted: FittedBank, vectors: Vectors) -> Beliefs:
     return Beliefs(vectors, scores.max(axis=1), probabilities, _reach(fitted, vectors))
 
 
-def believe_each(fitted: FittedBank, vectors: Vectors) -> Iterator[Beliefs]:
-    """`believe`, a block of rows at a time."""
-    return (believe(fitted, vectors[rows]) for rows in row_blocks(vectors.shape[0], BLOCK_ROWS))
+def believe_each(
+    fitted: FittedBank, in_order: bool, vectors: Vectors | None = None
+) -> Iterator[Beliefs]:
+    """`believe`, a block of rows at a time. Without ``vectors``, `believe_own`."""
+    if vectors is None:
+        return believe_own(fitted, in_order)
+    return (believe(fitted, block) for block in _blocks(fitted, vectors))
 
 
 def believe_own(
     fitted: FittedBank, in_order: bool, rows: np.ndarray | None = None
 ) -> Iterator[Beliefs]:
-    """The same for some of the bank's own ``rows``, or for all."""
-    index = fitted.bank.index
-    rows = np.arange(index.n_rows) if rows is None else rows
-    blocks = (rows[some] for some in row_blocks(len(rows), BLOCK_ROWS))
-
-    def vectors(some: np.ndarray) -> Vectors:
-        return index.vectors[index.node_of_row[some]]
-
-    if not (in_order and fitted.runs.weight and len(fitted.runs.anchors)):
-        return (believe(fitted, vectors(some)) for some in blocks)
+    """The same for some of the bank's own ``rows``, or for all, whose order may count too."""
+    if not _follows_order(fitted, in_order):
+        return (believe(fitted, vectors) for _, vectors in _own_blocks(fitted, rows))
     parts = ((b.top_scores, b.probabilities, b.reach) for b in believe_own(fitted, False))
     top_scores, by_text, reach = map(np.concatenate, zip(*parts, strict=True))
     probabilities, reach = follow_order(fitted.bank.sections, fitted.runs, by_text, reach)
     return (
-        Beliefs(vectors(some), top_scores[some], probabilities[some], reach[some], True)
-        for some in blocks
+        Beliefs(vectors, top_scores[some], probabilities[some], reach[some], True)
+        for some, vectors in _own_blocks(fitted, rows)
     )
+
+
+def reach_each(fitted: FittedBank, in_order: bool, vectors: Vectors | None = None) -> np.ndarray:
+    """The ``reach`` of `believe_each`, which needs the labels' scores only to follow an order."""
+    fitted.labelled()
+    if vectors is None and _follows_order(fitted, in_order):
+        return np.concatenate([block.reach for block in believe_own(fitted, in_order)])
+    return np.concatenate([_reach(fitted, block) for block in _blocks(fitted, vectors)])
+
+
+def _follows_order(fitted: FittedBank, in_order: bool) -> bool:
+    return bool(in_order and fitted.runs.weight and len(fitted.runs.anchors))
+
+
+def _blocks(fitted: FittedBank, vectors: Vectors | None) -> Iterator[Vectors]:
+    if vectors is None:
+        return (block for _, block in _own_blocks(fitted, None))
+    return (vectors[rows] for rows in row_blocks(vectors.shape[0], BLOCK_ROWS))
+
+
+def _own_blocks(
+    fitted: FittedBank, rows: np.ndarray | None
+) -> Iterator[tuple[np.ndarray, Vectors]]:
+    index = fitted.bank.index
+    rows = np.arange(index.n_rows) if rows is None else rows
+    for some in row_blocks(len(rows), BLOCK_ROWS):
+        yield rows[some], index.vectors[index.node_of_row[rows[some]]]
 
 
 def _reach(fitted: FittedBank, vectors: Vectors) -> np.ndarray:

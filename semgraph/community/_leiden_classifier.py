@@ -1,6 +1,5 @@
 """Classification from the communities of the semantic graph."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -16,7 +15,7 @@ from semgraph._core.labels import check_labels, check_length
 from semgraph._core.pairing import check_pairing
 from semgraph._core.parameters import check_count, check_number, check_option
 from semgraph.community._base import BankEstimator, builds_own_graph
-from semgraph.community._beliefs import Beliefs, believe_each, believe_own
+from semgraph.community._beliefs import believe_each, reach_each
 from semgraph.community._fitted_bank import FittedBank
 from semgraph.community._learning import learn_labels, learn_new_rows
 from semgraph.community._predictions import (
@@ -42,6 +41,7 @@ from semgraph.community.labels._label_texts import LabelTexts, check_described, 
 from semgraph.community.labels._paths import check_separator, pick_level
 from semgraph.community.labels._reading import check_order, read_labels
 from semgraph.community.labels._row_labels import RowLabels, check_not_swapped
+from semgraph.text._vectors import Vectors
 
 
 class LeidenClassifier(ClassifierMixin, BankEstimator):
@@ -408,7 +408,7 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         """
         check_count("n", n)
         fitted = self._fitted
-        table = rank_labels(fitted, self._believe(fitted, X), n)
+        table = rank_labels(fitted, believe_each(fitted, self.in_order, self._read(fitted, X)), n)
         return table.assign(query=fitted.bank.rows.ids[table["query"]]) if X is None else table
 
     def label_reach(self, X: Any = None) -> np.ndarray:
@@ -427,7 +427,8 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         reach : ndarray of shape (n_samples,)
             From 0 to 1.
         """
-        return np.concatenate([block.reach for block in self._believe(self._fitted, X)])
+        fitted = self._fitted
+        return reach_each(fitted, self.in_order, self._read(fitted, X))
 
     @available_if(builds_own_graph)
     def review(
@@ -460,7 +461,8 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
         check_number("max_error", max_error, 0, 1, closed=True)
         check_number("false_alarm_rate", false_alarm_rate, 0, 1)
         fitted = self._fitted
-        table = review_rows(fitted, self._believe(fitted, X), false_alarm_rate, max_error)
+        beliefs = believe_each(fitted, self.in_order, self._read(fitted, X))
+        table = review_rows(fitted, beliefs, false_alarm_rate, max_error)
         if X is None:
             return table.set_axis(pd.Index(fitted.bank.rows.ids, name="id"))
         return table.set_axis(X.index) if isinstance(X, pd.Series | pd.DataFrame) else table
@@ -484,10 +486,8 @@ class LeidenClassifier(ClassifierMixin, BankEstimator):
             fitted = self._relearn(fitted, fitted.bank, fitted.row_labels)
         return find_suspects(fitted)
 
-    def _believe(self, fitted: FittedBank, X: Any) -> Iterator[Beliefs]:
-        if X is None:
-            return believe_own(fitted, self.in_order)
-        return believe_each(fitted, fitted.reader.read(X, self).vectors)
+    def _read(self, fitted: FittedBank, X: Any) -> Vectors | None:
+        return None if X is None else fitted.reader.read(X, self).vectors
 
     def _fit_bank(self, X: Any, y: Any, ids: Any, classes: Any, is_whole: bool) -> FittedBank:
         readout = ReadoutSettings.of(self)

@@ -33,10 +33,18 @@ def fingerprint(vectors: Vectors) -> np.ndarray:
     return np.fromiter(map(xxh3_64_intdigest, rows), np.uint64, vectors.shape[0])
 
 
-def distinct(vectors: Vectors) -> tuple[Vectors, np.ndarray, np.ndarray]:
-    """The distinct rows in order of their hashes, those hashes, and each row's place."""
+def distinct(vectors: Vectors, overwrite: bool = False) -> tuple[Vectors, np.ndarray, np.ndarray]:
+    """The distinct rows in order of their hashes, those hashes, and each row's place.
+
+    With ``overwrite``, they may take over the memory of ``vectors``, if they fill most of it.
+    """
     hashes, first, places = np.unique(fingerprint(vectors), return_index=True, return_inverse=True)
-    return vectors[first], hashes, places
+    if not overwrite or sparse.issparse(vectors) or len(first) < 0.75 * len(places):
+        return vectors[first], hashes, places
+    nodes = vectors[: len(first)]
+    for columns in row_blocks(vectors.shape[1], 64):
+        nodes[:, columns] = vectors[first, columns]
+    return nodes, hashes, places
 
 
 def spread(nodes: np.ndarray, n: int) -> np.ndarray:
@@ -95,13 +103,9 @@ class NeighborIndex(Record):
     workspace: Any = None
 
     @classmethod
-    def build(cls, vectors: Vectors, k: int, search: str = "auto") -> Self:
-        return cls.of_nodes(*distinct(vectors), k, search)
-
-    @classmethod
-    def of_nodes(
-        cls, nodes: Vectors, hashes: np.ndarray, node_of_row: np.ndarray, k: int, search: str
-    ) -> Self:
+    def build(cls, vectors: Vectors, k: int, search: str = "auto", overwrite: bool = False) -> Self:
+        """With ``overwrite``, the ``vectors`` are of no further use to the caller."""
+        nodes, hashes, node_of_row = distinct(vectors, overwrite)
         return cls(nodes, hashes, node_of_row, *link(nodes, max(k, MIN_WIDTH), search), k, search)
 
     @property

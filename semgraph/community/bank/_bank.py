@@ -19,7 +19,7 @@ from semgraph.community.bank._rows import BankRows
 from semgraph.community.bank._smoothing import Smoothing
 from semgraph.community.order._sections import Sections
 from semgraph.graph._growth import extend
-from semgraph.graph._index import NeighborIndex, distinct
+from semgraph.graph._index import NeighborIndex
 from semgraph.text._input import holds_texts
 from semgraph.text._reader import Input, VectorReader
 
@@ -125,10 +125,8 @@ def build_bank(
         reader = replace(reader, is_sparse=True)
         index: Any = GivenGraph.read(check_array(X, accept_sparse="csr"))
     else:
-        vectors, hashes, node_of_row = distinct(vectors)  # frees a copy of a large bank
-        index = NeighborIndex.of_nodes(
-            vectors, hashes, node_of_row, settings.n_neighbors, settings.search
-        )
+        index = NeighborIndex.build(vectors, settings.n_neighbors, settings.search, overwrite=True)
+    del vectors  # which a bank with many copies does not keep
     seed = int(check_random_state(random_state).randint(2**31))
     resolution = settings.resolution_for(index.n_nodes)
     found = partition(index.node_edges, resolution, settings.algorithm, seed)
@@ -170,7 +168,7 @@ def keep_rows(bank: Bank, kept: np.ndarray, settings: BankSettings, y: Any = Non
         reader, (vectors, _) = VectorReader.fit_questions(rows.questions, y, clone(reader.embedder))
     else:
         vectors = bank.index.vectors[bank.index.node_of_row[kept]]
-    index = NeighborIndex.build(vectors, settings.n_neighbors, settings.search)
+    index = NeighborIndex.build(vectors, settings.n_neighbors, settings.search, overwrite=True)
     previous = np.empty(index.n_nodes, np.int64)
     previous[index.node_of_row] = bank.community_of_row[kept]
     return _repartition(replace(bank, reader=reader, rows=rows, index=index), previous, settings)

@@ -53,11 +53,14 @@ class Smoothing(Record):
         graph.data = _affinities(graph.data)
         graph += sparse.eye_array(index.n_nodes, dtype=np.float32) * _UNRELATED**_POWER
         walk = sparse.diags_array(1 / graph.sum(axis=1)) @ graph
-        start = settled = index.vectors @ basis
-        for _ in range(_N_STEPS):
-            settled = walk @ settled
-            settled *= _PULL
-            settled += (1 - _PULL) * start
+        settled = index.vectors @ basis
+        for columns in row_blocks(width, 64):  # so that a large bank's are never copied whole
+            start = part = settled[:, columns].copy()
+            for _ in range(_N_STEPS):
+                part = walk @ part
+                part *= _PULL
+                part += (1 - _PULL) * start
+            settled[:, columns] = part
         return cls(basis, settled)
 
     def extended(self, index: NeighborIndex) -> Self:
