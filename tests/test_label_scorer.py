@@ -50,3 +50,20 @@ def test_scikit_learn_refuses_the_marks_that_the_guide_teaches(blank):
     )
     with pytest.raises((TypeError, ValueError)):
         search.fit(X, y)
+
+
+@pytest.mark.parametrize("fitted", [[0, 1, 2, 3], [1, 3]])
+@pytest.mark.parametrize("scored", [[0, 1, 2, 3], [1, 3], [1], [3, 4]])
+@pytest.mark.parametrize("names", [np.arange(5), np.array(list("edcba"))])
+def test_a_fold_may_lack_labels_that_a_loss_needs(fitted, scored, names):
+    train, test = np.isin(CODES, fitted), np.isin(CODES, scored)
+    clf, y = LeidenClassifier().fit(X[train], names[CODES[train]]), names[CODES[test]]
+    columns = list(clf.classes_)
+    probabilities = clf.predict_proba(X[test])
+    pairs = zip(probabilities, y, strict=True)
+    right = np.array([row[columns.index(name)] if name in columns else 0 for row, name in pairs])
+    expected = np.log(right.clip(min=np.finfo("f").eps)).mean()
+    assert label_scorer("neg_log_loss")(clf, X[test], y) == pytest.approx(expected, abs=1e-4)
+    squares = (probabilities**2).sum(axis=1) + 1 - 2 * right
+    expected = -squares.mean() / (2 if len({*fitted, *scored}) == 2 else 1)
+    assert label_scorer("neg_brier_score")(clf, X[test], y) == pytest.approx(expected, abs=1e-4)

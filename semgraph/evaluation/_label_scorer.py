@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import get_scorer
+import pandas as pd
+from sklearn.metrics import brier_score_loss, get_scorer, log_loss
 from sklearn.utils import _safe_indexing, check_consistent_length, indexable
 
 from semgraph._core.pairing import check_pairing
 from semgraph.community.labels._reading import read_labels
 from semgraph.community.labels._row_labels import RowLabels
 from semgraph.evaluation._metrics import final_step
+
+#: scikit-learn's scorers of these names need the same labels in ``y`` as in the classifier.
+_LOSSES = {"neg_log_loss": log_loss, "neg_brier_score": brier_score_loss}
 
 
 @dataclass(eq=False)
@@ -30,7 +34,17 @@ class LabelScorer:
             raise ValueError("There is nothing to score: no row of y has a label.")
         X, y = (_safe_indexing(part, rows) for part in indexable(X, y))
         truth = y if labels.has_tags else labels.cells(rows)  # whose numbers are no objects
+        if isinstance(self.scoring, str) and self.scoring in _LOSSES and not labels.has_tags:
+            return -_loss(_LOSSES[self.scoring], estimator, X, truth)
         return float(get_scorer(self.scoring)(estimator, X, truth))
+
+
+def _loss(measure: Callable[..., float], estimator: Any, X: Any, truth: np.ndarray) -> float:
+    """Over the labels of both. One that the classifier has not met has the probability 0."""
+    known = estimator.classes_
+    names = pd.Index(known).append(pd.Index(truth)).unique()
+    probabilities = np.pad(estimator.predict_proba(X), ((0, 0), (0, len(names) - len(known))))
+    return float(measure(names.get_indexer(truth), probabilities, labels=np.arange(len(names))))
 
 
 def label_scorer(scoring: str | Callable[..., float] = "accuracy") -> Callable[..., float]:
@@ -43,7 +57,8 @@ def label_scorer(scoring: str | Callable[..., float] = "accuracy") -> Callable[.
     ----------
     scoring : str or callable, default="accuracy"
         Any of scikit-learn's names for a scorer, such as ``"f1_macro"``, or a scorer. Tags need
-        to be a matrix.
+        to be a matrix. With ``"neg_log_loss"`` and ``"neg_brier_score"``, a fold may lack some
+        labels, and one that the classifier has not met counts as having the probability 0.
 
     Returns
     -------
