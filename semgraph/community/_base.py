@@ -101,10 +101,14 @@ class BankEstimator(CommunityEstimator[FittedBank]):
         -------
         rows : DataFrame
             Each row's ``id``, ``label`` (classifiers only), ``community`` and ``text``, in the
-            order in which they were added.
+            order in which they were added. If any row has ``options``, each has a tuple of them.
         """
         fitted = self._fitted
-        return fitted.table(np.arange(len(fitted.bank.rows.ids)))
+        rows = fitted.bank.rows
+        table = fitted.table(np.arange(len(rows.ids)))
+        if any(rows.options):
+            table["options"] = [tuple(cell or ()) for cell in rows.options]
+        return table
 
     @available_if(builds_own_graph)
     def explain(self, X: Any, n_neighbors: int = 5) -> pd.DataFrame:

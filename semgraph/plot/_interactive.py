@@ -101,7 +101,7 @@ def interactive_map(
         "title": bank.key.title,
         "mostNames": int(n_names),
         "noLabel": "" if bank.by_community else UNLABELLED,
-        "rows": _rows(bank, regions, model._fitted.bank.rows.options),
+        "rows": _rows(bank, regions),
         "groups": _groups(bank, regions),
         "regions": regions.rename_axis("community").reset_index().to_dict("records"),
         "marks": _marks(model, checks, duplicates),
@@ -120,10 +120,11 @@ def interactive_map(
     return Path(path).expanduser()
 
 
-def _rows(bank: BankMap, regions: pd.DataFrame, options: np.ndarray) -> dict[str, Any]:
+def _rows(bank: BankMap, regions: pd.DataFrame) -> dict[str, Any]:
     """Columns, from which the page describes each row. Only rows that have options list any."""
     rows, points = bank.rows, bank.points - bank.points.min(axis=0)
     x, y = (_GRID * points / np.ptp(points, axis=0).clip(min=1e-30)).round().astype(int).T
+    options = rows.get("options", [])
     label_codes, labels = pd.factorize(np.array(list(map(spell, rows["label"].tolist())), object))
     return {
         "x": x.tolist(),

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from toys import best_similarities, topics, unit
 
@@ -144,3 +145,12 @@ def test_duplicates_say_how_they_differ():
     }
     assert table["similarity"][2] == pytest.approx(1)
     assert 0.8 < table["similarity"][4] < table["similarity"][0] < 0.999
+
+
+def test_the_frame_has_options_if_any_row_has():
+    bank = pd.DataFrame(
+        {"text": ["A prime?", "Why?", "A mammal?"], "options": [["2", "4"], [], []]}
+    )
+    clf = LeidenClassifier(embedder=TfidfVectorizer()).fit(bank, ["a", "b", "b"])
+    assert clf.to_frame()["options"].tolist() == [("2", "4"), (), ()]
+    assert "options" not in clf.remove([0]).to_frame()
