@@ -108,3 +108,15 @@ def test_probing_searches_the_nearest_groups_exactly(budget, monkeypatch):
             seen += list(members[group]) * (len(seen) < budget)
         expected = sorted(seen, key=lambda node: -vectors[node] @ query)
         assert indices.tolist() == [*expected, *[-1] * 5][:5]
+
+
+def test_a_bank_does_not_search_for_its_own_rows(monkeypatch):
+    X, y = tangled()
+    searched = LeidenClassifier().fit(X, y).suspect_labels()["id"]
+    monkeypatch.setattr("semgraph.graph._subset.BUDGET", 100)
+    monkeypatch.setattr("semgraph.graph._subset.probed_neighbors", None)
+    clf = LeidenClassifier().fit(X, y)
+    assert searched.isin(clf.suspect_labels()["id"]).mean() > 0.8
+    own, probabilities = clf.suggest_labels(n=1), clf.predict_proba(X)
+    np.testing.assert_allclose(own["probability"], probabilities.max(axis=1), atol=1e-4)
+    np.testing.assert_allclose(clf.predict_proba(X[:1]), probabilities[:1], atol=1e-4)

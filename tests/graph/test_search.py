@@ -11,7 +11,9 @@ from toys import best_similarities, recall, topics, unit
 from semgraph import SemanticKNNGraph
 from semgraph.graph import _growth, _neighbors
 from semgraph.graph._cells import cell_neighbors
+from semgraph.graph._index import NeighborIndex, distinct
 from semgraph.graph._neighbors import Neighbors, exact_neighbors, overlapping_neighbors, top_k
+from semgraph.graph._subset import NodeSubset, in_shares
 
 seeds = st.integers(0, 2**31)
 
@@ -134,3 +136,46 @@ def test_shallow_copies_grow_apart():
     assert first.kneighbors(X[100:110], 1)[1].ravel().tolist() == list(range(100, 110))
     np.testing.assert_allclose(first.to_pyg().x, unit(X[:110]), atol=1e-6)
     np.testing.assert_allclose(second.to_pyg().x[100:], unit(X[110:]), atol=1e-6)
+
+
+@pytest.mark.parametrize("n_distinct", [100, 90, 5])
+def test_distinct_rows_may_take_over_the_memory_that_they_fill(n_distinct):
+    X = np.resize(np.random.default_rng(0).normal(size=(n_distinct, 150)), (100, 150)).astype("f")
+    expected, found = distinct(X), distinct(spare := X.copy(), overwrite=True)
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+    assert np.shares_memory(found[0], spare) == (n_distinct > 5)
+    assert not np.shares_memory(expected[0], X)
+
+
+def test_a_query_finds_its_own_node_also_after_growth():
+    X = unit(topics(90)[0]).astype("f")
+    index, _ = _growth.extend(NeighborIndex.build(X[:40], 5), X[30:70])
+    assert index.nodes_of(X).tolist() == [*np.delete(index.node_of_row, range(40, 50)), *[-1] * 20]
+
+
+@pytest.mark.parametrize("share", [1, 0.8, 0.3])
+def test_the_graph_stands_in_for_a_search_where_it_lists_enough(share, monkeypatch):
+    monkeypatch.setattr("semgraph.graph._subset.BUDGET", 50)
+    rng = np.random.default_rng(0)
+    X = unit(rng.normal(size=(420, 32))).astype("f")
+    index, nodes = NeighborIndex.build(X[:400], 15), np.flatnonzero(rng.random(400) < share)
+    subset = NodeSubset(index, nodes, np.zeros(400, int), X[:1])
+    found = subset.around(X, 40)
+    for row, query in enumerate(X):
+        reached = set(nodes)
+        if row < 400 and len(reached & set(listed := index.indices[index.node_of_row[row]])) >= 12:
+            reached &= {index.node_of_row[row], *listed, *index.indices[listed[:5]].ravel()}
+        expected = sorted(index.vectors[list(reached)] @ query, reverse=True)[:40]
+        for lists in ([part[row] for part in found], np.squeeze(subset.around(query[None], 40))):
+            indices, similarities = (part[: len(expected)] for part in lists)
+            assert len(reached & set(indices)) == np.count_nonzero(lists[0] >= 0) == len(expected)
+            np.testing.assert_allclose(similarities, expected, atol=1e-5)
+            np.testing.assert_allclose(
+                index.vectors[np.int64(indices)] @ query, expected, atol=1e-5
+            )
+
+
+@pytest.mark.parametrize("n_rows", [1, 64, 65, 1001])
+def test_threads_share_the_rows_out(n_rows):
+    assert in_shares(np.arange(n_rows).__getitem__, n_rows).tolist() == list(range(n_rows))
