@@ -9,6 +9,7 @@ from argparse import Namespace
 from contextlib import contextmanager
 from copy import copy
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -19,6 +20,7 @@ from common import CACHE, in_new_process, opentrivia, report, resident_bytes, ru
 from sklearn.preprocessing import FunctionTransformer
 
 from semgraph import LeidenClassifier, QuestionEmbedder, SentenceEmbedder, tagging
+from semgraph.cli import main
 
 EMBEDDERS = {"default": QuestionEmbedder, "minilm": SentenceEmbedder}
 N_LABELLED, ROUND = 300, 50
@@ -103,21 +105,29 @@ def loop(options):
 
 
 def command(options):
-    """The steps of ``semgraph tag`` from a CSV to a CSV, and the next round's reading."""
+    """Two rounds of ``semgraph tag``. The second reuses the first one's suggestions."""
     table, embedder = synthetic_questions(options)
-    with TemporaryDirectory() as folder:
-        source, out = Path(folder) / "bank.csv", Path(folder) / "tags.csv"
-        table.assign(label=few_labels(table)).to_csv(source, index_label="id")
-        with measured("Reading the questions"):
-            bank = tagging.read_bank(source)
-        with patch("semgraph.tagging._tables.QuestionEmbedder", return_value=embedder):
-            tagged = tagging.tag(bank, n_to_label=ROUND, cache_dir=None, step=measured)
-        with measured("Writing a CSV"):
-            tagging.write_tags(tagged, out)
-        with measured("Reading that CSV"):
-            work = tagging.read_own_work(out, tagging.read_bank(out))
-        with measured("Writing the next round's CSV"):
-            tagging.write_tags(tagged, out.with_stem("tags-2"), work)
+    with (
+        TemporaryDirectory() as folder,
+        patch("semgraph.tagging._tables.QuestionEmbedder", return_value=embedder),
+        patch("semgraph.cli._tag.step", lambda name: measured(name.replace(f"{folder}/", ""))),
+        patch("semgraph.cli._tag.tag", once(tagging.tag)),
+    ):
+        files = [f"{folder}/{name}" for name in ("bank.csv", f"1.{options.to}", f"2.{options.to}")]
+        table.assign(label=few_labels(table)).to_csv(files[0], index_label="id")
+        for source, out in pairwise(files):
+            main(["tag", source, "--out", out, "--no-cache"])
+
+
+def once(function):
+    results = []
+
+    def first_result(*arguments, **keywords):
+        if not results:
+            results.append(function(*arguments, **keywords))
+        return results[0]
+
+    return first_result
 
 
 def calls_on(table, embedder, n_labelled):
@@ -152,6 +162,7 @@ def configure(parser):
     parser.add_argument("--repeats", type=int, default=3, help="of scale")
     parser.add_argument("--rows", type=int, default=500_000, help="of loop and command")
     parser.add_argument("--embedder", choices=EMBEDDERS, default="default", help="of the same")
+    parser.add_argument("--to", choices=["csv", "xlsx"], default="csv", help="of command")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 """``semgraph tag``."""
 
+import gc
 import re
 from argparse import Namespace
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from semgraph._core.files import free_name
@@ -29,14 +31,14 @@ def run(options: Namespace) -> Iterator[str]:
     inputs = check_inputs(options.file, options.label_names)
     out = options.out or _default_out(options.file)
     check_output(out, inputs, SUFFIXES)
-    with step("Reading the questions"):
+    with step("Reading the questions"), _without_collection():
         bank = read_bank(options.file, **{name: getattr(options, name) for name in _KEYWORDS})
         work = read_own_work(options.file, bank, **{name: getattr(options, name) for name in _FILE})
     cache_dir = usable_cache(options)
     tagged = tag(
         bank, n_to_label=options.ask, in_order=options.in_order, cache_dir=cache_dir, step=step
     )
-    with step(f"Writing {out}"):
+    with step(f"Writing {out}"), _without_collection():
         write_tags(tagged, out, work)
     yield from summarise(tagged)
     yield f"Wrote {out}."
@@ -44,6 +46,18 @@ def run(options: Namespace) -> Iterator[str]:
         yield f"Fill in 'label' where 'label_next' is TRUE ({n_marked} in all), save, and run:"
         arguments = _next_arguments(options, bank, out, tagged.order.is_stated)
         yield f"  semgraph tag {' '.join(map(quoted, arguments))}"
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Python's collector would pass over a large workbook's cells again and again, in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _default_out(file: Path) -> Path:

@@ -37,6 +37,7 @@ class BankToTag:
 
     ``labels`` has each row's label, or with a ``tag_separator`` its tuple of tags, or ``None``.
     A workbook that was written before remembers its ``order``, and the labels ``known`` then.
+    Its ``notes`` are held here, which spares every later reader from opening it again.
     """
 
     as_read: pd.DataFrame
@@ -45,6 +46,7 @@ class BankToTag:
     tag_separator: Separator
     order: Order | None = None
     known: KnownLabels = field(default_factory=KnownLabels)
+    notes: object = field(default=None, repr=False)
 
     @cached_property
     def questions(self) -> pd.DataFrame:
@@ -125,7 +127,8 @@ def read_bank(
     merged = [tuple(dict.fromkeys(spelling.get(tag, tag) for tag in row)) for row in given]
     labels = [(row if separator else row[0]) if row else None for row in merged]
     order = remembered_order(read_me) if is_workbook else None
-    return BankToTag(found, labels, respelt(label_texts, spelling), separator, order, known)
+    texts, held = respelt(label_texts, spelling), notes if is_workbook else None
+    return BankToTag(found, labels, texts, separator, order, known, held)
 
 
 def confident_suggestions(

@@ -18,8 +18,9 @@ from semgraph.tagging._formulas import Moves, follow_rows
 from semgraph.tagging._guidance import list_of_labels, mark_rows, offer_labels, refuse_typing
 from semgraph.tagging._memory import PREFIX, Memory
 from semgraph.tagging._own_work import HIDDEN_SHEET, OwnWork
-from semgraph.tagging._package import open_workbook, save_workbook
+from semgraph.tagging._package import open_workbook
 from semgraph.tagging._rows import match_rows
+from semgraph.tagging._saving import save_workbook
 from semgraph.tagging._separators import USUAL_SEPARATOR
 from semgraph.tagging._sheets import fill, header_row, last_column, move_rows, own_cells, put
 from semgraph.tagging._summary import summarise

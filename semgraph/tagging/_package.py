@@ -1,14 +1,11 @@
-"""Opening and saving a workbook with openpyxl, and making up for what that leaves out."""
+"""Opening a workbook with openpyxl, and finding what that leaves out."""
 
 import re
 import warnings
 from io import BytesIO
-from pathlib import Path
-from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZipFile
 
 from openpyxl import Workbook, load_workbook
-from openpyxl.writer.excel import ExcelWriter
 
 #: What openpyxl does not write again, by the part that holds it and its mark there.
 _NOT_WRITTEN = {
@@ -22,10 +19,6 @@ _NOT_WRITTEN = {
     "pictures inside cells": ("xl/richData/", rb""),
 }
 _LOST_EXTENSION = re.compile(r"(?!Unknown)(.+) extension is not supported")
-_NO_TRIANGLES = (
-    b'<ignoredErrors><ignoredError sqref="A1:XFD1048576" numberStoredAsText="1"/></ignoredErrors>'
-)
-_AFTER_TRIANGLES = re.compile(rb"<(?:drawing|legacyDrawing|tableParts|/worksheet)\b")
 
 
 def open_workbook(content: bytes) -> tuple[Workbook, list[str]]:
@@ -60,21 +53,3 @@ def _not_written(content: bytes, book: Workbook, messages: list[str]) -> list[st
     if n_pictures < sum(name.startswith("xl/media/") for name in names):
         lost.append("some pictures")
     return list(dict.fromkeys(lost))
-
-
-def save_workbook(book: Workbook) -> bytes:
-    buffer = BytesIO()
-    with _Archive(buffer, "w", ZIP_DEFLATED) as archive:
-        ExcelWriter(book, archive).write_data()
-    return buffer.getvalue()
-
-
-class _Archive(ZipFile):
-    """Keeps Excel from marking each id such as "7", and offering to make a number of it."""
-
-    def write(self, filename: Any, arcname: Any = None, *_: Any, **__: Any) -> None:
-        xml = Path(filename).read_bytes()  # only sheets come as files
-        found = _AFTER_TRIANGLES.search(xml, xml.rfind(b"sheetData"))
-        assert found  # every sheet has an end
-        with self.open(arcname, "w") as part:
-            part.writelines([memoryview(xml)[: found.start()], _NO_TRIANGLES, xml[found.start() :]])

@@ -8,7 +8,9 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
+from weakref import WeakValueDictionary
 from zipfile import is_zipfile
 
 import pandas as pd
@@ -112,6 +114,10 @@ class TagNotes:
         return rows.assign(is_added=table.texts[counts].isna().all(axis=1) & bool(counts))
 
 
+#: The workbooks whose notes someone still holds, by the digest of their content.
+_HELD: WeakValueDictionary[bytes, TagNotes] = WeakValueDictionary()
+
+
 def is_tag_sheet(table: Table) -> bool:
     is_labels = {"labelled", "suggestedfor"} <= set(table.plain_header)
     return is_labels or isinstance(table, _OwnTable) or _has_columns(table, "questions")
@@ -137,7 +143,8 @@ def read_tag_notes(
 ) -> TagNotes | None:
     """Open a workbook or a CSV of ``semgraph tag``, for all that it holds besides its questions.
 
-    Any other file gives ``None``.
+    Any other file gives ``None``. While a workbook's notes are held, whatever reads the same
+    content again takes its cells from them.
     """
     if not path.is_file() or not (is_zipfile(path) or _starts_like_tags(path)):
         return None
@@ -156,11 +163,24 @@ def _starts_like_tags(path: Path) -> bool:
 
 
 def _workbook_notes(archive: Archive) -> TagNotes | None:
-    """Our sheets may have been moved or deleted, and that of the questions renamed."""
-    parts = (archive.read(name) for name in archive.names if name.endswith(".xml"))
-    if not archive.is_workbook or not any(map(_MARK.search, parts)):  # to open one is slow
+    """To open a workbook is slow. So only ours are, and not again while their notes are held."""
+    if not archive.is_workbook:
         return None
-    book = Workbook(archive)
+    digest, is_marked = sha256(), False
+    for name in archive.names:
+        if name.endswith((".xml", ".rels")):
+            part = archive.read(name)
+            digest.update(name.encode() + sha256(part).digest())
+            is_marked = is_marked or bool(_MARK.search(part))
+    if not is_marked:
+        return None
+    if notes := _HELD.get(digest.digest()) or _find_our_sheets(Workbook(archive)):
+        _HELD[digest.digest()] = notes
+    return notes
+
+
+def _find_our_sheets(book: Workbook) -> TagNotes | None:
+    """They may have been moved or deleted, and that of the questions renamed."""
     tables = {}
     for title in book.sheets:
         with suppress(ValueError):  # a fault in a person's own sheet stops nothing
