@@ -9,14 +9,12 @@ from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
 from semgraph._core.arrays import ranges, row_blocks
-from semgraph._core.ids import find
 from semgraph._core.labels import count_pairs
 from semgraph._core.state import Record, immutable
 from semgraph._core.threads import workers
 from semgraph.graph._cells import cell_neighbors
 from semgraph.graph._edges import symmetrise, upper_triangle
 from semgraph.graph._neighbors import Neighbors, exact_neighbors
-from semgraph.graph._probing import BUDGET, probed_neighbors
 from semgraph.text._vectors import Vectors
 
 #: Above this many distinct dense vectors, ``search="auto"`` is approximate.
@@ -35,10 +33,18 @@ def fingerprint(vectors: Vectors) -> np.ndarray:
     return np.fromiter(map(xxh3_64_intdigest, rows), np.uint64, vectors.shape[0])
 
 
-def distinct(vectors: Vectors) -> tuple[Vectors, np.ndarray, np.ndarray]:
-    """The distinct rows in order of their hashes, those hashes, and each row's place."""
+def distinct(vectors: Vectors, overwrite: bool = False) -> tuple[Vectors, np.ndarray, np.ndarray]:
+    """The distinct rows in order of their hashes, those hashes, and each row's place.
+
+    With ``overwrite``, they may take over the memory of ``vectors``, if they fill most of it.
+    """
     hashes, first, places = np.unique(fingerprint(vectors), return_index=True, return_inverse=True)
-    return vectors[first], hashes, places
+    if not overwrite or sparse.issparse(vectors) or len(first) < 0.75 * len(places):
+        return vectors[first], hashes, places
+    nodes = vectors[: len(first)]
+    for columns in row_blocks(vectors.shape[1], 64):
+        nodes[:, columns] = vectors[first, columns]
+    return nodes, hashes, places
 
 
 def spread(nodes: np.ndarray, n: int) -> np.ndarray:
@@ -97,13 +103,9 @@ class NeighborIndex(Record):
     workspace: Any = None
 
     @classmethod
-    def build(cls, vectors: Vectors, k: int, search: str = "auto") -> Self:
-        return cls.of_nodes(*distinct(vectors), k, search)
-
-    @classmethod
-    def of_nodes(
-        cls, nodes: Vectors, hashes: np.ndarray, node_of_row: np.ndarray, k: int, search: str
-    ) -> Self:
+    def build(cls, vectors: Vectors, k: int, search: str = "auto", overwrite: bool = False) -> Self:
+        """With ``overwrite``, the ``vectors`` are of no further use to the caller."""
+        nodes, hashes, node_of_row = distinct(vectors, overwrite)
         return cls(nodes, hashes, node_of_row, *link(nodes, max(k, MIN_WIDTH), search), k, search)
 
     @property
@@ -152,32 +154,29 @@ class NeighborIndex(Record):
         places, rows = self._rows_by_node[nodes].tocoo().coords
         return places, rows
 
+    @cached_property
+    def _by_hash(self) -> np.ndarray:
+        """Only the nodes that came after the first build are out of order."""
+        return np.argsort(self.hashes, kind="stable")
+
+    def nodes_of(self, queries: Vectors) -> np.ndarray:
+        """The node that equals each query, or -1."""
+        hashes = fingerprint(queries)
+        places = np.searchsorted(self.hashes, hashes, sorter=self._by_hash)
+        nodes = self._by_hash.take(places, mode="clip")
+        return np.where(self.hashes[nodes] == hashes, nodes, -1)
+
     def nearest_nodes(self, queries: Vectors, k: int) -> Neighbors:
         """The ``k`` nodes nearest each query. A query equal to a node reuses that node's list."""
         k = min(k, self.n_nodes)
-        nodes = find(fingerprint(queries), self.hashes)
+        nodes = self.nodes_of(queries)
         known = (nodes >= 0) & (k <= self.indices.shape[1] + 1)
         found = Neighbors.empty(len(nodes), k)
         if known.any():
             found.put(known, self.lists_with_self(nodes[known]).first(k))
-        found.put(~known, exact_neighbors(queries[~known], self.vectors, k))
+        if not known.all():
+            found.put(~known, exact_neighbors(queries[~known], self.vectors, k))
         return Neighbors(found.indices, found.similarities.clip(-1, 1))
-
-    def nearest_among(
-        self, queries: Vectors, k: int, nodes: np.ndarray, groups: np.ndarray, centres: Vectors
-    ) -> Neighbors:
-        """The ``k`` of some ``nodes`` that are nearest each query.
-
-        Among many, only the nearest groups are searched. ``groups`` has every node's place in
-        ``centres``.
-        """
-        if self.search == "auto" and not sparse.issparse(queries) and len(nodes) > BUDGET:
-            ends = np.bincount(groups[nodes], minlength=len(centres)).cumsum()
-            members = np.split(nodes[np.argsort(groups[nodes], kind="stable")], ends[:-1])
-            return probed_neighbors(queries, self.vectors, members, centres, k)
-        vectors = self.vectors if len(nodes) == self.n_nodes else self.vectors[nodes]
-        places, similarities = exact_neighbors(queries, vectors, k)
-        return Neighbors(np.append(nodes, -1)[places], similarities)
 
     def nearest_rows(self, queries: Vectors, k: int) -> Neighbors:
         """The ``k`` rows nearest each query, or all rows if there are fewer."""
