@@ -22,11 +22,11 @@ from semgraph.quiz._estimates import FittedItemResponses, Items, Students
 from semgraph.quiz._groups import link_groups, read_groups
 from semgraph.quiz._item_statistics import cronbach_alpha, item_rest_correlation, share_right
 from semgraph.quiz._likelihood import maximise_likelihood
-from semgraph.quiz._local_ridge import LocalRidge
 from semgraph.quiz._options import judge_options
 from semgraph.quiz._placement import Placement
 from semgraph.quiz._score_table import ScoreTable, read_marks
 from semgraph.quiz._standard_errors import covariances
+from semgraph.quiz._text_prior import TextPrior
 from semgraph.quiz._two_parameter import log_binomial_coefficients
 
 
@@ -168,7 +168,7 @@ class ItemResponseModel(RegressorMixin, Estimator[FittedItemResponses]):
         table = ScoreTable.of(pairs, shares, Shape(len(students) + 1, len(catalogue) + 1), group)
 
         n_answers = table.by_question()
-        content = None if self.activities is None else LocalRidge.of(catalogue, n_answers[:-1])
+        content = None if self.activities is None else TextPrior.of(catalogue, n_answers[:-1])
         with workers() as pool:
             # These run beside the fit, which has steps that use only one thread.
             correlation = pool.submit(item_rest_correlation, table)

@@ -9,7 +9,7 @@ from sklearn.preprocessing import normalize
 
 from semgraph import ItemResponseModel, SemanticKNNGraph, load, save
 from semgraph.graph._catalogue import Catalogue
-from semgraph.quiz._local_ridge import LocalRidge
+from semgraph.quiz._text_prior import TextPrior
 
 
 def as_log(table):
@@ -109,7 +109,7 @@ def test_the_local_ridge_equals_one_solve_for_each_question():
     vectors = normalize(rng.normal(size=(40, 5)))[np.r_[:40, :10]]  # ten have a copy
     catalogue = Catalogue.build(pd.DataFrame(vectors), SemanticKNNGraph())
     n_answers, excess = rng.integers(4, size=50) * 7, rng.normal(size=50)
-    found = LocalRidge.of(catalogue, n_answers).suggest(excess, None)
+    found = TextPrior.of(catalogue, n_answers).suggest(excess, None)
     node, answered = catalogue.node, np.unique(catalogue.node[n_answers > 0])
     kernel = rbf_kernel(catalogue.vectors[node], gamma=1)
     for question in range(50):

@@ -20,7 +20,7 @@ _VALUES_PER_BLOCK = 2**22
 
 
 @immutable
-class LocalRidge:
+class TextPrior:
     """Kernel ridge on each question's nearest answered nodes, without its own answers.
 
     Unlike a mean of the neighbours, it does not count several near-copies several times.
