@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +16,11 @@ from semgraph._core.parameters import check_count, check_number, check_option
 from semgraph._core.progress import progress_bar
 from semgraph._core.state import Record, immutable
 
-_OPTIMIZERS = {"adamw": torch.optim.AdamW, "adam": torch.optim.Adam, "radam": torch.optim.RAdam}
+_OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
+    "adamw": partial(torch.optim.AdamW, fused=True),
+    "adam": partial(torch.optim.Adam, fused=True),
+    "radam": partial(torch.optim.RAdam, foreach=True),  # torch has no fused one
+}
 _MAX_GRADIENT_NORM = 5.0
 #: The moving average is shorter for about this many steps, so that the initial weights fade.
 _AVERAGING_WARM_UP = 5
@@ -132,7 +136,7 @@ def train(
         judged: Any = deepcopy(network).eval()
         parameters, averages = list(network.parameters()), list(judged.parameters())
         optimizer = _OPTIMIZERS[schedule.optimizer](
-            parameters, schedule.learning_rate, weight_decay=schedule.weight_decay, foreach=True
+            parameters, schedule.learning_rate, weight_decay=schedule.weight_decay
         )
         for epoch in range(schedule.max_epochs):
             batch_losses = []

@@ -21,6 +21,8 @@ from sklearn.model_selection import (
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVR
+from threadpoolctl import threadpool_limits
+from torch.nn.utils.rnn import pack_sequence
 
 from semgraph import (
     DataWarning,
@@ -36,7 +38,7 @@ from semgraph._core.device import seeded
 from semgraph.datasets import load_questions, make_student_log
 from semgraph.evaluation import target_scorer
 from semgraph.sequence.networks._gru import GRU
-from semgraph.sequence.networks._stgnn_inputs import _subgraph
+from semgraph.sequence.networks._stgnn_inputs import _pack, _subgraph
 from semgraph.sequence.networks._stgnn_network import STGNN
 
 LOG, ACTIVITIES = make_student_log(30, 24, 20)
@@ -275,14 +277,15 @@ def test_a_bad_catalogue_leaves_the_model_as_it_was(activities, message):
     np.testing.assert_array_equal(model.predict(X), before)
 
 
-@pytest.mark.parametrize("n_steps", [1, 2, 30])
-def test_the_grus_gradients_equal_autograds(n_steps):
+@pytest.mark.parametrize("lengths", [[1], [2, 2, 2], [30, 30, 7, 6, 1]])
+def test_the_grus_states_and_gradients_equal_torchs(lengths):
     with torch.random.fork_rng():
         torch.manual_seed(0)
         gru = GRU(5, 4).double()
-        x = torch.randn(n_steps, 3, 5, dtype=torch.float64, requires_grad=True)
-        direction = torch.randn(n_steps, 3, 4, dtype=torch.float64)
-    ours, theirs = gru.states(x), gru(x)[0]
+        runs = pack_sequence([torch.randn(n, 5, dtype=torch.float64) for n in lengths])
+        direction = torch.randn(sum(lengths), 4, dtype=torch.float64)
+    x = runs.data.requires_grad_()
+    ours, theirs = gru.states(x, runs.batch_sizes), gru(runs)[0].data
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(
         *(
@@ -290,6 +293,34 @@ def test_the_grus_gradients_equal_autograds(n_steps):
             for states in (ours, theirs)
         )
     )
+
+
+def test_runs_are_packed_as_torch_packs_them():
+    begin, n_seen = np.array([[40, 0, 40, 9, 0, 70, 20], [2, 5, 3, 0, 0, 1, 8]])
+    steps, n_runs, cut_offs = _pack(begin, n_seen)
+    runs = [(20, 28), (0, 5), (40, 43), (9, 10), (70, 71)]
+    expected = pack_sequence([torch.arange(*run) for run in runs])
+    assert steps.tolist() == expected.data.tolist()
+    assert n_runs.tolist() == expected.batch_sizes.tolist()
+    assert np.append(-1, steps)[cut_offs].tolist() == [41, 4, 42, -1, -1, 70, 27]
+
+
+@pytest.mark.parametrize("fitted", ["stgnn", "ids only"], indirect=True)
+def test_a_subgraph_predicts_as_the_whole_graph_does(fitted, monkeypatch):
+    whole = fitted.predict(X[:30])
+    monkeypatch.setattr("semgraph.sequence.networks._stgnn_inputs._WHOLE_GRAPH_RATIO", 0)
+    np.testing.assert_allclose(fitted.predict(X[:30]), whole, rtol=1e-4)
+
+
+def test_a_fit_is_the_same_on_any_number_of_threads():
+    log, activities = make_student_log(100, 60, 40)
+    X, y = make_histories(log)
+    weights = []
+    for n_threads in (1, 3):
+        with threadpool_limits(n_threads):
+            model = STGNNRegressor(activities, max_epochs=2, device="cpu").fit(X, y)
+        weights.append(model._fitted.network.weights)
+    np.testing.assert_equal(*weights)
 
 
 def test_graphsage_equals_the_dense_formula():

@@ -26,7 +26,7 @@ class HistoryInputs(Protocol):
     def batches(
         self, rows: np.ndarray, size: int, rng: np.random.Generator | None
     ) -> Iterator[Batch]:
-        """About ``size`` of the rows at a time, shuffled if there is an ``rng``."""
+        """About ``size`` of the rows at a time. With an ``rng``, they are shuffled to train on."""
 
 
 class HistoryEncoder(Protocol):

@@ -41,7 +41,7 @@ class ActivityEncoder(nn.Module):
         if self.project is None or self.sage is None:
             return encoded
         content = self.gain * self.project(vectors)
-        return encoded + self.sage(content, edge_index, edge_weight).tanh()[nodes]
+        return encoded + self.sage(content, edge_index, edge_weight).tanh().index_select(0, nodes)
 
     def named_weights(self) -> dict[str, Tensor]:
         weights: dict[str, Tensor] = {"activity_embeddings": self.embedding.weight}
@@ -109,21 +109,22 @@ class STGNN(nn.Module):
         self,
         step_activities: Tensor,
         step_inputs: Tensor,
+        n_runs: Tensor,
         cut_offs: Tensor,
         targets: Tensor,
         summaries: Tensor,
         **activities: Tensor,
     ) -> Tensor:
         encoded = self.dropout(self.activities(**activities))
-        steps = nn.functional.embedding(step_activities, encoded)
+        steps = encoded.index_select(0, step_activities)
         # The product with the score says which kind of activity went well or badly.
         parts = [steps, steps * step_inputs[..., :1]] if self.use_target else [steps]
-        states = self.gru.states(torch.cat([*parts, step_inputs], dim=-1))
-        states = nn.functional.pad(states, (0, 0, 0, 0, 1, 0))  # the state before any attempt
-        state = self.dropout(states.flatten(0, 1).index_select(0, cut_offs))
+        states = self.gru.states(torch.cat([*parts, step_inputs], dim=-1), n_runs)
+        states = nn.functional.pad(states, (0, 0, 1, 0))  # the state before any attempt
+        state = self.dropout(states.index_select(0, cut_offs))
         if not self.use_target:
             return self.heads(torch.cat([state, summaries], dim=-1))
-        target = nn.functional.embedding(targets, encoded)
+        target = encoded.index_select(0, targets)
         return self.heads(torch.cat([state, target, state * target, summaries], dim=-1))
 
     def named_weights(self) -> dict[str, Tensor]:
