@@ -18,8 +18,10 @@ from semgraph.sequence.networks._stgnn_encoder import STGNNEncoder
 from semgraph.sequence.networks._targets import check_table, read_targets
 from semgraph.sequence.networks._update import tune_network, update_errors, with_embeddings
 
-#: The heads are averaged, and so are the weights of about the last fifty steps.
-_N_HEADS, _AVERAGING = 4, 0.98
+#: The heads are averaged, and so are the weights of the last fifth of the steps, up to about 500.
+#: That smooths the held-out loss, which allows long steps and little patience. The defaults were
+#: chosen together, on validation students of lkt_cloze, dbe_kt22 and a simulated log.
+_N_HEADS, _AVERAGING = 4, 0.998
 #: Adam moves every weight alike, so the projection of a wider vector moves further and learns
 #: single activities by heart. Vectors wider than a small sentence model's are scaled down to match.
 _USUAL_WIDTH, _LEAST_GAIN = 384, 0.25
@@ -64,19 +66,19 @@ class STGNNRegressor(HistoryRegressor):
         ``"absolute"`` learns the median. Seconds always have absolute error on a log scale.
     hidden_size : int, default=32
         Width of the activity encodings, the GRU and the heads.
-    dropout : float, default=0.2
+    dropout : float, default=0.3
         Share of the encodings and states dropped in training.
-    learning_rate : float, default=0.006
+    learning_rate : float, default=0.01
         The optimiser's step size.
-    weight_decay : float, default=0.3
+    weight_decay : float, default=0.15
         The optimiser's weight decay.
     optimizer : {"adamw", "adam", "radam"}, default="adamw"
         The optimiser.
-    batch_size : int, default=1024
+    batch_size : int, default=2048
         About how many rows make a batch; fewer in a small log.
     max_epochs : int, default=50
         The most passes over the rows.
-    patience : int, default=3
+    patience : int, default=2
         Stop after this many epochs without a better loss on the held-out students.
     device : str, default="auto"
         A torch device. ``"auto"`` takes CUDA if there is one.
@@ -125,13 +127,13 @@ class STGNNRegressor(HistoryRegressor):
         score_range: tuple[float, float] | None = None,
         loss: str = "auto",
         hidden_size: int = 32,
-        dropout: float = 0.2,
-        learning_rate: float = 0.006,
-        weight_decay: float = 0.3,
+        dropout: float = 0.3,
+        learning_rate: float = 0.01,
+        weight_decay: float = 0.15,
         optimizer: str = "adamw",
-        batch_size: int = 1024,
+        batch_size: int = 2048,
         max_epochs: int = 50,
-        patience: int = 3,
+        patience: int = 2,
         device: str = "auto",
         progress: bool = True,
         random_state: Any = 0,

@@ -15,6 +15,8 @@ _FULL_EPOCHS = 10
 #: The steps shrink with this power of the new rows' share of the evidence, so that a small
 #: update cannot undo what the earlier rows taught.
 _STEP_POWER = 0.5
+#: An update is too short to average out steps as long as a fit's, so it takes this much of them.
+_STEP_SHARE = 0.6
 #: So many rows, of students in the order of their hashed ids, are enough to check the intervals.
 _CHECKED_ROWS = 1000
 
@@ -47,7 +49,7 @@ def tune_network(
     """Go on training on rows that are this ``share`` of all that were learnt."""
     schedule = replace(
         schedule,
-        learning_rate=schedule.learning_rate * share**_STEP_POWER,
+        learning_rate=schedule.learning_rate * _STEP_SHARE * share**_STEP_POWER,
         max_epochs=min(schedule.max_epochs, int(np.ceil(share * _FULL_EPOCHS))),
     )
     losses = training.losses(np.arange(len(training.truth)), rng)
