@@ -6,8 +6,16 @@ from common import in_new_process, report, resident_bytes, run, seconds, stopwat
 from logs import load_log
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.metrics import mean_absolute_error, roc_auc_score, root_mean_squared_error
+from sklearn.pipeline import make_pipeline
 
-from semgraph import HistoryFeatures, SequenceRegressor, STGNNRegressor, datasets, make_histories
+from semgraph import (
+    HistoryFeatures,
+    PerTargetRegressor,
+    SequenceRegressor,
+    STGNNRegressor,
+    datasets,
+    make_histories,
+)
 from semgraph.evaluation import smape
 
 PAPER = {
@@ -185,6 +193,29 @@ def speed(options):
     )
 
 
+def fit_time(options):
+    """Both learn scores and seconds with their defaults, and boosting makes its features too."""
+    logs = {}
+    for n_students in (200, 2000):
+        log, activities = datasets.make_student_log(n_students, 360, 100)
+        logs["simulated", len(log)] = (activities, *make_histories(log))
+    for name in options.logs:
+        split = load_log(options.data, name)
+        logs[name, len(split.X)] = (split.activities, split.X, split.y)
+    for (name, n_rows), (activities, X, y) in logs.items():
+        ours, theirs = [], []
+        for seed in range(options.seeds):
+            model = STGNNRegressor(activities, progress=False, random_state=seed)
+            trees = PerTargetRegressor(HistGradientBoostingRegressor(random_state=seed))
+            peer = make_pipeline(HistoryFeatures(activities, random_state=seed), trees)
+            for estimator, times in [(model, ours), (peer, theirs)]:
+                if not times:  # pays for the imports and the texts' vectors
+                    estimator.fit(X[:2000], y[:2000])
+                with stopwatch(times):
+                    estimator.fit(X, y)
+        report(f"{name}, {n_rows:,} attempts: fit, s", np.mean(ours), "boosting", np.mean(theirs))
+
+
 def scaled_epoch(folder, copies, longest):
     table = pd.read_csv(folder / "lkt_cloze" / "interactions.csv")
     parts = [table.assign(student=table.student + 1000 * i) for i in range(copies)]
@@ -207,4 +238,4 @@ def scale(options):
 
 
 if __name__ == "__main__":
-    run(__doc__, quality, ablations, intervals, tables, speed, scale, configure=configure)
+    run(__doc__, quality, ablations, intervals, tables, speed, fit_time, scale, configure=configure)

@@ -1,5 +1,6 @@
 """Following students: skills, mastery, nightly updates, and small and large logs."""
 
+import json
 import sqlite3
 import subprocess
 import sys
@@ -11,31 +12,35 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import in_new_process, report, resident_bytes, run, seconds, stopwatch
+from common import in_new_process, report, resident_bytes, run, stopwatch
 from logs import load_log
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.metrics import log_loss, roc_auc_score
 
-from semgraph import RaschClassifier, STGNNRegressor, datasets, make_histories
+from semgraph import ItemResponseModel, RaschClassifier, STGNNRegressor, datasets, make_histories
 
 cached_log = cache(load_log)
 #: pyBKT 1.4.3 fails on current NumPy and scikit-learn, so it runs in an environment of its own.
+#: Its wheel is plain Python and far slower, so build it from its source, which has C++.
 PYBKT = """
-import time, pandas as pd
+import json, sys, time, pandas as pd
 from pyBKT.models import Model
 train, test = (pd.read_csv(f"{part}.csv", dtype={"skill_name": str}) for part in ("train", "test"))
-model, start = Model(seed=0, num_fits=1, parallel=False), time.perf_counter()
-model.fit(data=train)
+model, start = Model(seed=0), time.perf_counter()
+model.fit(data=train, **json.loads(sys.argv[1]))
 print(time.perf_counter() - start)
 model.predict(data=test).sort_values("order_id").to_csv("traced.csv")
 """
+PYBKT_SETTINGS = [{}, {"forgets": True}]
 
 
 def configure(parser):
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--pybkt", default=sys.executable, help="a Python that has pyBKT")
-    parser.add_argument("--rows", type=int, nargs="+", default=[3_000_000, 10_000_000])
+    parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 10_000_000])
+    parser.add_argument("--models", nargs="+", choices=LARGE_FITS, default=list(LARGE_FITS))
+    parser.add_argument("--epochs", type=int, default=50, help="the most, on a large log")
 
 
 @cache
@@ -103,27 +108,33 @@ def tracing(options):
     skill = split.skills.set_index("activity")["skill"]
     X, _ = make_histories(log)
     is_asked = (log.number % 10 == 9).to_numpy()
+    asked, right = log.activity[is_asked].map(skill).to_numpy(), log.score[is_asked]
     # Each moment stands as a student of its own, whose latest row is the one before.
-    moments = X[np.roll(is_asked, -1)].assign(student=np.arange(is_asked.sum()))
-    table = model.mastery(moments).set_index(["student", "skill"])["score"]
-    expected = table[list(enumerate(log.activity[is_asked].map(skill)))]
+    moments = X[np.roll(is_asked, -1)].assign(student=np.arange(len(asked)))
+    tables = [model.mastery(rows, skill[skill == name]) for name, rows in moments.groupby(asked)]
+    expected = pd.concat(tables).sort_values("student")["score"]
+
+    def judge(name, guesses):
+        auc, loss = roc_auc_score(right, guesses), log_loss(right, guesses)
+        print(f"{name}: AUC {auc:.4f}, log-loss {loss:.4f}, on {len(right):,} answers")
 
     def for_pybkt(rows, score):
         columns = {"user_id": rows.student, "skill_name": rows.activity.map(skill).astype(str)}
         return pd.DataFrame(columns).assign(correct=score.astype(int), order_id=range(len(rows)))
 
+    usual = split.y.score.groupby(split.X.activity.map(skill)).mean()
+    judge("skill means", usual[asked])
+    judge("mastery", expected)
     with tempfile.TemporaryDirectory() as folder:
         for_pybkt(split.X, split.y.score).to_csv(Path(folder, "train.csv"), index=False)
         for_pybkt(log, log.score).to_csv(Path(folder, "test.csv"), index=False)
-        theirs = float(
-            subprocess.check_output([options.pybkt, "-c", PYBKT], cwd=folder).split()[-1]
-        )
-        traced = pd.read_csv(Path(folder, "traced.csv"))["correct_predictions"]
-    traced = traced.fillna(split.y.score.mean())  # in case its fit of a skill ends in NaN
-    for name, guesses in [("mastery", expected), ("pyBKT", traced[is_asked])]:
-        auc, loss = (metric(log.score[is_asked], guesses) for metric in (roc_auc_score, log_loss))
-        print(f"{name}: AUC {auc:.4f}, log-loss {loss:.4f}")
-    report("fit, s", ours, "pyBKT", theirs)
+        for settings in PYBKT_SETTINGS:
+            command = [options.pybkt, "-c", PYBKT, json.dumps(settings)]
+            theirs = float(subprocess.check_output(command, cwd=folder).split()[-1])
+            traced = pd.read_csv(Path(folder, "traced.csv"))["correct_predictions"][is_asked]
+            # Its fit of a skill can end in NaN.
+            judge(f"pyBKT {settings}, {traced.isna().sum()} blank", traced.fillna(usual.mean()))
+            report("fit, s", ours, "pyBKT", theirs)
 
 
 def updates(options):
@@ -179,23 +190,36 @@ def small(options):
     print(summary.round(3).to_string())
 
 
-def peak_of_a_fit(folder, n_rows):
-    split = load_log(folder, "dbe_kt22")
-    table = pd.read_csv(folder / "dbe_kt22" / "interactions.csv")
-    copies = (
-        table.assign(student=table.student + 10_000 * i) for i in range(-(-n_rows // len(table)))
-    )
-    log = pd.concat(copies, ignore_index=True)[:n_rows]
-    model = STGNNRegressor(split.activities, skills=split.skills, max_epochs=1, progress=False)
-    del split
-    elapsed = seconds(lambda: model.fit(*make_histories(log)), 1)
-    return resident_bytes() / 1e9, elapsed
+def fit_stgnn(log, activities, epochs):
+    model = STGNNRegressor(activities, max_epochs=epochs, progress=False)
+    return f"histories and {model.fit(*make_histories(log)).n_iter_} epochs"
+
+
+def fit_items(log, activities, epochs):
+    ItemResponseModel().fit(log)
+    return "fit"
+
+
+def fit_rasch(log, activities, epochs):
+    RaschClassifier().fit(log[["student", "activity"]], log.score)
+    return "fit"
+
+
+LARGE_FITS = {"stgnn": fit_stgnn, "items": fit_items, "rasch": fit_rasch}
+
+
+def measure_a_fit(name, n_rows, epochs):
+    log, activities = datasets.make_student_log(n_rows // 100, 360, 100)
+    with stopwatch(times := []):
+        work = LARGE_FITS[name](log, activities, epochs)
+    return f"{work} in {times[0]:.1f} s; the process peaks at {resident_bytes() / 1e9:.2f} GB"
 
 
 def large(options):
-    for n_rows in options.rows:
-        peak, elapsed = in_new_process(peak_of_a_fit, options.data, n_rows)
-        print(f"{n_rows:,} rows, one epoch: the process peaks at {peak:.2f} GB, in {elapsed:.0f} s")
+    """Simulated students with 100 attempts each, at 360 activities. The peak counts the log."""
+    for name, n_rows in product(options.models, options.rows):
+        result = in_new_process(measure_a_fit, name, n_rows, options.epochs)
+        print(f"{name}, {n_rows:,} attempts: {result}", flush=True)
 
 
 def serving(options):
