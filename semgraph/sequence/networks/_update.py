@@ -15,8 +15,8 @@ _FULL_EPOCHS = 10
 #: The steps shrink with this power of the new rows' share of the evidence, so that a small
 #: update cannot undo what the earlier rows taught.
 _STEP_POWER = 0.5
-#: An update is too short to average out steps as long as a fit's, so it takes this much of them.
-_STEP_SHARE = 0.6
+#: An update is too short to average out the noise of a higher learning rate than this.
+_HIGHEST_RATE = 0.006
 #: So many rows, of students in the order of their hashed ids, are enough to check the intervals.
 _CHECKED_ROWS = 1000
 
@@ -49,7 +49,7 @@ def tune_network(
     """Go on training on rows that are this ``share`` of all that were learnt."""
     schedule = replace(
         schedule,
-        learning_rate=schedule.learning_rate * _STEP_SHARE * share**_STEP_POWER,
+        learning_rate=min(schedule.learning_rate, _HIGHEST_RATE) * share**_STEP_POWER,
         max_epochs=min(schedule.max_epochs, int(np.ceil(share * _FULL_EPOCHS))),
     )
     losses = training.losses(np.arange(len(training.truth)), rng)
