@@ -237,7 +237,7 @@ class HistoryRegressor(RegressorMixin, HistoryEstimator[Predictor]):
 
             - ``attempts``: how many the student has made on the skill;
             - ``score``: the share of the maximum that they are expected to get now, on average
-              over the skill's most attempted activities;
+              over the skill's activities, each weighted by how often it is attempted;
             - ``gap``: how far they are above or below what their general level predicts, as a
               share of the maximum on an activity where that level gives even odds. It is 0
               without attempts, and stays near 0 until there is evidence.

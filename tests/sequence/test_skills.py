@@ -18,6 +18,7 @@ from semgraph import (
 )
 from semgraph.datasets import make_student_log
 from semgraph.logs._skill_gaps import GAP_SPREAD, fit_gaps
+from semgraph.sequence.advice._mastery import _sample_weights
 
 LOG = make_student_log(20, 12, 25).log
 X, y = make_histories(LOG)
@@ -106,6 +107,30 @@ def test_mastery_counts_attempts_and_averages_predictions(model):
     assert table["score"][4, "triple"] == pytest.approx(
         np.average(predicted, weights=weights), 1e-4
     )
+
+
+def test_a_large_skill_is_sampled_at_even_quantiles_of_its_attempts():
+    skill = np.repeat([0, 2, 3], [40, 12, 13])
+    counts = np.random.default_rng(0).integers(1, 60, len(skill))
+    weights = _sample_weights(skill, counts)
+    np.testing.assert_allclose(weights[skill == 2], counts[skill == 2] / counts[skill == 2].sum())
+    for name in (0, 3):
+        attempts = np.repeat(np.flatnonzero(skill == name), counts[skill == name])
+        chosen = np.quantile(attempts, (np.arange(12) + 0.5) / 12, method="inverted_cdf")
+        expected = np.bincount(chosen, minlength=len(skill)) / 12
+        np.testing.assert_allclose(weights * (skill == name), expected)
+
+
+def test_a_skill_is_not_judged_by_its_popular_easy_activities_alone():
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame(np.argwhere(np.ones((120, 36))), columns=["student", "activity"])
+    is_easy = log.activity < 12
+    log["score"] = rng.random(len(log)) < np.where(is_easy, 0.9, 0.3)
+    log = log[is_easy | (rng.random(len(log)) < 0.8)].sample(frac=1, random_state=0)
+    X, y = make_histories(log, time=None)
+    skills = dict.fromkeys(range(36), "all")
+    table = STGNNRegressor().fit(X, y).mastery(X.groupby("student").head(3), skills)
+    assert table["score"].mean() == pytest.approx(log.score.mean(), abs=0.08)
 
 
 def test_a_students_mastery_is_the_same_alone_and_after_saving(model, tmp_path):

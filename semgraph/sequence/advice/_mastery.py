@@ -8,14 +8,15 @@ import torch
 from scipy import sparse
 from scipy.special import expit, logit
 
-from semgraph._core.arrays import ranks_within, row_blocks
+from semgraph._core.arrays import row_blocks
 from semgraph.logs._skill_gaps import count_later, fit_gaps
 from semgraph.sequence.features._statistics import LogStatistics
 from semgraph.sequence.histories._q_matrix import QMatrix
 from semgraph.sequence.histories._sequences import Log, Queries, Sequences
 from semgraph.sequence.networks._predictor import PAIRS_A_BLOCK, Predictor
 
-#: A skill's score is the mean over at most this many of its activities, the most attempted ones.
+#: At most this many activities stand for a skill. On validation students of statics, using them
+#: all adds only .002 to the AUC of the next answer.
 _SAMPLED_ACTIVITIES = 12
 #: The prior deviation of a student's general level, in log-odds.
 _LEVEL_SPREAD = 1.2
@@ -73,14 +74,30 @@ def _sample_activities(
             f"No activity in skills is in the catalogue: their ids look like "
             f"{skills.ids[:1].tolist()[0]!r} and {catalogue.ids[:1].tolist()[0]!r}."
         )
-    counts = stats.tally.padded(len(catalogue)).counts[:, 0]
-    order = np.lexsort([pairs.row, -counts[pairs.row], pairs.col])
-    order = order[ranks_within(pairs.col[order]) <= _SAMPLED_ACTIVITIES]
-    skill, weight = pairs.col[order], counts[pairs.row[order]] + 1
-    sampled, place = np.unique(pairs.row[order], return_inverse=True)
-    weight /= np.bincount(skill, weight)[skill]
+    counts, usual = stats.tally.padded(len(catalogue)).counts, stats.difficulties(catalogue)
+    order = np.lexsort([pairs.row, usual[pairs.row, 0], pairs.col])
+    activity, skill = pairs.row[order], pairs.col[order]
+    weight = _sample_weights(skill, counts[activity, 0] + 1)
+    activity, skill, weight = (part[weight > 0] for part in (activity, skill, weight))
+    sampled, place = np.unique(activity, return_inverse=True)
     shape = (len(skills.names), len(sampled))
     return catalogue.ids[sampled], sparse.csr_array((weight, (skill, place)), shape)
+
+
+def _sample_weights(skill: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Each activity's weight in its skill, for activities sorted by skill and then by difficulty.
+
+    That is its share of the skill's ``counts``. In a large skill, only the activities at evenly
+    spaced quantiles of those have any, so that the sample is as hard as the skill.
+    """
+    totals = np.bincount(skill, counts)
+    through = counts.cumsum() - (totals.cumsum() - totals)[skill]
+    before, after = (
+        np.floor(_SAMPLED_ACTIVITIES * passed / totals[skill] + 0.5)
+        for passed in (through - counts, through)
+    )
+    is_large = np.bincount(skill)[skill] > _SAMPLED_ACTIVITIES
+    return np.where(is_large, (after - before) / _SAMPLED_ACTIVITIES, counts / totals[skill])
 
 
 def _weigh_attempts(
