@@ -118,16 +118,19 @@ def train(
     rng: np.random.Generator,
     averaging: float = 0.0,
     start: dict[str, np.ndarray] | None = None,
+    tolerance: float = 0.0,
 ) -> TrainedNetwork:
     """Train until ``validate`` has not fallen for ``patience`` epochs, and keep the best weights.
 
     ``losses`` yields one epoch's batch losses. With ``averaging``, the weights that are judged
     and kept are a moving average that retains that share at each step. Training goes on from
     the weights ``start`` if there are any, and without ``validate`` it keeps the last ones.
+    Only a fall of more than ``tolerance`` in all renews the patience.
     """
     loss_curve: list[float] = []
     validation_curve: list[float] = []
     best, best_epoch, n_steps = np.inf, 0, 0
+    to_beat, last_gain = np.inf, 0
     bar = progress_bar("Training", "epoch", schedule.progress)
     with seeded(int(rng.integers(2**31)), schedule.device), isolated(), bar:
         network = build(**architecture).to(schedule.device, torch.float32)
@@ -160,7 +163,9 @@ def train(
             bar.update()
             if current < best or (validate is None and np.isfinite(current)):
                 best, best_epoch, weights = current, epoch, _copy_weights(judged)
-            if not np.isfinite(current) or epoch - best_epoch >= schedule.patience:
+            if current < to_beat or validate is None:
+                to_beat, last_gain = current - tolerance, epoch
+            if not np.isfinite(current) or epoch - last_gain >= schedule.patience:
                 break
     if best == np.inf:
         raise ValueError(f"Training diverged; lower learning_rate={schedule.learning_rate}.")

@@ -22,6 +22,8 @@ from semgraph.sequence.networks._update import tune_network, update_errors, with
 #: That smooths the held-out loss, which allows long steps and little patience. The defaults were
 #: chosen together, on validation students of lkt_cloze, dbe_kt22 and a simulated log.
 _N_HEADS, _AVERAGING = 4, 0.998
+#: On a large log, that smooth loss creeps down for many epochs by less than this.
+_TOLERANCE = 5e-4
 #: Adam moves every weight alike, so the projection of a wider vector moves further and learns
 #: single activities by heart. Vectors wider than a small sentence model's are scaled down to match.
 _USUAL_WIDTH, _LEAST_GAIN = 384, 0.25
@@ -79,7 +81,8 @@ class STGNNRegressor(HistoryRegressor):
     max_epochs : int, default=50
         The most passes over the rows.
     patience : int, default=2
-        Stop after this many epochs without a better loss on the held-out students.
+        Stop after this many epochs without a better loss on the held-out students. With
+        summaries, it must be better by 0.0005.
     device : str, default="auto"
         A torch device. ``"auto"`` takes CUDA if there is one.
     progress : bool, default=True
@@ -235,7 +238,8 @@ class STGNNRegressor(HistoryRegressor):
             "use_target": self.use_target,
             "n_heads": _N_HEADS if self.use_summaries else 1,
         }
-        return Design(encoder, inputs, architecture, _averaging(encoder))
+        tolerance = _TOLERANCE if self.use_summaries else 0.0
+        return Design(encoder, inputs, architecture, _averaging(encoder), tolerance)
 
 
 def _averaging(encoder: STGNNEncoder) -> float:

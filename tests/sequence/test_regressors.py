@@ -38,6 +38,7 @@ from semgraph._core.device import seeded
 from semgraph.datasets import load_questions, make_student_log
 from semgraph.evaluation import target_scorer
 from semgraph.sequence.networks._gru import GRU
+from semgraph.sequence.networks._predictor import TrainingRows
 from semgraph.sequence.networks._stgnn_inputs import _pack, _subgraph
 from semgraph.sequence.networks._stgnn_network import STGNN
 
@@ -107,6 +108,13 @@ def test_the_best_weights_are_restored():
     model = STGNNRegressor(patience=2, device="cpu").fit(X, y)
     stopped = clone(model).set_params(max_epochs=model.best_epoch_ + 1).fit(X, y)
     np.testing.assert_array_equal(model.predict(X), stopped.predict(X))
+
+
+def test_gains_within_the_tolerance_are_kept_but_renew_no_patience(monkeypatch):
+    curve = iter([0.9, 0.8997, 0.8994, 0.8993, 0.8992, 0.5])
+    monkeypatch.setattr(TrainingRows, "mean_loss", lambda *_, **__: next(curve))
+    model = STGNNRegressor(patience=2).fit(X, y)
+    assert (model.n_iter_, model.best_epoch_) == (5, 4)
 
 
 def test_random_outcomes_score_at_chance():

@@ -38,12 +38,13 @@ class HistoryEncoder(Protocol):
 
 
 class Design(NamedTuple):
-    """A network to train. ``averaging`` is that of `train`."""
+    """A network to train. ``averaging`` and ``tolerance`` are those of `train`."""
 
     encoder: HistoryEncoder
     inputs: HistoryInputs
     architecture: State
     averaging: float = 0.0
+    tolerance: float = 0.0
 
 
 @immutable

@@ -121,7 +121,16 @@ class TrainingRows:
             )
         build, validate = type(design.encoder).build, partial(self.mean_loss, rows=held_out)
         losses = self.losses(rows, rng)
-        return train(build, design.architecture, losses, validate, schedule, rng, design.averaging)
+        return train(
+            build,
+            design.architecture,
+            losses,
+            validate,
+            schedule,
+            rng,
+            design.averaging,
+            tolerance=design.tolerance,
+        )
 
 
 def run(module: Any, inputs: HistoryInputs, rows: np.ndarray) -> np.ndarray:
