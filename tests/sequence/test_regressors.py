@@ -84,7 +84,9 @@ def test_it_beats_activity_means_on_new_students(course):
         np.abs(y.seconds - predicted[:, 1]).mean()
         < 0.85 * np.abs(y.seconds - usual.seconds.to_numpy()).mean()
     )
-    assert model.n_iter_ == len(model.loss_curve_) == model.best_epoch_ + model.patience + 1
+    earlier, last = np.split(model.validation_curve_, [-model.patience])
+    assert model.n_iter_ == len(model.loss_curve_) == earlier.argmin() + model.patience + 1
+    assert last.min() >= earlier.min() - 0.0005
     assert model.best_epoch_ == np.argmin(model.validation_curve_)
 
 
