@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +16,11 @@ from semgraph._core.parameters import check_count, check_number, check_option
 from semgraph._core.progress import progress_bar
 from semgraph._core.state import Record, immutable
 
-_OPTIMIZERS = {"adamw": torch.optim.AdamW, "adam": torch.optim.Adam, "radam": torch.optim.RAdam}
+_OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
+    "adamw": partial(torch.optim.AdamW, fused=True),
+    "adam": partial(torch.optim.Adam, fused=True),
+    "radam": partial(torch.optim.RAdam, foreach=True),  # torch has no fused one
+}
 _MAX_GRADIENT_NORM = 5.0
 #: The moving average is shorter for about this many steps, so that the initial weights fade.
 _AVERAGING_WARM_UP = 5
@@ -114,16 +118,19 @@ def train(
     rng: np.random.Generator,
     averaging: float = 0.0,
     start: dict[str, np.ndarray] | None = None,
+    tolerance: float = 0.0,
 ) -> TrainedNetwork:
     """Train until ``validate`` has not fallen for ``patience`` epochs, and keep the best weights.
 
     ``losses`` yields one epoch's batch losses. With ``averaging``, the weights that are judged
     and kept are a moving average that retains that share at each step. Training goes on from
     the weights ``start`` if there are any, and without ``validate`` it keeps the last ones.
+    Only a fall of more than ``tolerance`` in all renews the patience.
     """
     loss_curve: list[float] = []
     validation_curve: list[float] = []
     best, best_epoch, n_steps = np.inf, 0, 0
+    to_beat, last_gain = np.inf, 0
     bar = progress_bar("Training", "epoch", schedule.progress)
     with seeded(int(rng.integers(2**31)), schedule.device), isolated(), bar:
         network = build(**architecture).to(schedule.device, torch.float32)
@@ -132,7 +139,7 @@ def train(
         judged: Any = deepcopy(network).eval()
         parameters, averages = list(network.parameters()), list(judged.parameters())
         optimizer = _OPTIMIZERS[schedule.optimizer](
-            parameters, schedule.learning_rate, weight_decay=schedule.weight_decay, foreach=True
+            parameters, schedule.learning_rate, weight_decay=schedule.weight_decay
         )
         for epoch in range(schedule.max_epochs):
             batch_losses = []
@@ -156,7 +163,9 @@ def train(
             bar.update()
             if current < best or (validate is None and np.isfinite(current)):
                 best, best_epoch, weights = current, epoch, _copy_weights(judged)
-            if not np.isfinite(current) or epoch - best_epoch >= schedule.patience:
+            if current < to_beat or validate is None:
+                to_beat, last_gain = current - tolerance, epoch
+            if not np.isfinite(current) or epoch - last_gain >= schedule.patience:
                 break
     if best == np.inf:
         raise ValueError(f"Training diverged; lower learning_rate={schedule.learning_rate}.")

@@ -26,7 +26,7 @@ class HistoryInputs(Protocol):
     def batches(
         self, rows: np.ndarray, size: int, rng: np.random.Generator | None
     ) -> Iterator[Batch]:
-        """About ``size`` of the rows at a time, shuffled if there is an ``rng``."""
+        """About ``size`` of the rows at a time. With an ``rng``, they are shuffled to train on."""
 
 
 class HistoryEncoder(Protocol):
@@ -38,12 +38,13 @@ class HistoryEncoder(Protocol):
 
 
 class Design(NamedTuple):
-    """A network to train. ``averaging`` is that of `train`."""
+    """A network to train. ``averaging`` and ``tolerance`` are those of `train`."""
 
     encoder: HistoryEncoder
     inputs: HistoryInputs
     architecture: State
     averaging: float = 0.0
+    tolerance: float = 0.0
 
 
 @immutable
