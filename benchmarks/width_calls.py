@@ -100,7 +100,7 @@ def on_texts(table):
 
         yield Call(f"{type(embedder).__name__}.fit_transform", uncached, **encode)
         yield from methods(embedder, "transform", X, remark=", cached")
-    yield from methods(sg.KeywordEmbedder(), "fit transform keywords", X, remark=", cached")
+    yield from methods(sg.KeywordEmbedder().fit(X), "fit transform keywords", X, remark=", cached")
     clf = sg.LeidenClassifier().fit(X, table.label)
     yield from methods(clf, "describe near_duplicates", remark=", on texts")
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from datetime import date
 from functools import cache
 from typing import NamedTuple
+from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
@@ -69,7 +70,8 @@ def parse_iso(column: pd.Series) -> pd.Series | None:
     if not isinstance(first := column.iloc[0], str) or not _ISO_DATE.match(first):
         return None
     has_zone = bool(re.search(_ISO_ZONE, first))
-    with suppress(ValueError):
+    # Mixed zones are an error in pandas 3, and a warning before it.
+    with suppress(ValueError), catch_warnings(action="ignore", category=FutureWarning):
         stamps = pd.to_datetime(column, format="ISO8601", utc=has_zone)
         if stamps.dtype.kind != "M" or stamps.hasnans:
             return None

@@ -300,5 +300,5 @@ class Sequences:
         """The graph's edge between a row's activity and a step's: 1 if alike, 0 if unlinked."""
         node = self.catalogue.node
         a, b = np.broadcast_arrays(node[self.rows.activity[rows]], node[self.activity[steps]])
-        edges = self.catalogue.links[a.ravel(), b.ravel()].reshape(a.shape) if a.size else 0
+        edges = self.catalogue.links[a.flatten(), b.flatten()].reshape(a.shape) if a.size else 0
         return np.where(a == b, 1, edges) * (steps >= 0)
