@@ -1,5 +1,6 @@
 """Interrupts, a full disk, threads, and input past the limits with little memory to spare."""
 
+import gc
 import pickle
 import sys
 import threading
@@ -28,11 +29,14 @@ def fit_counting_calls(model, data, interrupt_at=None):
         if is_ours and frame.f_code.co_name[0] != "<" and next(calls) == interrupt_at:
             raise KeyboardInterrupt
 
+    # The collector closes generators that earlier interrupts left, and each would count as a call.
+    gc.disable()
     sys.setprofile(on_event)
     try:
         model.fit(*data)
     finally:
         sys.setprofile(None)
+        gc.enable()
     return next(calls)
 
 
