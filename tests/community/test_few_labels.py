@@ -307,6 +307,25 @@ def test_review_promises_nothing_from_a_few_rows_of_one_label(label):
     assert "uncertain" not in set(clf.review(X, max_error=1)["reason"])
 
 
+def test_review_does_not_accept_a_lookalike_of_one_row_where_no_other_row_is_so_sure():
+    X, y = topics(20, 4, noise=0.45)
+    lookalikes = X + np.random.default_rng(0).normal(0, 0.01, X.shape)
+    table = LeidenClassifier().fit(X, y).review(lookalikes)
+    assert table["confidence"].min() > 0.95
+    assert table["needs_review"].all()
+
+
+def test_review_accepts_easy_rows_though_the_labels_are_on_the_hardest():
+    X, y = topics(1500, 6, noise=0.25)
+    clf = LeidenClassifier().fit(X)
+    for _ in range(3):
+        ids = clf.next_to_label(20)["id"]
+        clf.relabel(ids, y[ids])
+    accepted = clf.review().query("not needs_review")["label"]
+    assert len(accepted) > 300
+    assert (accepted == y[accepted.index]).mean() > 0.95
+
+
 def test_unrelated_rows_do_not_pull_each_other():
     clf = LeidenClassifier(label_texts=["music", "art"], embedder=TfidfVectorizer())
     texts = ["modern art", "folk music"]

@@ -10,7 +10,7 @@ from semgraph.community._beliefs import Beliefs
 from semgraph.community._fitted_bank import FittedBank
 from semgraph.community.audit._novelty import measure_novelty, novelty_thresholds, remoteness
 from semgraph.community.labels._label_model import HeldOut
-from semgraph.graph._index import MIN_WIDTH
+from semgraph.graph._index import MIN_WIDTH, spread
 
 #: A row is ambiguous only if its second label is at least this share as probable as its first.
 _LEAST_DOUBT = 0.5
@@ -22,6 +22,10 @@ _ASSURANCE = 0.9
 _TRUSTED_FROM = 20
 #: The calibration's own caution guards against few rows too. Up to this much would count twice.
 _OVERLAP = 0.025
+#: A confidence that fewer of the bank's rows have than this is that of a lookalike of one labelled
+#: row, such as "Which is true?". On seven banks' training rows, those were often wrong.
+_LEAST_SURE_SHARE = 0.05
+_UNLABELLED_SAMPLE = 500
 
 
 def review_rows(
@@ -73,7 +77,21 @@ def _limits(fitted: FittedBank, false_alarm_rate: float, max_error: float) -> tu
     # Labels that every labelled row has seem certain, whatever the unlabelled rows are about.
     is_lone = (labels.totals == labels.is_labelled.sum()).all() and not labels.is_labelled.all()
     confidence = least_confidence(model.held_out, max_error, not is_lone, model.calibration.caution)
+    if max_error < 1 and not _is_usual(fitted, confidence):
+        confidence = np.inf
     return novel, remote, max(float(usual_doubt), _LEAST_DOUBT), confidence
+
+
+def _is_usual(fitted: FittedBank, confidence: float) -> bool:
+    """Whether enough held-out rows are so sure, or enough unlabelled ones.
+
+    Labels that were asked for are on the hardest rows, so the held-out ones would not do alone.
+    """
+    labels, model = fitted.labelled()
+    samples = [model.held_out.confidences]
+    if len(others := spread(np.flatnonzero(~fitted.is_known), _UNLABELLED_SAMPLE)):
+        samples.append(model.judge(fitted.node_scores(others), labels).confidence)
+    return any((sample >= confidence).sum() > _LEAST_SURE_SHARE * len(sample) for sample in samples)
 
 
 def least_confidence(
