@@ -20,7 +20,7 @@ def render(template: str, **values: object) -> bytes:
 
 
 def _points(points: float) -> str:
-    return "–" if isnan(points) else f"{round(points, 2):zg}"
+    return "–" if isnan(points) else f"{round(points, 2):z.15g}"
 
 
 def _percent(share: float) -> str:

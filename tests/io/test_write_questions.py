@@ -326,3 +326,52 @@ def test_only_what_differs_in_nothing_but_its_name_is_a_copy():
     assert found.index[found["has_conflict"]].tolist() == [*"def"]
     text = b"::a::Why? {=x ~y}\n\n::b::Why?  {=x ~y}\n\n::c::Why? {=x #Good ~y}"
     assert find_copies(BytesIO(text))["original"].tolist() == [*"aac"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "one", "other", "is_copy"),
+    [
+        ("multichoice", "{x}{y}", "{y}\n  {x}", True),
+        ("ordering", "{x}{y}", "{y}{x}", False),
+        ("plugin", "<step>1</step><step>2</step>", "<step>2</step><step>1</step>", False),
+        ("plugin", "<code>if a:\n  b\n  c</code>", "<code>if a:\n  b\nc</code>", False),
+        ("plugin", "<input><name>p</name></input>", "<input><name>q</name></input>", False),
+    ],
+)
+def test_an_order_or_an_indent_may_be_the_key(kind, one, other, is_copy):
+    answer = '<answer fraction="{}"><text>{}</text></answer>'.format
+    entries = (
+        f'<question type="{kind}"><name><text>{name}</text></name><questiontext><text>Sort.</text>'
+        f"</questiontext>{body.format(x=answer(100, 'x'), y=answer(0, 'y'))}</question>"
+        for name, body in [("a", one), ("b", other)]
+    )
+    found = find_copies(BytesIO(f"<quiz>{''.join(entries)}</quiz>".encode()))
+    assert (found["original"]["b"] == "a") == is_copy
+
+
+def test_a_copy_in_qti_has_other_idents_but_gives_the_same_marks():
+    def item(name, options, half, points=1):
+        material = "<material><mattext>{}</mattext></material>".format
+        labels = "".join(
+            f'<response_label ident="{name}{o}">{material(o)}</response_label>' for o in options
+        )
+        rules = "".join(
+            f'<respcondition><conditionvar><varequal respident="r">{name}{o}</varequal>'
+            f'</conditionvar><setvar action="Set">{mark}</setvar></respcondition>'
+            for o, mark in [("x", 100), (half, 50)]
+        )
+        fields = "".join(
+            f"<qtimetadatafield><fieldlabel>{label}</fieldlabel><fieldentry>{entry}</fieldentry>"
+            "</qtimetadatafield>"
+            for label, entry in [("points_possible", points), ("original_answer_ids", name)]
+        )
+        return (
+            f'<item ident="{name}"><itemmetadata><qtimetadata>{fields}</qtimetadata></itemmetadata>'
+            f'<presentation>{material("Why?")}<response_lid ident="r"><render_choice>{labels}'
+            f"</render_choice></response_lid></presentation><resprocessing>{rules}</resprocessing>"
+            "</item>"
+        )
+
+    items = item("a", "xyz", "y"), item("b", "zyx", "y"), item("c", "xyz", "z")
+    text = f"<questestinterop>{''.join(items)}{item('d', 'xyz', 'y', 2)}</questestinterop>"
+    assert find_copies(BytesIO(text.encode()))["original"].tolist() == [*"aacd"]

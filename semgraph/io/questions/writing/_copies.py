@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Hashable
 from functools import cache
+from itertools import compress
 from typing import Any, Literal
 from xml.etree.ElementTree import Element
 
@@ -17,8 +18,9 @@ from semgraph.io.questions.moodle._gift import categorised_blocks, without_title
 from semgraph.io.questions.writing._edits import Original, find_spans
 from semgraph.io.tables._table import Names
 
-#: What names a question or files it, and the marks by which QTI's rules refer to its options.
-_NOT_CONTENT = {"name", "idnumber", "tags", "coursetags", "itemmetadata", "varequal"}
+#: What names a question or files it, and the marks by which QTI's rules refer to its parts.
+_NOT_CONTENT = {"name", "idnumber", "tags", "coursetags"}
+_NOT_CONTENT_FIELDS = {"assessment_question_identifierref", "original_answer_ids"}
 _NOT_CONTENT_ATTRIBUTES = {"ident", "title", "linkrefid", "respident"}
 _NAME_COLUMNS = ("name", "title", "questionname", "questiontitle")
 
@@ -111,13 +113,34 @@ def _content_reader(
 
     # An item of QTI 2 has its pictures in files beside it, so it is taken for no other's copy.
     return lambda member, place: (
-        _canonical(parse_xml(questions(member)[place])) if questions(member) else member
+        _digest(parse_xml(questions(member)[place])) if questions(member) else member
     )
 
 
-def _canonical(element: Element) -> str:
-    """An element apart from its spacing, and from the order of its children."""
-    attributes = sorted(pair for pair in element.items() if pair[0] not in _NOT_CONTENT_ATTRIBUTES)
-    children = sorted(_canonical(child) for child in element if child.tag not in _NOT_CONTENT)
-    words = " ".join(f"{element.text or ''} {element.tail or ''}".split())
-    return xxh3_128_hexdigest(repr((element.tag, attributes, words, children)).encode())
+def _digest(question: Element) -> str:
+    """A question apart from its names, its layout in the file, and the order of mere choices.
+
+    Any other order may be the key, as that of the steps to be sorted is.
+    """
+    choice = "answer" if question.get("type") == "multichoice" else "response_label"
+    options: dict[str | None, str] = {}
+
+    def digest(element: Element) -> str:
+        attributes = sorted(p for p in element.items() if p[0] not in _NOT_CONTENT_ATTRIBUTES)
+        is_kept = [not _is_filing(child, element is question) for child in element]
+        parts = [(child.tag, digest(child)) for child in compress(element, is_kept)]
+        children = [part for part in parts if part[0] != choice]
+        children += sorted(part for part in parts if part[0] == choice)
+        text, tail = (element.text or "").strip(), (element.tail or "").strip()
+        text = options.get(text, text) if element.tag == "varequal" else text
+        return xxh3_128_hexdigest(repr((element.tag, attributes, text, tail, children)).encode())
+
+    options |= {label.get("ident"): digest(label) for label in question.iter("response_label")}
+    return digest(question)
+
+
+def _is_filing(element: Element, is_outermost: bool) -> bool:
+    """Deeper down, a ``name`` is content, such as that of a variable."""
+    is_name = is_outermost and element.tag in _NOT_CONTENT
+    is_id = element.tag == "bbmd_asi_object_id"
+    return is_name or is_id or element.findtext("fieldlabel") in _NOT_CONTENT_FIELDS
