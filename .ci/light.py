@@ -9,14 +9,15 @@ calls = {name: lambda name=name: getattr(semgraph, name) for name in [*semgraph.
 graph = semgraph.SemanticKNNGraph().fit(["What is a gene?", "What is a prime?"])
 calls["to_pyg"] = graph.to_pyg
 calls["cuda"] = lambda: semgraph.SentenceEmbedder(device="cuda").fit_transform(["Why?"])
-lacking = set()
+lacking = {}
 for name, call in calls.items():
     try:
         call()
     except ImportError as error:
         if "-m pip install" not in str(error):
             raise
-        lacking.add(name)
-assert {"STGNNRegressor", "plot", "to_pyg", "cuda"} <= lacking
-assert lacking.isdisjoint(["LeidenClassifier", "ItemResponseModel", "build_forms", "load"])
+        lacking[name] = str(error)
+assert {"STGNNRegressor", "plot", "to_pyg", "cuda"} <= lacking.keys()
+assert '"plotly' in lacking["plot"]  # and not semgraph's extra, which would bring torch
+assert lacking.keys().isdisjoint(["LeidenClassifier", "ItemResponseModel", "build_forms", "load"])
 print(f"These need more than a light installation: {sorted(lacking)}.")

@@ -57,6 +57,17 @@ def accuracy(options):
     compare("OATutor by the step's first word, 100", V, verbs, 100)
 
 
+def tiny_topics(options):
+    """ARC's training rows by label, where many topics have only a row or two."""
+    table = read_set(options.data, "arc")[0].sort_values("label", kind="stable")
+    X, y = QuestionEmbedder(cache_dir=CACHE).fit_transform(table.text), table.label.to_numpy(object)
+    clf = LeidenClassifier(in_order=True).fit(X)
+    for n in range(50, 401, 50):
+        own = ask(clf, y, 50).review()[clf.to_frame()["label"].isna()]
+        gap = own.confidence.mean() - (own.label == y[own.index]).mean()
+        report(f"{n} labels: confidence less accuracy", gap)
+
+
 def speed(options):
     steps, X = whole_file(options.data, "oatutor")
     y = steps.label.to_numpy(object)
@@ -66,4 +77,4 @@ def speed(options):
 
 
 if __name__ == "__main__":
-    run(__doc__, accuracy, speed)
+    run(__doc__, accuracy, tiny_topics, speed)

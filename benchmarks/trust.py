@@ -78,9 +78,26 @@ def promises(options):
     print(worst.round(3).to_string())
 
 
+def few_labels(options):
+    """How often the estimate from random labels is far off, on 1,500 training rows of each bank."""
+    found = []
+    for name in ["banking77", "openstax", "arc", "oatutor", "exams"]:
+        table = read_set(options.data, name)[0].sample(1500, random_state=0)
+        questions, y = whole_questions(table), table.label.to_numpy(object)
+        embedder = QuestionEmbedder(cache_dir=CACHE)
+        clf = LeidenClassifier(path_separator=" > ", embedder=embedder).fit(questions)
+        for seed in range(8):
+            shuffled = np.random.default_rng(seed).permutation(len(y))
+            found += [measure(clf, questions, y, shuffled[:n]) for n in (30, 50, 100, 200)]
+    table = pd.DataFrame(found).dropna(subset="estimate")
+    is_off = (table.estimate - table.accuracy).abs() > 0.12
+    print(is_off.groupby(table.labels).agg(estimates="size", off="sum").to_string())
+
+
 if __name__ == "__main__":
     run(
         __doc__,
         promises,
+        few_labels,
         configure=lambda parser: parser.add_argument("--in-order", action="store_true"),
     )

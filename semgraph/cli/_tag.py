@@ -1,6 +1,7 @@
 """``semgraph tag``."""
 
 import gc
+import os
 import re
 from argparse import Namespace
 from collections.abc import Iterator
@@ -45,7 +46,8 @@ def run(options: Namespace) -> Iterator[str]:
     if n_marked := tagged.questions["label_next"].count():
         yield f"Fill in 'label' where 'label_next' is TRUE ({n_marked} in all), save, and run:"
         arguments = _next_arguments(options, bank, out, tagged.order.is_stated)
-        yield f"  semgraph tag {' '.join(map(quoted, arguments))}"
+        program = os.environ.get("SEMGRAPH_COMMAND", "semgraph")  # as the script "run" was called
+        yield f"  {quoted(program)} tag {' '.join(map(quoted, arguments))}"
 
 
 @contextmanager

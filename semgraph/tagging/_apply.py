@@ -40,6 +40,13 @@ def choose_labels(
             stacklevel=2,
         )
     _warn_of_other_keys(book.questions.loc[list(rows.values())], questions.loc[list(rows)])
+    if not (suggestions or book.is_labelled.any()):
+        warnings.warn(
+            f"The workbook has no label yet, so every question goes under {TO_CHECK!r}. Fill in "
+            "its yellow cells, and run 'semgraph tag' on it first.",
+            DataWarning,
+            stacklevel=2,
+        )
     ids = book.questions["id"].tolist()
 
     def choice(row: int) -> tuple[Any, str]:

@@ -44,6 +44,18 @@ def tags(semgraph, bank):
     return pd.read_excel("tags.xlsx", index_col="id")
 
 
+def test_a_workbook_without_labels_is_queried(semgraph, bank):
+    write_moodle("bank.xml", bank["text"].items())
+    semgraph("tag bank.xml --out tags.xlsx")
+    assert "has no label yet" in semgraph("apply tags.xlsx --to bank.xml").err
+
+
+def test_the_next_round_is_named_as_the_script_was(semgraph, bank, monkeypatch):
+    monkeypatch.setenv("SEMGRAPH_COMMAND", "./run")
+    write_moodle("bank.xml", bank["text"].items())
+    assert "\n  ./run tag tags.xlsx --out" in semgraph("tag bank.xml --out tags.xlsx").out
+
+
 def test_labels_win_sure_suggestions_follow_and_the_rest_are_to_check(semgraph, tags):
     out = semgraph("apply tags.xlsx --to bank.xml --min-confidence 90%").out
     expected = tags["label"].fillna(tags["suggested"].where(tags["confidence"] >= 0.9, "To check"))

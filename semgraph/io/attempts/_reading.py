@@ -60,7 +60,8 @@ class Reading:
         lines += [f"  {role}: {_in_short(names)}" for role, names in self.taken.items()]
         lines.append(f"Columns left out: {_in_short(self.left) or 'none'}")
         if self.left_rows:
-            lines.append(f"Rows left out, as no student's attempt: {listing(self.left_rows)}")
+            rows = f"row{'s' * (len(self.left_rows) > 1)} {listing(self.left_rows)}"
+            lines.append(f"Left out, as no student's attempt: {rows}")
         return "\n".join([*lines, *self.notes])
 
 
