@@ -102,7 +102,7 @@ def prepare_training(fitted: FittedBank) -> TrainingSet:
 def _measure_reach(training: TrainingSet) -> Reach | None:
     if training.known is None:
         return None
-    return Reach.fit(training.known, training.groups, training.examples)
+    return Reach.fit(training.known, training.groups, training.examples, training.unlabelled)
 
 
 def _examples(fitted: FittedBank, is_wanted: np.ndarray) -> Examples:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from toys import topics
 
-from semgraph import LeidenClassifier, load, save
+from semgraph import LeidenClassifier, datasets, load, save
 
 X, Y = topics(800, 20, 32, 0.12)
 X, Y = X[np.argsort(Y, kind="stable")], np.sort(Y)
@@ -43,6 +43,15 @@ def test_new_rows_are_reached_where_the_labels_are(tmp_path):
 def test_random_labels_reach_everything(seed):
     rows = np.random.default_rng(seed).permutation(800)[:100]
     assert (LeidenClassifier().fit(X, labelled(rows)).label_reach() == 1).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_labels_on_half_of_the_subjects_do_not_vouch_for_the_others(seed):
+    texts, subjects = datasets.load_questions(return_X_y=True)
+    is_seen = subjects.isin(["biology", "computing", "history"])
+    given = subjects[is_seen].sample(30, random_state=seed)
+    table = LeidenClassifier().fit(texts, given.reindex(subjects.index)).review()
+    assert table["confidence"][~is_seen].max() < 0.8
 
 
 def test_asking_for_labels_extends_the_reach():

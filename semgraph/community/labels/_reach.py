@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.special import expit
 from scipy.stats import mannwhitneyu
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import KernelCenterer
 
 from semgraph._core.arrays import row_blocks
 from semgraph._core.labels import count_pairs
@@ -20,7 +21,7 @@ from semgraph.community.labels._examples import Examples
 from semgraph.graph._index import NeighborIndex, spread
 from semgraph.graph._neighbors import cosines, top_k
 from semgraph.graph._subset import NodeSubset, in_shares
-from semgraph.text._vectors import Vectors
+from semgraph.text._vectors import Vectors, stack
 
 #: So many labelled nodes are measured, and as many unlabelled.
 _SAMPLE = 600
@@ -39,6 +40,11 @@ _RANK_SHARE, _HIGHEST_RANK = 0.3, 200
 #: Two lessons can be close and yet apart. The labelled nodes keep apart if the labels among so many
 #: neighbours tell them from the rest with this AUC. Labels that were asked for gave at most 0.84.
 _COMPANY, _APART = 10, 0.86
+#: Up to so many labels are also compared with as many random rows, this many times, in how well
+#: they cover the bank. They fall short from so many deviations, and this multiple of √labels. On
+#: seven banks' training rows, random labels and equally many for each topic seldom did.
+_MOST_COMPARED, _DRAWS, _SHORT, _SHORT_BY_ROOT = 128, 100, 3.0, 0.5
+_NO_LENGTH = 1e-6
 #: Labels that keep apart from rows that are near them are as likely to reach those as not.
 _SHARE_IF_APART = 0.5
 
@@ -57,26 +63,32 @@ class Reach(Record):
     labelled_share: float
 
     @classmethod
-    def fit(cls, known: NodeSubset, groups: np.ndarray, examples: Examples) -> Self | None:
-        """From ``known`` nodes in ``groups`` of near-copies. ``None`` if they reach the rest."""
+    def fit(
+        cls, known: NodeSubset, groups: np.ndarray, examples: Examples, sample: Vectors | None
+    ) -> Self | None:
+        """From ``known`` nodes in ``groups`` of near-copies. ``None`` if they reach the rest.
+
+        ``sample`` has some of the other nodes, as the read-out sees them and its ``examples``.
+        """
         index, nodes = known.index, known.nodes
         others = spread(np.setdiff1d(np.arange(index.n_nodes), nodes), _SAMPLE)
-        if not len(others) or len(np.unique(groups)) < 2:
+        if sample is None or len(np.unique(groups)) < 2:
             return None
         own, counts = spread(np.arange(len(nodes)), _SAMPLE), examples.counts[: len(nodes)]
         rank = int(np.clip(_RANK_SHARE * len(nodes) / max(1, counts.shape[1]), 1, _HIGHEST_RANK))
         copies = count_pairs(np.arange(len(nodes)), groups, (len(nodes), index.n_nodes))
         labelled_share = len(nodes) / index.n_nodes
+        has_texts = len(examples.sizes) > len(nodes)  # which say what topics there are
         is_further, keep_apart = True, _keep_apart(index, nodes, others)
+        keep_apart = keep_apart or (not has_texts and _leave_gaps(examples.vectors, sample))
         # Labels that were asked for gather at borders, but every row has a nearest one close by.
         for tried in sorted({1, rank}):
             labelled = _distances_within(index, nodes, own, tried, copies)
             unlabelled = distances_to(known, index.vectors[others], tried)
             is_further = is_further and _are_further(unlabelled, labelled)
             if not (is_further or keep_apart):
-                # Laplace's rule of succession, unless the labels' texts say which topics there are.
-                is_few = len(nodes) == len(examples.sizes) < _FEW <= len(others)
-                share = (len(nodes) + 1) / (len(nodes) + 2)
+                is_few = not has_texts and len(nodes) < _FEW <= len(others)
+                share = (len(nodes) + 1) / (len(nodes) + 2)  # Laplace's rule of succession
                 return cls(rank, np.zeros(2), share, labelled_share) if is_few else None
         if not is_further:  # so the distance tells nothing
             return cls(rank, np.zeros(2), _SHARE_IF_APART, labelled_share)
@@ -134,6 +146,27 @@ def _keep_apart(index: NeighborIndex, nodes: np.ndarray, others: np.ndarray) -> 
     )
     test = mannwhitneyu(own, theirs, alternative="greater")
     return bool(test.pvalue < _RARE and test.statistic >= _APART * len(own) * len(theirs))
+
+
+def _leave_gaps(labelled: Vectors, others: Vectors) -> bool:
+    """Whether the ``others`` are much further from the nearest label than from random rows.
+
+    A few labels' distances from each other are too noisy to show that. This is a permutation test.
+    """
+    n, n_others = labelled.shape[0], others.shape[0]
+    if n > min(_MOST_COMPARED, n_others // 2):
+        return False
+    both, rng = stack([labelled, others]), np.random.default_rng(0)
+    centred = KernelCenterer().fit_transform(cosines(both, both))  # topics then differ more
+    lengths = np.sqrt(centred.diagonal().clip(min=_NO_LENGTH))
+    among = centred / np.outer(lengths, lengths)
+
+    def cover(rows: np.ndarray) -> float:
+        return among[rows[:n]].max(axis=0)[rows[n:]].mean()
+
+    usual = np.array([cover(n + rng.permutation(n_others)) for _ in range(_DRAWS)])
+    shortfall = usual.mean() - cover(np.arange(n + n_others))
+    return bool(shortfall > max(_SHORT, _SHORT_BY_ROOT * n**0.5) * usual.std())
 
 
 def _reached_share(unlabelled: np.ndarray, labelled: np.ndarray, strangers: np.ndarray) -> float:
