@@ -71,12 +71,12 @@ def are_right(responses: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """1 where a response is one that its key accepts, 0 where not, and NaN without either."""
     response, answers = pd.factorize(responses.ravel())
     key, accepted = pd.factorize(keys.ravel())
-    forms, distinct = pd.factorize(np.array([_canonical(answer) for answer in answers], object))
+    forms, distinct = pd.factorize(np.array([canonical(answer) for answer in answers], object))
     number = dict(zip(distinct, range(len(distinct)), strict=True))
     good = [
         k * len(distinct) + number[form]
         for k, text in enumerate(accepted)
-        for form in map(_canonical, [text, *_EITHER.split(text)])
+        for form in map(canonical, [text, *_EITHER.split(text)])
         if form in number
     ]
     is_right = np.isin(key * len(distinct) + np.append(forms, 0)[response], good)
@@ -84,7 +84,8 @@ def are_right(responses: np.ndarray, keys: np.ndarray) -> np.ndarray:
     if is_marked.any() and not good:
         raise ValueError(
             f"No response equals a key. The responses are such as {listing([*answers[:3]])}, and "
-            f"the keys such as {listing([*accepted[:3]])}. Write both in the same way."
+            f"the keys such as {listing([*accepted[:3]])}. Write both in the same way, and "
+            "either of two answers as 'B | D'."
         )
     for k in set(range(len(accepted))) - {pair // len(distinct) for pair in good}:
         is_single = all(
@@ -98,7 +99,7 @@ def are_right(responses: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return np.where(is_marked, is_right, np.nan).reshape(responses.shape)
 
 
-def _canonical(answer: str) -> str:
+def canonical(answer: str) -> str:
     """One spelling for each answer, whatever its case, its spaces and the order of its parts."""
     text = " ".join(normalize("NFC", answer).casefold().split())
     if _OPTIONS.fullmatch(text) and len(chosen := re.findall(r"\w", text)) == len(set(chosen)):
@@ -154,7 +155,7 @@ def mark_again(log: pd.DataFrame, key: Mapping[str, str]) -> pd.DataFrame:
     old = log["key"].astype(object) if "key" in log else None
     if old is not None:
         was, now = (
-            k.map({text: _canonical(text) for text in k.dropna().unique()}) for k in (old, new)
+            k.map({text: canonical(text) for text in k.dropna().unique()}) for k in (old, new)
         )
         is_kept |= (was == now) & now.notna()  # with any partial credit
         n_keys = was.where(new.notna().to_numpy()).groupby(log["activity"].to_numpy()).nunique()

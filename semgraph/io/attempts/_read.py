@@ -175,7 +175,7 @@ def read_attempts(
     files = _read_files(_as_list(path), _as_list(responses), choices, sheet, encoding)
     first, *more = files.values()
     are_apart = True if by_file else False if version is False else None
-    log = _settle(pool(files, are_apart) if more else first.log, choices)
+    log = _settle(pool(files, are_apart, choices) if more else first.log, choices)
 
     if more and group is None and "group" not in log:
         log["group"] = pd.Categorical.from_codes(log["file"], list(files))

@@ -52,7 +52,9 @@ def stack(layout: Layout, is_marked: bool = True) -> tuple[pd.DataFrame, Reading
 
     at = {role: found for role, found in layout.at.items() if role != "time" or "timestamp" in log}
     at |= {role: [slot.at[role] for slot in slots if role in slot.at] for role in slots[0].at}
-    return frame, account(platform.name, cells.table, at, layout.rows.left, notes)
+    absent = [] if layout.is_long else cells.frame.index[~is_kept.any(axis=1)].tolist()
+    left = sorted([*layout.rows.left, *absent])
+    return frame, account(platform.name, cells.table, at, left, notes)
 
 
 def _tell_apart(log: pd.DataFrame, layout: Layout, rows: np.ndarray) -> list[str]:
