@@ -214,7 +214,8 @@ def speed(options):
     X, y = course.data.iloc[rows], course.target[rows]
     sbcl = SignedGNNClassifier("sbcl", patience=300, progress=False)
     ours = seconds(lambda: default(course).fit(X, y))
-    report("default fit, s", ours, "SBCL's 300 epochs", seconds(lambda: sbcl.fit(X, y), 1))
+    report("default fit, s", ours, "Rasch", seconds(lambda: RaschClassifier().fit(X, y)))
+    report("SBCL's 300 epochs, s", seconds(lambda: sbcl.fit(X, y), 1))
 
 
 def simulated_fit(tenths):

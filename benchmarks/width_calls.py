@@ -60,7 +60,9 @@ def storage(model):
 def on_a_bank(X, y, new, new_y):
     graph, groups, clf = sg.SemanticKNNGraph(), sg.LeidenClustering(), sg.LeidenClassifier()
     brute, knn = NearestNeighbors(n_neighbors=15).fit(X), KNeighborsClassifier(15).fit(X, y)
-    yield from methods(graph, "fit", X, **beside("NearestNeighbors", brute.kneighbors))
+    exact, peer = sg.SemanticKNNGraph(search="exact"), beside("NearestNeighbors", brute.kneighbors)
+    yield from methods(exact, "fit", X, remark=", exact", **peer)
+    yield from methods(graph, "fit", X)
     yield from methods(graph, "transform", new, **beside("NearestNeighbors", brute.kneighbors, new))
     yield change(graph, "partial_fit", new)
     yield from methods(graph, "to_edge_table to_igraph to_pyg")
