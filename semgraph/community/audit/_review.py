@@ -22,9 +22,9 @@ _ASSURANCE = 0.9
 _TRUSTED_FROM = 20
 #: The calibration's own caution guards against few rows too. Up to this much would count twice.
 _OVERLAP = 0.025
-#: A confidence that fewer of the bank's rows have than this is that of a lookalike of one labelled
-#: row, such as "Which is true?". On seven banks' training rows, those were often wrong.
-_LEAST_SURE_SHARE = 0.05
+#: A confidence that neither this share of a sample has, nor so many of it, is that of a lookalike
+#: of one labelled row, such as "Which is true?". On seven banks' training rows, many were wrong.
+_LEAST_SURE_SHARE, _MANY_SURE = 0.05, 50
 _UNLABELLED_SAMPLE = 500
 
 
@@ -91,7 +91,10 @@ def _is_usual(fitted: FittedBank, confidence: float) -> bool:
     samples = [model.held_out.confidences]
     if len(others := spread(np.flatnonzero(~fitted.is_known), _UNLABELLED_SAMPLE)):
         samples.append(model.judge(fitted.node_scores(others), labels).confidence)
-    return any((sample >= confidence).sum() > _LEAST_SURE_SHARE * len(sample) for sample in samples)
+    return any(
+        (sample >= confidence).sum() > min(_LEAST_SURE_SHARE * len(sample), _MANY_SURE)
+        for sample in samples
+    )
 
 
 def least_confidence(
