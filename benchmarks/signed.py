@@ -108,15 +108,16 @@ def tabulate(options, title, models_of, with_f1, with_refit=True):
     return table
 
 
-def quality(options):
-    def models(course, name):
-        return {
-            "always right": DummyClassifier(),
-            "Rasch": RaschClassifier(),
-            "default": default(course),
-        }
+def default_and_peers(course, name):
+    return {
+        "always right": DummyClassifier(),
+        "Rasch": RaschClassifier(),
+        "default": default(course),
+    }
 
-    return tabulate(options, "quality", models, with_f1=True)
+
+def quality(options):
+    return tabulate(options, "quality", default_and_peers, with_f1=True)
 
 
 def ablations(options):
@@ -143,7 +144,7 @@ def table_4(options):
         encoders = ["random", "gcn", "gat", "sgcn", "sbgnn", "sbcl"]
         baselines = {encoder: SignedGNNClassifier(encoder, progress=False) for encoder in encoders}
         baselines["llm-sbcl"] = SignedGNNClassifier(activities=course.activities, progress=False)
-        return baselines | {"EduSheaf": paper(course, name)}
+        return baselines | {"EduSheaf": paper(course, name)} | default_and_peers(course, name)
 
     return tabulate(options, "table-4", models, with_f1=True, with_refit=False)
 
