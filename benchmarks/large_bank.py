@@ -119,6 +119,32 @@ def command(options):
             main(["tag", source, "--out", out, "--no-cache"])
 
 
+def spliced_questions(options):
+    """Each text starts as one real question does, and ends as another with the same label."""
+    real = pd.read_csv(options.data / "opentrivia" / "questions.csv")
+    starts = real.sample(options.rows, replace=True, random_state=0, ignore_index=True)
+    rng = np.random.default_rng(0)
+    ends = starts.groupby("label").text.transform(rng.permutation)
+    texts = [
+        " ".join(start[: len(start) // 2] + end[len(end) // 2 :])
+        for start, end in zip(starts.text.str.split(), ends.str.split(), strict=True)
+    ]
+    return starts.assign(text=texts)
+
+
+def whole_command(options):
+    """One round of ``semgraph tag`` with nothing looked up, so the model reads every text."""
+    table = spliced_questions(options)
+    print(f"{table.text.nunique():,} distinct texts")
+    with (
+        TemporaryDirectory() as folder,
+        patch("semgraph.cli._tag.step", lambda name: measured(name.replace(f"{folder}/", ""))),
+    ):
+        table.assign(label=few_labels(table)).to_csv(f"{folder}/bank.csv", index_label="id")
+        del table
+        main(["tag", f"{folder}/bank.csv", "--out", f"{folder}/1.{options.to}", "--no-cache"])
+
+
 def once(function):
     results = []
 
@@ -160,10 +186,10 @@ def growth(options):
 
 def configure(parser):
     parser.add_argument("--repeats", type=int, default=3, help="of scale")
-    parser.add_argument("--rows", type=int, default=500_000, help="of loop and command")
-    parser.add_argument("--embedder", choices=EMBEDDERS, default="default", help="of the same")
-    parser.add_argument("--to", choices=["csv", "xlsx"], default="csv", help="of command")
+    parser.add_argument("--rows", type=int, default=500_000, help="of loop and the commands")
+    parser.add_argument("--embedder", choices=EMBEDDERS, default="default", help="of the look-up")
+    parser.add_argument("--to", choices=["csv", "xlsx"], default="csv", help="of the commands")
 
 
 if __name__ == "__main__":
-    run(__doc__, scale, growth, loop, command, configure=configure)
+    run(__doc__, scale, growth, loop, command, whole_command, configure=configure)

@@ -68,7 +68,9 @@ class VectorReader(Record):
         """`fit` on checked questions. An error names its row as ``source`` does."""
         vectors = check_array(_fit_transform(embedder, questions.whole(), y), **_ARRAY_CHECKS)
         reader = cls(embedder, vectors.shape[1], sparse.issparse(vectors))
-        return reader, Input(unit_rows(vectors, source), questions)
+        # Our embedders return a new array. Any other, a subclass too, may keep what it returns.
+        is_ours = type(embedder) in (SentenceEmbedder, QuestionEmbedder)
+        return reader, Input(unit_rows(vectors, source, overwrite=is_ours), questions)
 
     @property
     def learns_from_texts(self) -> bool:

@@ -16,8 +16,11 @@ Vectors: TypeAlias = Any
 BLOCK_ROWS = 1024
 
 
-def unit_rows(vectors: Vectors, source: Any = None) -> Vectors:
-    """A float32 copy with rows of length one. Zero rows stay zero."""
+def unit_rows(vectors: Vectors, source: Any = None, overwrite: bool = False) -> Vectors:
+    """A float32 copy with rows of length one. Zero rows stay zero.
+
+    With ``overwrite``, a float32 array takes the result itself, unless it is read-only.
+    """
     if sparse.issparse(vectors):
         vectors = sparse.csr_array(vectors, dtype=np.float64, copy=True)
         vectors.sum_duplicates()
@@ -26,7 +29,8 @@ def unit_rows(vectors: Vectors, source: Any = None) -> Vectors:
         vectors.indices, vectors.indptr = sparse.safely_cast_index_arrays(vectors)
         vectors.data /= np.repeat(_lengths(vectors, source), np.diff(vectors.indptr))
         return vectors.astype(np.float32)
-    return _rescale(vectors, _lengths(vectors, source))
+    is_reused = overwrite and vectors.dtype == np.float32 and vectors.flags.writeable
+    return _rescale(vectors, _lengths(vectors, source), vectors if is_reused else None)
 
 
 def unit_blocks(vectors: Vectors, source: Any = None) -> Iterator[tuple[slice, Vectors]]:
@@ -55,9 +59,9 @@ def _lengths(vectors: Vectors, source: Any) -> np.ndarray:
     return lengths
 
 
-def _rescale(vectors: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    lengths = lengths.astype(vectors.dtype)[:, None]
-    return np.divide(vectors, lengths, out=np.empty(vectors.shape, np.float32))
+def _rescale(vectors: np.ndarray, lengths: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    out = np.empty(vectors.shape, np.float32) if out is None else out
+    return np.divide(vectors, lengths.astype(vectors.dtype)[:, None], out=out)
 
 
 def to_dense(matrix: Any) -> np.ndarray:
