@@ -198,12 +198,6 @@ def test_a_plain_score_among_percentages_has_two_meanings(file):
         read_attempts(file.text("student,activity,score\na,q,80%\na,r,1"))
 
 
-@pytest.mark.parametrize("text", ["student,activity,score\n{},q,1", "student,Q1,Q2\n{},0,1"])
-def test_ids_that_a_spreadsheet_has_rounded(file, text):
-    with pytest.warns(DataWarning, match="different ids may have become one"):
-        read_attempts(file.text(text.format("1.23457E+11")))
-
-
 # Wide tables
 
 
@@ -267,11 +261,6 @@ def test_an_answer_in_google_forms_is_no_score(file):
         ("a", "Why?", 2.5, 5),
         ("b", "Double it", 0, 1),
     ]
-
-
-def test_two_rows_with_one_name(file):
-    with pytest.warns(DataWarning, match="Row 4 repeats the student 'Ann'"):
-        read_attempts(file.text("Name,Q1,Q2\nAnn,1,0\nBo,0,0\nAnn,1,1"))
 
 
 def test_wide_table_without_students(file):

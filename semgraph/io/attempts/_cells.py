@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from semgraph._core.cells import BLANKS, refuse, to_floats
-from semgraph._core.exceptions import warn
 from semgraph.io._labels import SPREADSHEET_ERRORS, merge_spellings, split_tags
 from semgraph.io.tables._table import Names, Table, map_distinct, without_point_zero
 from semgraph.logs._scores import VERDICTS, read_scores
@@ -32,8 +31,6 @@ _CLOCK = re.compile(r"[\sT]\d\d?\s?[:.h时時시]\s?\d\d")
 _LONGEST_STAMP = 80
 #: So many cells, evenly spread, show what kind of values a column has.
 _SAMPLE = 1000
-#: A long number as a spreadsheet shortens it, such as 1.23457E+11.
-_ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
 _YEAR = re.compile(r"\d{4}|\d[./-]\d\d?[./-]\d\d")
 
 
@@ -267,19 +264,9 @@ def share(column: pd.Series, test: Callable[[str], Any]) -> float:
 def as_strings(column: pd.Series) -> pd.Series:
     """A column of repeated texts with pandas' usual type for strings."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
-        _check_not_rounded(column.dropna().unique())
         return column.infer_objects()
-    _check_not_rounded(column.cat.categories)
     names = pd.Series(without_point_zero(column.cat.categories.tolist())).array
     return pd.Series(names.take(column.cat.codes.to_numpy(), allow_fill=True), column.index)
-
-
-def _check_not_rounded(ids: Iterable[str]) -> None:
-    if rounded := next(filter(_ROUNDED_ID.fullmatch, ids), None):
-        warn(
-            f"Ids such as {rounded!r} look like long numbers that a spreadsheet has rounded, so "
-            "different ids may have become one. Export the file again, and read it as it comes."
-        )
 
 
 def read_skills(column: pd.Series, separators: tuple[str, ...], merge: bool) -> pd.Series:

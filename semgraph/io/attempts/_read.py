@@ -13,7 +13,11 @@ from semgraph.io.attempts._file import File, read_file
 from semgraph.io.attempts._identity import name_by_texts
 from semgraph.io.attempts._keys import mark_again, read_key
 from semgraph.io.attempts._pool import file_names, pool
-from semgraph.io.attempts.layout._people import check_one_person, in_order_of_attempts
+from semgraph.io.attempts.layout._people import (
+    check_not_rounded,
+    check_one_person,
+    in_order_of_attempts,
+)
 from semgraph.io.tables._table import Names
 from semgraph.logs._scores import check_missing, read_maxima
 
@@ -214,6 +218,7 @@ def _read_files(
 
 def _settle(log: pd.DataFrame, choices: Choices) -> pd.DataFrame:
     """What can be decided only once all the files are read."""
+    check_not_rounded(log, choices.names)
     if "name" in log:
         check_one_person(log["student"], log["name"], choices.names)
     if "text" in log:

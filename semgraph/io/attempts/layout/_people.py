@@ -1,17 +1,21 @@
 """Whose attempt each row of a table is, and when it was made."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from semgraph._core.cells import BLANKS
 from semgraph._core.exceptions import warn
 from semgraph.io.attempts._cells import Cells, as_strings, is_filled
-from semgraph.io.attempts._names import ATTEMPT_NAMES
+from semgraph.io.attempts._names import ATTEMPT_NAMES, FULL_NAMES
 from semgraph.io.attempts.layout._layout import Layout
 from semgraph.io.tables._table import Names, plain_name
 
 #: The id of a student who has none, which means nothing in another file.
 ROW_ID = "row {}"
+#: A long number as a spreadsheet shortens it, such as 1.23457E+11.
+_ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
 
 
 def describe_rows(layout: Layout, has_answers: np.ndarray) -> dict[str, pd.Series]:
@@ -36,12 +40,48 @@ def describe_rows(layout: Layout, has_answers: np.ndarray) -> dict[str, pd.Serie
     if is_repeat.any() and not expects_repeats:
         if "group" in at:
             check_one_person(students, people["group"][students.index], cells.choices.names)
-        warn(
-            f"Row {is_repeat.idxmax()} repeats the student {students[is_repeat].iloc[0]!r} "
-            f"({is_repeat.sum()} in all), and was read as their further attempt. If they are "
-            "different people, pass student= with a column of ids, or student=False."
-        )
+        _check_repeats(layout, students[is_repeat])
     return people
+
+
+def _check_repeats(layout: Layout, repeats: pd.Series) -> None:
+    """An id that comes again is one student's, but a name may be two students'."""
+    cells, at = layout.rows.students, layout.at
+    problem = (
+        f"Row {repeats.index[0]} repeats the student {repeats.iloc[0]!r} ({len(repeats)} in all)"
+    )
+    who = [*at.get("student", []), *at.get("detail", [])]
+    has_ids = any(cells.table.plain_header[i] not in FULL_NAMES for i in who)
+    if has_ids or cells.choices.names["student"]:
+        warn(
+            f"{problem}, and was read as their further attempt. If they are different people, "
+            "pass student= with a column of ids, or student=False."
+        )
+        return
+    name, *other_halves = (cells.table.header[i] for i in who or at["name"])
+    by_name = "" if other_halves else f"pass student={name!r}, or "  # a half would join others
+    raise ValueError(
+        f"{problem}, and a name does not show who is who. If they are different people, add a "
+        f"column of ids, or pass student=False. If they are one, {by_name}number the tries in a "
+        "column 'Attempt'."
+    )
+
+
+def check_not_rounded(log: pd.DataFrame, names: Names) -> None:
+    """Ids that a spreadsheet has rounded to one number look like one id with further tries."""
+    for role in ("student", "activity"):
+        if not (rounded := list(filter(_ROUNDED_ID.fullmatch, log[role].unique().tolist()))):
+            continue
+        problem = (
+            f"Ids such as {rounded[0]!r} look like long numbers that a spreadsheet has rounded, so "
+            "different ids may have become one. Export the file again, and read it as it comes."
+        )
+        theirs = log[log[role].isin(rounded)]
+        if not names[role] and theirs.duplicated(["student", "activity"]).any():
+            raise ValueError(
+                f"{problem} Or pass {role}= with another column, or with this one if it is right."
+            )
+        warn(problem)
 
 
 def check_one_person(students: pd.Series, details: pd.Series, names: Names) -> None:
