@@ -2,9 +2,10 @@
 
 import hnswlib
 import numpy as np
-from common import opentrivia, report, run, stopwatch
+import pandas as pd
+from common import CACHE, opentrivia, report, run, stopwatch
 
-from semgraph import SemanticKNNGraph
+from semgraph import QuestionEmbedder, SemanticKNNGraph
 
 K = 15
 
@@ -31,8 +32,7 @@ def similarities(X, neighbors):
     return np.column_stack([np.vecdot(X, X[column]) for column in neighbors.T])
 
 
-def build(options):
-    X, _ = opentrivia(options.data)
+def compare(X):
     with stopwatch(exact := []):
         truth = with_semgraph(X, "exact")
     report("exact, s", exact[0])
@@ -54,6 +54,16 @@ def build(options):
         report("semgraph: later runs, s", ours, name, np.median(times[1:]))
 
 
+def minilm(options):
+    compare(opentrivia(options.data)[0])
+
+
+def default_embedder(options):
+    table = pd.read_csv(options.data / "opentrivia" / "questions.csv")
+    texts = table.text.sample(frac=1, random_state=0)
+    compare(QuestionEmbedder(cache_dir=CACHE).fit_transform(texts))
+
+
 def grow(options):
     X, _ = opentrivia(options.data)
     graph = SemanticKNNGraph(K).fit(X[:25_000])
@@ -66,4 +76,4 @@ def grow(options):
 
 
 if __name__ == "__main__":
-    run(__doc__, build, grow)
+    run(__doc__, minilm, default_embedder, grow)

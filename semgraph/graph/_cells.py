@@ -16,6 +16,7 @@ import numpy as np
 from semgraph._core.arrays import row_blocks
 from semgraph._core.threads import workers
 from semgraph.graph._neighbors import Neighbors, entries_above, exact_neighbors
+from semgraph.graph._shortlists import best_of, plan_search, sample_neighbors
 from semgraph.text._vectors import group_sums, unit_rows
 
 TARGET_RECALL = 0.987
@@ -23,6 +24,8 @@ _SAMPLE_SIZE = 768
 #: Each task reads every vector, so a larger bank gets larger tasks and not more of them.
 _MOST_TASKS, _FEWEST_CELLS_A_TASK = 16, 21
 _ROUNDS = 4
+#: A round's pairs are sorted into the lists in this many parts, which bounds the memory.
+_N_SHARES = 24
 #: A vector close to its own centre tends to have close neighbours, and so needs fewer visits. This
 #: share of that closeness counts against a visit. It sets the time, and never the recall.
 _OWN_CENTRE_WEIGHT = 0.6
@@ -34,26 +37,44 @@ Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 def cell_neighbors(vectors: np.ndarray, k: int) -> Neighbors:
     """Neighbour lists of distinct unit vectors. Their order must be as good as random."""
-    lists = Neighbors.empty(len(vectors), k)
+    sample = np.arange(0, len(vectors), max(1, len(vectors) // _SAMPLE_SIZE))
     with workers() as pool:
-        cells = _InvertedFile(vectors, k, pool)
-        list(pool.map(partial(cells.search_within, lists), cells.members))
-        # The nearest cells go first and the bounds tighten between rounds, so that few
-        # products are ever worth keeping.
-        size = max(_FEWEST_CELLS_A_TASK, -(-len(cells.centres) // _MOST_TASKS))
-        tasks = list(row_blocks(len(cells.centres), size))
-        rounds = [(cells.visit_second, tasks)]
-        rounds += [(cells.visit_others, tasks[i::_ROUNDS]) for i in range(_ROUNDS)]
-        for visit, share in rounds:
-            bounds = lists.similarities[:, -1].copy()
-            _offer_all(lists, pool.map(partial(visit, bounds), share), pool)
+        truth = sample_neighbors(vectors, sample, k, pool)
+        searched, length, is_held = plan_search(vectors, sample, truth, pool)
+        wanted = sample[np.nonzero(is_held)[0]], truth[is_held]
+        cells = _InvertedFile(searched, wanted, TARGET_RECALL / is_held.mean(), pool)
+        lists = _search(cells, length, pool)
+        return lists if searched is vectors else best_of(lists.indices, vectors, k, pool)
+
+
+def _search(cells: "_InvertedFile", k: int, pool: Executor) -> Neighbors:
+    vectors = cells.vectors
+    lists = Neighbors.empty(len(vectors), k)
+    list(pool.map(partial(cells.search_within, lists), cells.members))
+    # The nearest cells go first and the bounds tighten between rounds, so that few
+    # products are ever worth keeping.
+    size = max(_FEWEST_CELLS_A_TASK, -(-len(cells.centres) // _MOST_TASKS))
+    tasks = list(row_blocks(len(cells.centres), size))
+    rounds = [(cells.visit_second, tasks)]
+    rounds += [(cells.visit_others, tasks[i::_ROUNDS]) for i in range(_ROUNDS)]
+    for visit, share in rounds:
+        bounds = lists.similarities[:, -1].copy()
+        _offer_all(lists, pool.map(partial(visit, bounds), share), pool)
     short = np.flatnonzero(lists.indices[:, -1] < 0)
     lists.put(short, exact_neighbors(vectors[short], vectors, k, selves=short))
     return lists
 
 
 class _InvertedFile:
-    def __init__(self, vectors: np.ndarray, k: int, pool: Executor) -> None:
+    """Cells in which a ``share`` of the ``wanted`` pairs of rows meet."""
+
+    def __init__(
+        self,
+        vectors: np.ndarray,
+        wanted: tuple[np.ndarray, np.ndarray],
+        share: float,
+        pool: Executor,
+    ) -> None:
         self.vectors = vectors
         # Cells are cut around the mean, since some models put every text in one narrow cone.
         n_cells = 3 * isqrt(len(vectors)) // 2
@@ -63,25 +84,17 @@ class _InvertedFile:
         self.home, self.second, best = _two_nearest(vectors, self.centres, self.offsets, pool)
         self.closeness = _OWN_CENTRE_WEIGHT * best
         sizes = np.bincount(self.home, minlength=len(self.centres))
-        self.members = np.split(np.argsort(self.home, kind="stable"), np.cumsum(sizes)[:-1])
-        self.margin = self._measure_margin(k, pool)
+        by_cell = np.argsort(self.home, kind="stable").astype(np.int32)
+        self.members = np.split(by_cell, np.cumsum(sizes)[:-1])
+        needed = np.minimum(self._margins(*wanted), self._margins(*wanted[::-1]))
+        self.margin = float(np.quantile(needed, share)) + 1e-6
 
-    def _measure_margin(self, k: int, pool: Executor) -> float:
-        """The smallest margin at which enough true neighbours meet, in either one's cell."""
-
-        def gap(visitors: np.ndarray, hosts: np.ndarray) -> np.ndarray:
-            cells = self.home[hosts]
-            scores = np.vecdot(self.vectors[visitors], self.centres[cells]) - self.offsets[cells]
-            meet_anyway = (self.home[visitors] == cells) | (self.second[visitors] == cells)
-            return np.where(meet_anyway, -2, self.closeness[visitors] - scores)
-
-        def margins_needed(sample: np.ndarray) -> np.ndarray:
-            a, b, _ = exact_neighbors(self.vectors[sample], self.vectors, k, selves=sample).pairs()
-            return np.minimum(gap(sample[a], b), gap(b, sample[a]))
-
-        sample = np.arange(0, len(self.vectors), max(1, len(self.vectors) // _SAMPLE_SIZE))
-        needed = np.concatenate(list(pool.map(margins_needed, np.array_split(sample, 4))))
-        return float(np.quantile(needed, TARGET_RECALL)) + 1e-6
+    def _margins(self, visitors: np.ndarray, hosts: np.ndarray) -> np.ndarray:
+        """The smallest margin at which each visitor comes to its host's cell."""
+        cells = self.home[hosts]
+        scores = np.vecdot(self.vectors[visitors], self.centres[cells]) - self.offsets[cells]
+        meet_anyway = (self.home[visitors] == cells) | (self.second[visitors] == cells)
+        return np.where(meet_anyway, -2, self.closeness[visitors] - scores)
 
     def search_within(self, lists: Neighbors, rows: np.ndarray) -> None:
         own, k = self.vectors[rows], lists.indices.shape[1]
@@ -105,7 +118,7 @@ class _InvertedFile:
         """The pairs of a visitor and a member that would improve the list of either."""
         for members, is_visitor in zip(self.members[cells], visits, strict=True):
             hosts = self.vectors[members]
-            everyone = np.flatnonzero(is_visitor)
+            everyone = np.flatnonzero(is_visitor).astype(np.int32)
             for rows in row_blocks(len(everyone) if len(members) else 0, 1024):
                 visitors = everyone[rows]
                 block = self.vectors[visitors] @ hosts.T
@@ -143,9 +156,10 @@ def _two_nearest(
 def _offer_all(lists: Neighbors, results: Iterable[list[Pairs]], pool: Executor) -> None:
     if found := [pairs for result in results for pairs in result]:
         rows, indices, similarities = map(np.concatenate, zip(*found, strict=True))
+        del found
 
         def offer(share: slice) -> None:
             chosen = np.flatnonzero((rows >= share.start) & (rows < share.stop))
             lists.offer(rows[chosen], indices[chosen], similarities[chosen])
 
-        list(pool.map(offer, row_blocks(len(lists.indices), len(lists.indices) // 8 + 1)))
+        list(pool.map(offer, row_blocks(len(lists.indices), len(lists.indices) // _N_SHARES + 1)))

@@ -82,10 +82,10 @@ def top_k(block: np.ndarray, k: int) -> Neighbors:
         members = (groups[:, :, None] + np.arange(0, dealt, n_groups)).reshape(n_rows, -1)
         columns = np.hstack([members, columns[:, dealt:]])
         block = block.ravel()[columns + width * np.arange(n_rows)[:, None]]
-    return _keep_best(columns, block, k)
+    return keep_best(columns, block, k)
 
 
-def _keep_best(indices: np.ndarray, similarities: np.ndarray, k: int) -> Neighbors:
+def keep_best(indices: np.ndarray, similarities: np.ndarray, k: int) -> Neighbors:
     rows = np.arange(len(indices))[:, None]
     best = np.argpartition(similarities, -k, axis=1)[:, -k:]
     best = best[rows, np.argsort(-similarities[rows, best], axis=1, kind="stable")]
@@ -123,7 +123,7 @@ def exact_neighbors(
             indices, similarities = top_k(block, k)
             indices = np.hstack([found.indices[rows], columns.start + indices])
             similarities = np.hstack([found.similarities[rows], similarities])
-            found.put(rows, _keep_best(indices, similarities, k))
+            found.put(rows, keep_best(indices, similarities, k))
     found.indices[np.isinf(found.similarities)] = -1
     return found
 

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from toys import best_similarities, recall, topics, unit
 
 from semgraph import SemanticKNNGraph
-from semgraph.graph import _growth, _neighbors
+from semgraph.graph import _growth, _neighbors, _shortlists
 from semgraph.graph._cells import cell_neighbors
 from semgraph.graph._index import NeighborIndex, distinct
 from semgraph.graph._neighbors import Neighbors, exact_neighbors, overlapping_neighbors, top_k
@@ -85,6 +85,54 @@ def test_cell_search_holds_its_recall(make):
     np.testing.assert_allclose((X[:, None] * X[indices]).sum(2), similarities, atol=1e-5)
     assert all(len({row, *found}) == 11 for row, found in enumerate(indices.tolist()))
     assert (similarities >= best_similarities(X, 10)[:, -1:] - 1e-6).mean() >= 0.98
+
+
+@pytest.fixture
+def narrowed(monkeypatch):
+    """Small inputs count as large and wide. The value lists the shortlists' lengths."""
+    for name, value in {"_FEWEST_ROWS": 0, "_FEWEST_DIMENSIONS": 0, "_N_DIRECTIONS": 24}.items():
+        monkeypatch.setattr(_shortlists, name, value)
+    lengths = []
+
+    def best_of(shortlists, *others):
+        lengths.append(shortlists.shape[1])
+        return _shortlists.best_of(shortlists, *others)
+
+    monkeypatch.setattr("semgraph.graph._cells.best_of", best_of)
+    return lengths
+
+
+def fading(rng, rate, n_rows=4000):
+    """Unit vectors whose 96 directions, none of them an axis, matter less and less."""
+    turn = np.linalg.qr(rng.normal(size=(96, 96))).Q
+    return unit(rng.normal(size=(n_rows, 96)) * rate ** np.arange(96) @ turn).astype(np.float32)
+
+
+@pytest.mark.parametrize(("rate", "is_narrowed"), [(0.5, True), (0.92, True), (1, False)])
+def test_wide_vectors_are_narrowed_only_where_recall_holds(narrowed, rate, is_narrowed):
+    X = fading(np.random.default_rng(0), rate)
+    indices, similarities = cell_neighbors(X, 10)
+    assert bool(narrowed) == is_narrowed
+    np.testing.assert_allclose((X[:, None] * X[indices]).sum(2), similarities, atol=1e-5)
+    assert (np.diff(similarities) <= 0).all()
+    assert all(len({row, *found}) == 11 for row, found in enumerate(indices.tolist()))
+    assert (similarities >= best_similarities(X, 10)[:, -1:] - 1e-6).mean() >= 0.98
+
+
+def test_shortlists_grow_with_what_narrowing_loses(narrowed):
+    for rate in (0.8, 0.92):
+        cell_neighbors(fading(np.random.default_rng(0), rate), 10)
+    assert 10 <= narrowed[0] < narrowed[1]
+
+
+def test_a_narrowed_graph_is_the_same_on_any_threads_and_in_any_order(narrowed):
+    rng = np.random.default_rng(0)
+    X, order = fading(rng, 0.9, 9000), rng.permutation(9000)
+    X[0] = 0
+    with threadpool_limits(1):
+        single = SemanticKNNGraph().fit(X).graph_
+    assert (single[order][:, order] != SemanticKNNGraph().fit(X[order]).graph_).nnz == 0
+    assert len(narrowed) == 2
 
 
 def test_an_exact_graph_is_the_same_on_any_number_of_threads():
