@@ -12,12 +12,14 @@ from typing import Any, TextIO
 #: Work that ends within this many seconds is not announced.
 _PATIENCE = 2.0
 _QUOTED = r"""'[^']*'|"[^"]*\""""
-_ITEM = r"""-?\d+(?:\.\d+)?|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_NUMBER = r"-?\d+(?:\.\d+)?"
+_ITEM = rf"""{_NUMBER}|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _LIST = rf"\[(?:{_ITEM})(?:, (?:{_ITEM}))*\]"
 #: A quoted value, which is the user's own, or else a keyword with the value that it may have.
 _KEYWORD = re.compile(
     rf"(?<!\w)(?:{_QUOTED})"
-    rf"|\b(?P<name>[a-z]+(?:_[a-z]+)+|[a-z]+(?==))(?:=(?P<value>False|True|{_QUOTED}|{_LIST})?)?"
+    rf"|\b(?P<name>[a-z]+(?:_[a-z]+)+|[a-z]+(?==))"
+    rf"(?:=(?:(?P<number>{_NUMBER})|(?P<value>False|True|{_QUOTED}|{_LIST}))?)?"
 )
 
 
@@ -37,6 +39,8 @@ def as_options(message: str, keywords: Collection[str]) -> str:
         if name not in keywords:
             return found[0]
         option = name.replace("_", "-")
+        if found["number"]:
+            return f"--{option} {found['number']}"
         if found["value"] in ("True", "False"):
             return f"--{'no-' * (found['value'] == 'False')}{option}"
         value = found["value"] or "[]"

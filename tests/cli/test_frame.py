@@ -111,6 +111,12 @@ def test_advice_names_options_and_leaves_values_alone():
     )
 
 
+@pytest.mark.parametrize("number", ["6", "2.5", "-1"])
+def test_advice_keeps_a_number_apart_from_its_option(number):
+    advice = _messages.as_options(f"Pass max_score={number}.", {"max_score"})
+    assert advice == f"Pass --max-score {number}."
+
+
 def test_a_line_suits_any_console():
     console = io.TextIOWrapper(io.BytesIO(), "ascii", newline="\n")
     _messages.tell("数\nand\x1b[2J", console)
